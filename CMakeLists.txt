@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(rankscope VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Finds the slow rank, host or link in profiler dumps of Ascend NPU clusters")
+
+option(RANKSCOPE_TESTS "Build the tests" OFF)
+option(RANKSCOPE_WERROR "Treat compiler warnings as errors" OFF)
+option(RANKSCOPE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Layers.cmake)
+
+find_package(Boost 1.74 REQUIRED)
+find_package(cereal REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tsl-robin-map REQUIRED)
+find_library(LIBCSV csv REQUIRED)
+
+# The library holds every layer; the program is its command line.
+add_library(rankscope_library SHARED)
+set_target_properties(rankscope_library PROPERTIES OUTPUT_NAME rankscope)
+target_link_options(rankscope_library PRIVATE -Wl,-Bsymbolic-functions)
+
+foreach(folder src/model src/support src/input src/engine src/output src/cluster src/diagnosis
+               src/advisor src/simulate recipes src/run src/cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(RANKSCOPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

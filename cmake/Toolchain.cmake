@@ -1,0 +1,36 @@
+# Compiler settings for every target.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# Without fused multiply-add, aarch64 and x86-64 give the same digits.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off
+                    -fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Leaving members to their defaults is what designated initialisers are for. GCC 12 misreads
+  # std::string concatenation as overlapping copies (GCC bug 105329).
+  add_compile_options(-Wno-missing-field-initializers -Wno-restrict)
+endif()
+if(RANKSCOPE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(RANKSCOPE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()

@@ -1,0 +1,50 @@
+// The one model that every reader fills and every analysis reads.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "rankscope/events.hpp"
+#include "rankscope/rank_info.hpp"
+#include "rankscope/summaries.hpp"
+#include "rankscope/symbol.hpp"
+
+namespace rankscope {
+
+/// One rank's dump. A member is empty unless its `Part` was asked for and recorded.
+struct RankProfile {
+  RankInfo info;
+  Metadata metadata;
+  StringPool strings;
+
+  std::vector<StepTime> stepTimes;     ///< by step, then device
+  std::vector<OpSummary> opSummaries;  ///< in the file's order, as are the links
+  std::vector<OpTransfer> opTransfers;
+  std::vector<Link> links;
+
+  // Events, each by start and the longer first.
+  std::vector<StepWindow> stepWindows;
+  std::vector<Kernel> kernels;
+  std::vector<KernelCounter> kernelCounters;  ///< by name
+  std::vector<CommOp> commOps;
+  std::vector<CommTask> commTasks;
+  std::vector<Task> tasks;
+  std::vector<CannCall> cannCalls;
+  std::vector<FrameworkCall> frameworkCalls;
+  std::vector<Mark> marks;
+  std::vector<FrequencySample> frequencies;
+  std::vector<HostEvent> gcPauses;
+  std::optional<Hardware> hardware;
+
+  std::span<const OpTransfer> transfersOf(const OpSummary& op) const {
+    return std::span(opTransfers).subspan(op.firstTransfer, op.transferCount);
+  }
+  /// Null if that counter was not recorded.
+  const KernelCounter* counter(std::string_view name) const;
+  /// The parts that hold at least one row.
+  Parts filledParts() const;
+};
+
+}  // namespace rankscope

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Runs the linters on the given files, or on all. Needs the build folder of scripts/test.sh.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if (($# == 0)); then
+  mapfile -t files < <(git ls-files --cached --others --exclude-standard)
+else
+  files=("$@")
+fi
+
+# each PATTERN COMMAND...: runs the command on the files that match.
+each() {
+  local pattern=$1
+  shift
+  printf '%s\n' "${files[@]}" | { grep -E "$pattern" || true; } | xargs -r -d '\n' "$@"
+}
+
+each '\.(cpp|hpp)$' clang-format --dry-run --Werror
+each '\.(sh|sbatch)$|^\.ci/run$' shellcheck --external-sources
+each '\.cpp$' -n 1 -P "${JOBS:-$(nproc)}" clang-tidy -p build --quiet \
+  --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error 2>&1 |
+  { grep -v ' warnings\? generated\.$' || true; }

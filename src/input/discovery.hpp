@@ -1,0 +1,41 @@
+// Finding the dumps below a folder, and choosing one for each rank.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "input/dump.hpp"
+
+namespace rankscope::input {
+
+/// What one process sees at the input path.
+struct Listing {
+  std::vector<Dump> dumps{};
+  std::vector<Notice> notices{};
+
+  void serialize(auto& archive) { archive(dumps, notices); }
+};
+
+/// Lists the dumps at or below `path`, which may also be one rank's database or trace file. Opens
+/// no large file. A path that does not exist gives an empty listing.
+Listing findDumps(const std::string& path);
+
+struct ChosenDump {
+  Dump dump;
+  /// The listings that hold this very dump, ascending. The paths in `dump` are those of the first,
+  /// and valid in all.
+  std::vector<std::size_t> seenBy;
+};
+
+struct Choice {
+  std::vector<ChosenDump> dumps;  ///< one per rank, ascending
+  std::vector<Notice> notices;
+};
+
+/// Merges the listings of processes that see different folders at `path`. Throws `Error` if they
+/// hold nothing to analyse, or dumps that cannot be analysed together.
+Choice chooseDumps(std::span<const Listing> listings, const std::string& path);
+
+}  // namespace rankscope::input

@@ -1,0 +1,31 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Tests are quick to run and slow to optimise.
+add_compile_options(-O0)
+
+file(GLOB helpers CONFIGURE_DEPENDS testing/*.cpp)
+add_library(rankscope_testing STATIC ${helpers})
+rankscope_use_all_layers(rankscope_testing)
+target_include_directories(rankscope_testing PUBLIC .)
+target_link_libraries(rankscope_testing PUBLIC GTest::gmock GTest::gtest_main ${RAPIDCHECK})
+
+# One program, <folder>_tests, for each folder that holds *_test.cpp files.
+file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM cases REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder ${folders})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_tests ${sources})
+  rankscope_use_all_layers(${folder}_tests)
+  target_link_libraries(${folder}_tests PRIVATE rankscope_testing)
+  if(TARGET rankscope)
+    add_dependencies(${folder}_tests rankscope)
+  endif()
+  gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
+endforeach()
+
+# Read at run time, so that the compiled tests do not depend on where the checkout is.
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/source_dir.txt ${PROJECT_SOURCE_DIR})
