@@ -1,0 +1,39 @@
+#include "input/input_file.hpp"
+
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "rankscope/error.hpp"
+
+namespace rankscope::input {
+
+void throwDamaged(const std::string& path, Text cause) {
+  throw Error(std::move(cause),
+              tr("copy the file again, or parse the dump anew", "请重新拷贝该文件，或重新解析数据"),
+              path);
+}
+
+InputFile::InputFile(std::string path)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "rbe"), std::fclose) {
+  struct stat status {};
+  if (!file_ || fstat(fileno(file_.get()), &status) != 0) fail();
+  size_ = static_cast<std::size_t>(status.st_size);
+  if (size_ == 0) throwDamaged(path_, tr("the file is empty", "文件为空"));
+  std::setvbuf(file_.get(), nullptr, _IONBF, 0);
+}
+
+std::size_t InputFile::read(std::span<char> buffer) {
+  const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file_.get());
+  if (std::ferror(file_.get()) != 0) fail();
+  return count;
+}
+
+void InputFile::fail() const {
+  const std::string reason = std::generic_category().message(errno);
+  throw Error(tr("cannot be read: {}", "无法读取：{}", reason),
+              tr("check the file and its permissions", "请检查该文件及其权限"), path_);
+}
+
+}  // namespace rankscope::input

@@ -1,0 +1,37 @@
+// How large and how deep an input file may be.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "rankscope/error.hpp"
+
+namespace rankscope::input {
+
+/// Input past a limit. Unlike a damaged file, which costs one rank its data, it ends the run.
+class LimitError : public Error {
+ public:
+  using Error::Error;
+};
+
+enum class FileKind : std::uint8_t { Csv, Json, Database };
+
+/// In bytes. `--force` lifts these.
+constexpr std::uint64_t maxFileSize(FileKind kind) {
+  constexpr std::uint64_t kGib = std::uint64_t{1} << 30;
+  return (kind == FileKind::Csv ? 5 : kind == FileKind::Json ? 10 : 20) * kGib;
+}
+
+/// Of JSON arrays and objects. The profilers' files nest 7 deep at most.
+inline constexpr std::size_t kMaxJsonDepth = 64;
+
+/// In bytes, of a CSV row.
+inline constexpr std::size_t kMaxRowSize = std::size_t{16} << 20;
+
+/// Throws `LimitError` if the file is too large and `force` is not set. Opens nothing.
+void checkSize(const std::string& path, FileKind kind, bool force);
+
+[[noreturn]] void throwNestedTooDeeply(const std::string& path);
+
+}  // namespace rankscope::input
