@@ -9,9 +9,12 @@ option(RANKSCOPE_SANITIZE "Build with the address and undefined-behaviour saniti
 include(cmake/Toolchain.cmake)
 include(cmake/Layers.cmake)
 
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 REQUIRED COMPONENTS mpi serialization)
 find_package(cereal REQUIRED)
+find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
@@ -24,7 +27,7 @@ set_target_properties(rankscope_library PROPERTIES OUTPUT_NAME rankscope)
 target_link_options(rankscope_library PRIVATE -Wl,-Bsymbolic-functions)
 
 foreach(folder src/model src/support src/input src/engine src/output src/cluster src/diagnosis
-               src/advisor src/simulate recipes src/run src/cli)
+               src/report src/advisor src/simulate recipes src/run src/cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

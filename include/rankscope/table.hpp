@@ -36,8 +36,10 @@ struct TableSchema {
   /// Its file in the text export, below the results folder: `HcclSum/all_stats.csv`. Empty if the
   /// text export holds these rows in another form.
   std::string textFile{};
+  /// That other form: it goes to `textFile` alone, and its twin to every other format.
+  bool textOnly = false;
 
-  void serialize(auto& archive) { archive(name, meaning, columns, textFile); }
+  void serialize(auto& archive) { archive(name, meaning, columns, textFile, textOnly); }
 };
 
 using Schema = std::shared_ptr<const TableSchema>;

@@ -1,2 +1,2 @@
-rankscope_layer(model PUBLIC fmt::fmt cereal::cereal PRIVATE tsl::robin_map)
+rankscope_layer(model PUBLIC fmt::fmt cereal::cereal PRIVATE Boost::headers tsl::robin_map)
 target_include_directories(rankscope_model PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -1,0 +1,75 @@
+// Running analyses from a program.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rankscope/error.hpp"
+#include "rankscope/settings.hpp"
+
+namespace rankscope {
+
+namespace engine {
+class Engine;
+}
+
+enum class ExitStatus : int { Done = 0, NoResult = 1, WrongUsage = 2, RanksUnreadable = 3 };
+
+struct Request {
+  Settings settings{};
+  /// `all`, `communication_time`, `communication_matrix`, names of recipes, or `everything`.
+  std::vector<std::string> modes{"all"};
+  /// Called on the caller's thread as ranks are read.
+  std::function<void(std::size_t done, std::size_t total)> onProgress{};
+};
+
+struct Outcome {
+  ExitStatus status = ExitStatus::Done;
+  Notice failure{};  ///< why there is no result
+  std::vector<Notice> notices{};
+  std::vector<RankInfo> ranks{};
+  std::vector<Text> summary{};  ///< lines for the terminal
+
+  std::string folder{};               ///< where the results are, absolute
+  std::vector<std::string> files{};   ///< below `folder`, sorted
+  std::vector<std::string> tables{};  ///< written to the database
+  std::vector<std::pair<std::string, std::string>> agentMessage{};  ///< key and JSON text
+
+  bool hasResult() const {
+    return status != ExitStatus::NoResult && status != ExitStatus::WrongUsage;
+  }
+};
+
+/// The outcome of a run that ended in `failure`.
+Outcome failedOutcome(const std::exception& failure, std::vector<Notice> notices = {});
+
+/// This process's place among those that a launcher started. Without one it is alone, uses every
+/// core and never initialises MPI. A program has one session at a time.
+///
+///   Session session;
+///   if (!session.isRoot()) return session.serve();
+///   Outcome outcome = session.run(request);
+class Session {
+ public:
+  Session();
+  /// On the root, ends the workers' `serve`.
+  ~Session();
+
+  bool isRoot() const;
+  /// Works for the root until its session ends. Returns the exit status for this process.
+  int serve();
+  /// On the root. Failures come back in the outcome, and leave earlier results whole.
+  Outcome run(const Request& request);
+
+  engine::Engine& engine();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace rankscope

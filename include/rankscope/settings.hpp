@@ -1,0 +1,37 @@
+// What the user asked of a run.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rankscope/options.hpp"
+#include "rankscope/rank_info.hpp"
+#include "rankscope/text.hpp"
+
+namespace rankscope {
+
+enum class Export : std::uint8_t { Db, Text, Notebook, Hdf5, Xlsx };
+
+struct Settings {
+  std::string input{};   ///< each process resolves it against its own working folder
+  std::string output{};  ///< the parent of `cluster_analysis_output`; empty for the input folder
+  std::vector<int> ranks{};  ///< ascending; empty for all
+  std::optional<StepId> step{};
+  /// Empty to follow the input: Db if any rank has database files, else Text. Analyses see the
+  /// formats that were chosen.
+  std::vector<Export> exports{};
+  bool force = false;  ///< lifts the limits on file size
+  Language language = Language::English;
+  Options options{};  ///< the analyses' own; each sees them with its defaults filled in
+
+  bool exportsAs(Export format) const;
+  bool selects(int rank) const;
+
+  void serialize(auto& archive) {
+    archive(input, output, ranks, step, exports, force, language, options);
+  }
+};
+
+}  // namespace rankscope

@@ -1,0 +1,60 @@
+// The root's interface to all processes: find the dumps, then run analyses on them.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/scheduler.hpp"
+#include "model/result_sink.hpp"
+
+namespace rankscope::engine {
+
+struct CatalogEntry {
+  input::Dump dump;
+  Candidates readers;
+};
+
+/// The selected ranks' dumps, ascending.
+using Catalog = std::vector<CatalogEntry>;
+
+struct JobRequest {
+  Settings settings;
+  std::vector<std::string> analyses;
+  ResultSink* sink = nullptr;  ///< null to keep all their tables in the findings instead
+  std::function<void(std::size_t done, std::size_t total)> onProgress{};
+};
+
+struct JobResult {
+  std::vector<RankInfo> ranks;
+  std::map<std::string, Finding, std::less<>> findings;
+  std::vector<Text> summary;
+  std::vector<std::pair<std::string, std::string>> agentMessage;
+  std::vector<std::string> workerFiles;  ///< published by the workers, below the results folder
+};
+
+class Engine {
+ public:
+  Engine(Processes& processes, Worker& worker) : worker_(worker), scheduler_(processes, worker) {}
+
+  /// Each folder that some process sees at the input path is walked once. Throws `Error` if there
+  /// is nothing to analyse.
+  Catalog discover(const Settings& settings, std::vector<Notice>& notices);
+
+  /// Reads each rank once for all the analyses. Throws `Error` if none of them gave a result.
+  JobResult run(const Catalog& catalog, const JobRequest& request, std::vector<Notice>& notices);
+
+ private:
+  friend class JobRun;
+
+  Worker& worker_;
+  Scheduler scheduler_;
+  int jobCount_ = 0;
+};
+
+/// `names` and all that they come after, each once and after its own dependencies.
+std::vector<std::string> withDependencies(const std::vector<std::string>& names);
+
+}  // namespace rankscope::engine

@@ -1,0 +1,115 @@
+#include "engine/mailbox.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+namespace rankscope::engine {
+namespace {
+
+std::string temporaryFolder() {
+  const char* chosen = std::getenv("TMPDIR");
+  return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+}
+
+[[noreturn]] void throwSpillError(int code) {
+  throw Error(tr("cannot keep intermediate data: {}", "无法保存中间数据：{}",
+                 std::generic_category().message(code)),
+              tr("set TMPDIR to a folder with free space", "请将 TMPDIR 设为有剩余空间的目录"),
+              temporaryFolder());
+}
+
+/// Repeats `pread` or `pwrite` until all is moved. Returns the `errno` of a failure, else 0.
+template <typename Transfer>
+int transferAll(Transfer transfer, int file, Bytes& bytes, std::int64_t offset) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t moved = transfer(file, bytes.data() + done, bytes.size() - done,
+                                   offset + static_cast<std::int64_t>(done));
+    if (moved <= 0) return moved < 0 ? errno : EIO;
+    done += static_cast<std::size_t>(moved);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Mailbox::~Mailbox() {
+  if (file_ >= 0) close(file_);
+}
+
+void Mailbox::deliver(Letter letter) {
+  const std::lock_guard lock(mutex_);
+  std::vector<Stored>& pile = letters_[letter.to];
+  const std::size_t size = letter.message.bytes.size();
+  Stored& stored = pile.emplace_back(Stored{.letter = std::move(letter), .size = size});
+  if (bytesInMemory_ + size <= budget_) {
+    bytesInMemory_ += size;
+  } else {
+    spill(stored);
+  }
+}
+
+void Mailbox::spill(Stored& stored) {
+  Bytes bytes = std::exchange(stored.letter.message.bytes, {});
+  stored.spilledAt = fileSize_;
+  if (spillErrno_ != 0) return;
+  if (file_ < 0) {
+    std::string path = temporaryFolder() + "/rankscope-XXXXXX";
+    file_ = mkostemp(path.data(), O_CLOEXEC);
+    if (file_ < 0) {
+      spillErrno_ = errno;
+      return;
+    }
+    unlink(path.c_str());
+  }
+  spillErrno_ = transferAll(pwrite, file_, bytes, fileSize_);
+  fileSize_ += static_cast<std::int64_t>(stored.size);
+}
+
+std::vector<Message> Mailbox::read(const Address& address) const {
+  // Nothing is delivered to an address while it is being read, so its pile needs no lock.
+  std::vector<const Stored*> pile;
+  int file = -1;
+  {
+    const std::lock_guard lock(mutex_);
+    if (spillErrno_ != 0) throwSpillError(spillErrno_);
+    file = file_;
+    if (const auto found = letters_.find(address); found != letters_.end()) {
+      for (const Stored& stored : found->second) pile.push_back(&stored);
+    }
+  }
+  std::stable_sort(pile.begin(), pile.end(), [](const Stored* a, const Stored* b) {
+    return std::tie(a->letter.phase, a->letter.task) < std::tie(b->letter.phase, b->letter.task);
+  });
+  std::vector<Message> messages;
+  messages.reserve(pile.size());
+  for (const Stored* stored : pile) {
+    Message& message = messages.emplace_back(stored->letter.message);
+    if (stored->spilledAt < 0) continue;
+    message.bytes.resize(stored->size);
+    if (const int code = transferAll(pread, file, message.bytes, stored->spilledAt)) {
+      throwSpillError(code);
+    }
+  }
+  return messages;
+}
+
+void Mailbox::dropJob(int job) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(letters_, [&](const auto& entry) {
+    if (entry.first.job != job) return false;
+    for (const Stored& stored : entry.second) bytesInMemory_ -= stored.letter.message.bytes.size();
+    return true;
+  });
+  if (letters_.empty() && file_ >= 0) {
+    close(std::exchange(file_, -1));
+    fileSize_ = 0;
+  }
+  if (letters_.empty()) spillErrno_ = 0;
+}
+
+}  // namespace rankscope::engine

@@ -1,0 +1,44 @@
+// The letters that a process owns.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "engine/protocol.hpp"
+
+namespace rankscope::engine {
+
+/// Holds letters in memory up to a budget, and the rest in a nameless file in the temporary
+/// folder. Thread-safe.
+class Mailbox {
+ public:
+  explicit Mailbox(std::size_t memoryBudget = std::size_t{48} << 20) : budget_(memoryBudget) {}
+  ~Mailbox();
+
+  /// A failure to spill is thrown by `read`, so that it reaches the root as a task's result.
+  void deliver(Letter letter);
+  /// In the order of the phases and tasks that sent them.
+  std::vector<Message> read(const Address& address) const;
+  void dropJob(int job);
+
+ private:
+  struct Stored {
+    Letter letter;
+    std::int64_t spilledAt = -1;  ///< if not negative, the letter's bytes are in the file
+    std::size_t size = 0;
+  };
+
+  void spill(Stored& stored);
+
+  mutable std::mutex mutex_;
+  std::map<Address, std::vector<Stored>> letters_;
+  std::size_t budget_;
+  std::size_t bytesInMemory_ = 0;
+  int file_ = -1;
+  std::int64_t fileSize_ = 0;
+  int spillErrno_ = 0;
+};
+
+}  // namespace rankscope::engine

@@ -1,0 +1,38 @@
+// The processes of a run. This is the only code that calls MPI, always from the main thread.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "rankscope/message.hpp"
+
+namespace rankscope::engine {
+
+inline constexpr int kRoot = 0;
+
+class Processes {
+ public:
+  /// Joins the others if a launcher started several; else this process is alone.
+  Processes();
+  /// Waits until all that was sent has been received.
+  ~Processes();
+
+  int self() const { return self_; }
+  int count() const { return count_; }
+  /// This process's share of its node's cores.
+  int threads() const { return threads_; }
+
+  /// Never blocks. Frames from one process to another arrive in order, and may be of any size.
+  void send(int to, Bytes frame);
+  /// Moves sending along, and returns a frame if one has arrived.
+  std::optional<Bytes> poll();
+
+ private:
+  struct Mpi;
+  std::unique_ptr<Mpi> mpi_;
+  int self_ = kRoot;
+  int count_ = 1;
+  int threads_ = 1;
+};
+
+}  // namespace rankscope::engine

@@ -1,0 +1,124 @@
+// What the root and the workers tell each other. The root announces a phase, hands out its tasks
+// and gathers their results; workers send letters straight to the owners of their keys.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "input/dump.hpp"
+#include "rankscope/analysis.hpp"
+
+namespace rankscope::engine {
+
+/// Analyses of one input. Every process builds its own instances from this.
+struct JobSpec {
+  Settings settings;
+  std::vector<std::string> analyses;  ///< each after those that it depends on
+  std::string resultsFolder;
+
+  void serialize(auto& archive) { archive(settings, analyses, resultsFolder); }
+};
+
+enum class Work : std::uint8_t {
+  Identify,  ///< request: the input path; answer: an `Identity`
+  List,      ///< request: the input path; answer: an `input::Listing`
+  OpenJob,   ///< request: a `JobSpec`
+  Map,
+  Combine,
+  Revisit,
+  PublishFiles,
+  CloseJob,
+};
+
+struct Identity {
+  int threads = 1;
+  std::string view;  ///< equal on processes that see the same folder at the input path
+
+  void serialize(auto& archive) { archive(threads, view); }
+};
+
+struct Phase {
+  Work work = Work::Identify;
+  int job = 0;
+  int analysis = 0;  ///< of Combine and Revisit: its place in `JobSpec::analyses`
+  int round = 0;     ///< of Combine
+  Parts parts{};     ///< of Revisit
+  Bytes request{};
+  int serial = 0;  ///< counts the phases of a session
+  /// The letters that earlier phases sent to this process. Its tasks wait for them.
+  std::uint64_t lettersDue = 0;
+
+  void serialize(auto& archive) {
+    archive(work, job, analysis, round, parts, request, serial, lettersDue);
+  }
+};
+
+struct Task {
+  std::size_t index = 0;
+  std::optional<input::Dump> dump{};  ///< of Map and Revisit
+  std::string key{};                  ///< of Combine
+
+  void serialize(auto& archive) { archive(index, dump, key); }
+};
+
+struct Address {
+  int job = 0;
+  int analysis = 0;
+  int round = 0;
+  std::string key;
+
+  auto operator<=>(const Address&) const = default;
+  void serialize(auto& archive) { archive(job, analysis, round, key); }
+};
+
+struct Letter {
+  Address to;
+  int phase = 0;  ///< with `task`, its place among the letters to that address
+  std::size_t task = 0;
+  Message message;
+
+  void serialize(auto& archive) { archive(to, phase, task, message); }
+};
+
+/// What one analysis made of one task.
+struct Output {
+  std::vector<Table> tables;
+  std::vector<Message> toRoot;
+  Parts lacking;        ///< the rank was skipped for want of these
+  bool failed = false;  ///< it threw; the task's notices say what
+
+  void serialize(auto& archive) { archive(tables, toRoot, lacking, failed); }
+};
+
+struct TaskResult {
+  std::size_t index = 0;
+  int process = 0;
+  std::optional<Notice> fatal;  ///< ends the run
+  std::vector<Notice> notices;
+  std::optional<RankInfo> rank;  ///< of Map, unless nothing could be read
+  std::vector<Output> outputs;   ///< of Map, one per analysis; of Combine and Revisit, one
+  std::vector<Address> mailed;   ///< one per letter
+  Bytes answer;
+
+  void serialize(auto& archive) {
+    archive(index, process, fatal, notices, rank, outputs, mailed, answer);
+  }
+};
+
+/// A frame is a packed value followed by its kind.
+enum class Frame : char { Phase, Task, Letters, Result, Stop };
+
+template <typename T>
+Bytes frameOf(Frame kind, const T& value) {
+  Bytes frame = pack(value);
+  frame += static_cast<char>(kind);
+  return frame;
+}
+
+/// The process that gathers what is sent to `key`.
+int ownerOf(std::string_view key, int processes);
+
+}  // namespace rankscope::engine

@@ -1,0 +1,227 @@
+#include "engine/task_runner.hpp"
+
+#include <stdexcept>
+
+#include "engine/views.hpp"
+#include "input/discovery.hpp"
+#include "input/reader.hpp"
+#include "rankscope/registry.hpp"
+#include "support/staged_files.hpp"
+
+namespace rankscope::engine {
+
+struct TaskRunner::Job {
+  struct Entry {
+    const AnalysisInfo* info;
+    std::shared_ptr<Analysis> analysis;
+
+    Parts parts() const { return info->needs | info->wants; }
+  };
+
+  Settings settings;
+  std::vector<Entry> entries;
+  StagedFiles files;
+
+  Job(JobSpec spec, const std::string& writer)
+      : settings(std::move(spec.settings)), files(spec.resultsFolder, writer) {}
+};
+
+namespace {
+
+using Job = TaskRunner::Job;
+
+/// Collects what one analysis makes of one task.
+class TaskEmitter final : public WorkerEmitter {
+ public:
+  TaskEmitter(Job& job, const Phase& phase, const Task& task, int analysis, FinishedTask& finished)
+      : job_(job),
+        phase_(phase),
+        task_(task),
+        analysis_(analysis),
+        finished_(finished),
+        firstLetter_(finished.letters.size()) {}
+
+  void emit(Table rows) override { output.tables.push_back(std::move(rows)); }
+  void notify(Notice notice) override { finished_.result.notices.push_back(std::move(notice)); }
+  std::string stageFile(std::string_view relative) override {
+    return job_.files.stage(files_.emplace_back(relative));
+  }
+
+  /// Takes back everything, so that a rank is in an analysis whole or not at all.
+  void fail(const std::exception& failure) {
+    output = Output();
+    output.failed = true;
+    finished_.letters.resize(firstLetter_);
+    for (const std::string& relative : files_) job_.files.withdraw(relative);
+    Notice notice = toNotice(failure, Severity::Unreadable, task_.dump->rank);
+    notice.cause =
+        tr("left out of {}: {}", "未计入 {}：{}", job_.entries[analysis_].info->name, notice.cause);
+    notify(std::move(notice));
+  }
+
+  Output output;
+
+ private:
+  Message messageOf(Bytes bytes) const {
+    return {task_.dump ? task_.dump->rank : -1, task_.key, std::move(bytes)};
+  }
+  void bytesToRoot(Bytes bytes) override { output.toRoot.push_back(messageOf(std::move(bytes))); }
+  void sendToOwner(std::string_view key, Bytes bytes, int round) override {
+    if (phase_.work == Work::Combine && round <= phase_.round) {
+      throw std::logic_error("combine may send to later rounds only");
+    }
+    finished_.letters.push_back({{phase_.job, analysis_, round, std::string(key)},
+                                 phase_.serial,
+                                 task_.index,
+                                 messageOf(std::move(bytes))});
+  }
+
+  Job& job_;
+  const Phase& phase_;
+  const Task& task_;
+  int analysis_;
+  FinishedTask& finished_;
+  std::size_t firstLetter_;
+  std::vector<std::string> files_;
+};
+
+RankProfile read(const Job& job, const input::Dump& dump, Parts parts, TaskResult& result) {
+  if (job.settings.step) parts |= Part::EventSteps;
+  return input::readRank(dump, {.parts = parts, .force = job.settings.force}, result.notices);
+}
+
+bool isUnreadable(const RankProfile& rank, const TaskResult& result) {
+  return rank.info.present.empty() &&
+         std::any_of(result.notices.begin(), result.notices.end(),
+                     [](const Notice& notice) { return notice.severity == Severity::Unreadable; });
+}
+
+void map(Job& job, const Phase& phase, const Task& task, FinishedTask& finished) {
+  Parts parts;
+  for (const Job::Entry& entry : job.entries) parts |= entry.parts();
+  RankProfile rank = read(job, *task.dump, parts, finished.result);
+  if (isUnreadable(rank, finished.result)) return;
+  finished.result.rank = rank.info;
+  finished.result.outputs.resize(job.entries.size());
+
+  const auto mapThose = [&](bool wholeCapture) {
+    for (std::size_t i = 0; i < job.entries.size(); ++i) {
+      const Job::Entry& entry = job.entries[i];
+      if (entry.parts().has(Part::WholeCapture) != wholeCapture) continue;
+      TaskEmitter out(job, phase, task, static_cast<int>(i), finished);
+      for (const Part part : entry.info->needs.without(rank.info.present).dataParts()) {
+        out.output.lacking |= part;
+      }
+      try {
+        if (out.output.lacking.empty()) entry.analysis->map(rank, out);
+      } catch (const std::exception& failure) {
+        out.fail(failure);
+      }
+      finished.result.outputs[i] = std::move(out.output);
+    }
+  };
+  mapThose(true);
+  if (job.settings.step) input::keepStep(rank, *job.settings.step);
+  mapThose(false);
+}
+
+void revisit(Job& job, const Phase& phase, const Task& task, FinishedTask& finished) {
+  RankProfile rank = read(job, *task.dump, phase.parts, finished.result);
+  if (job.settings.step && !phase.parts.has(Part::WholeCapture)) {
+    input::keepStep(rank, *job.settings.step);
+  }
+  TaskEmitter out(job, phase, task, phase.analysis, finished);
+  try {
+    job.entries[phase.analysis].analysis->revisit(rank, phase.request, out);
+  } catch (const std::exception& failure) {
+    out.fail(failure);
+  }
+  finished.result.outputs.push_back(std::move(out.output));
+}
+
+void combine(Job& job, const Phase& phase, const Task& task, const Mailbox& mailbox,
+             FinishedTask& finished) {
+  const std::vector<Message> messages =
+      mailbox.read({phase.job, phase.analysis, phase.round, task.key});
+  TaskEmitter out(job, phase, task, phase.analysis, finished);
+  job.entries[phase.analysis].analysis->combine({task.key, phase.round, messages, phase.request},
+                                                out);
+  finished.result.outputs.push_back(std::move(out.output));
+}
+
+}  // namespace
+
+TaskRunner::TaskRunner(int process, int threads, Mailbox& mailbox)
+    : process_(process), threads_(threads), mailbox_(mailbox) {}
+
+FinishedTask TaskRunner::run(const Phase& phase, const Task& task) {
+  FinishedTask finished;
+  finished.result.index = task.index;
+  finished.result.process = process_;
+  try {
+    perform(phase, task, finished);
+  } catch (const std::exception& failure) {
+    finished.letters.clear();
+    finished.result.fatal = toNotice(failure, Severity::Unreadable);
+    if (task.dump) finished.result.fatal->rank = task.dump->rank;
+  }
+  for (const Letter& letter : finished.letters) finished.result.mailed.push_back(letter.to);
+  return finished;
+}
+
+void TaskRunner::perform(const Phase& phase, const Task& task, FinishedTask& finished) {
+  switch (phase.work) {
+    case Work::Identify:
+      finished.result.answer = pack(Identity{threads_, viewOf(phase.request)});
+      return;
+    case Work::List:
+      finished.result.answer = pack(input::findDumps(phase.request));
+      return;
+    case Work::OpenJob:
+      return openJob(phase.job, unpack<JobSpec>(phase.request));
+    case Work::Map:
+      return map(*job(phase.job), phase, task, finished);
+    case Work::Combine:
+      return combine(*job(phase.job), phase, task, mailbox_, finished);
+    case Work::Revisit:
+      return revisit(*job(phase.job), phase, task, finished);
+    case Work::PublishFiles:
+      finished.result.answer = pack(job(phase.job)->files.publish());
+      return;
+    case Work::CloseJob:
+      return closeJob(phase.job);
+  }
+}
+
+void TaskRunner::openJob(int id, JobSpec spec) {
+  const std::vector<std::string> names = spec.analyses;
+  auto opened = std::make_shared<Job>(std::move(spec), fmt::format("{}.{}", id, process_));
+  for (const std::string& name : names) {
+    const AnalysisInfo* info = findAnalysis(name);
+    if (info == nullptr) {
+      throw Error(
+          tr("process {} does not know the analysis {}", "进程 {} 没有分析 {}", process_, name),
+          tr("run the same rankscope on every node", "请在所有节点上运行相同的 rankscope"));
+    }
+    opened->entries.push_back({info, createAnalysis(*info, opened->settings)});
+  }
+  const std::lock_guard lock(mutex_);
+  jobs_[id] = std::move(opened);
+}
+
+void TaskRunner::closeJob(int id) {
+  mailbox_.dropJob(id);
+  const std::lock_guard lock(mutex_);
+  jobs_.erase(id);
+}
+
+std::shared_ptr<Job> TaskRunner::job(int id) {
+  const std::lock_guard lock(mutex_);
+  return jobs_.at(id);
+}
+
+std::shared_ptr<Analysis> TaskRunner::analysis(int id, std::size_t index) {
+  return job(id)->entries.at(index).analysis;
+}
+
+}  // namespace rankscope::engine

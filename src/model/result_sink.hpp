@@ -1,0 +1,25 @@
+// Where the engine hands results to the writers, so that neither knows the other.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "rankscope/table.hpp"
+
+namespace rankscope {
+
+class ResultSink {
+ public:
+  virtual ~ResultSink() = default;
+
+  /// Batches of different tables may alternate.
+  virtual void append(const Table& rows) = 0;
+  /// See `Emitter::stageFile`.
+  virtual std::string stageFile(std::string_view relative) = 0;
+  /// The results folder, as the user named it.
+  virtual const std::string& folder() const = 0;
+  /// Completes the staged files. Called once, when every analysis has succeeded.
+  virtual void finish() = 0;
+};
+
+}  // namespace rankscope

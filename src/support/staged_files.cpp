@@ -1,0 +1,84 @@
+#include "support/staged_files.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+
+#include "rankscope/text.hpp"
+#include "support/output_file.hpp"
+
+namespace rankscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path waitingRoom(const std::string& folder) {
+  return fs::path(folder) / ".partial";
+}
+
+void createFolder(const fs::path& folder) {
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  errno = failure.value();
+  if (failure) throwWriteError(folder);
+}
+
+}  // namespace
+
+StagedFiles::StagedFiles(std::string folder, std::string writer)
+    : folder_(std::move(folder)), writer_(std::move(writer)) {}
+
+StagedFiles::~StagedFiles() {
+  for (const auto& entry : paths_) std::remove(entry.second.c_str());
+  if (stagedCount_ > 0) rmdir(waitingRoom(folder_).c_str());  // succeeds for the last writer
+}
+
+void StagedFiles::clearLeftovers(const std::string& folder) {
+  std::error_code ignored;
+  fs::remove_all(waitingRoom(folder), ignored);
+}
+
+std::string StagedFiles::stage(std::string_view relative) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = paths_.find(relative); known != paths_.end()) return known->second;
+  createFolder(waitingRoom(folder_));
+  std::string path = waitingRoom(folder_) / fmt::format("{}-{}-{}.partial", writer_, stagedCount_++,
+                                                        fs::path(relative).filename().string());
+  std::remove(path.c_str());  // a killed run's, on a node that the root cannot clear
+  paths_.emplace(relative, path);
+  return path;
+}
+
+void StagedFiles::withdraw(std::string_view relative) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = paths_.find(relative); known != paths_.end()) {
+    std::remove(known->second.c_str());
+    paths_.erase(known);
+  }
+}
+
+std::vector<std::string> StagedFiles::publish() {
+  const std::lock_guard lock(mutex_);
+  // What can fail is tried for all files before the first is replaced.
+  for (const auto& entry : paths_) {
+    const fs::path target = fs::path(folder_) / entry.first;
+    createFolder(target.parent_path());
+    if (access(target.parent_path().c_str(), W_OK) != 0) throwWriteError(target);
+    if (fs::is_directory(target)) {
+      errno = EISDIR;
+      throwWriteError(target);
+    }
+  }
+  std::vector<std::string> published;
+  for (const auto& [relative, path] : paths_) {
+    const fs::path target = fs::path(folder_) / relative;
+    if (std::rename(path.c_str(), target.c_str()) != 0) throwWriteError(target);
+    published.push_back(relative);
+  }
+  paths_.clear();
+  return published;
+}
+
+}  // namespace rankscope
