@@ -1,0 +1,1 @@
+rankscope_layer(output USES model support)

@@ -1,0 +1,96 @@
+#include "output/database_writer.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+
+#include "rankscope/error.hpp"
+
+namespace rankscope::output {
+namespace {
+
+// On first opening a result, MindStudio Insight rewrites ClusterBaseInfo and records that in
+// `status_info` and `user_version`. With a new ClusterBaseInfo it must take the result for new.
+constexpr std::string_view kRewrittenByInsight = "ClusterBaseInfo";
+constexpr std::string_view kInsightStatus = "status_info";
+
+/// None if the file is absent or damaged, as a killed run of msprof-analyze leaves it.
+std::vector<std::string> tablesIn(const std::string& path) {
+  if (!std::filesystem::is_regular_file(path)) return {};
+  const sqlite::Database earlier = sqlite::Database::openForUpdate(path);
+  try {
+    return earlier.tableNames();
+  } catch (const Error&) {
+    const int code = sqlite3_errcode(earlier.handle());
+    if (code != SQLITE_NOTADB && code != SQLITE_CORRUPT) throw;
+    return {};
+  }
+}
+
+/// A journal of the old file would be applied to the new one.
+void removeJournals(const std::string& path) {
+  for (const char* suffix : {"-journal", "-wal", "-shm"}) std::remove((path + suffix).c_str());
+}
+
+}  // namespace
+
+DatabaseWriter::DatabaseWriter(const std::string& folder, StagedFiles& staged)
+    : target_(std::filesystem::path(folder) / kDatabaseFile), staged_(staged) {}
+
+void DatabaseWriter::append(const Table& rows) {
+  const TableSchema& schema = rows.schema();
+  if (schema.textOnly) return;
+  if (!database_) database_ = sqlite::Database::createForLoading(staged_.stage(kDatabaseFile));
+  auto inserter = inserters_.find(schema.name);
+  if (inserter == inserters_.end()) {
+    database_->createTable(schema);
+    tables_.push_back(schema.name);
+    inserter = inserters_.try_emplace(schema.name, *database_, schema).first;
+  }
+  inserter->second.insert(rows);
+}
+
+void DatabaseWriter::finish() {
+  inserters_.clear();
+  if (database_) database_->close();
+}
+
+void DatabaseWriter::commit(const Owned& owned) {
+  const bool resetsInsight = owned.ownsTable(kRewrittenByInsight);
+  std::vector<std::string> stale;
+  bool keepsSome = false;
+  for (std::string& name : tablesIn(target_)) {
+    if (name.starts_with("sqlite_")) continue;
+    if (owned.ownsTable(name) || std::count(tables_.begin(), tables_.end(), name) > 0 ||
+        (resetsInsight && name == kInsightStatus)) {
+      stale.push_back(std::move(name));
+    } else {
+      keepsSome = true;
+    }
+  }
+  if (stale.empty() && tables_.empty()) return;
+  if (keepsSome) return replaceTables(stale, resetsInsight);
+  removeJournals(target_);
+  if (tables_.empty()) std::remove(target_.c_str());
+}
+
+void DatabaseWriter::replaceTables(const std::vector<std::string>& stale, bool resetsInsight) {
+  sqlite::Database target = sqlite::Database::openForUpdate(target_);
+  std::string sql = "BEGIN IMMEDIATE;";
+  for (const std::string& name : stale) sql += "DROP TABLE main." + sqlite::quoted(name) + ";";
+  if (database_) {
+    const std::string loaded = std::filesystem::absolute(database_->path());
+    target.prepare("ATTACH ? AS loaded").bind(0, loaded).run();
+    sqlite::Statement tables = target.prepare("SELECT name, sql FROM loaded.sqlite_master");
+    while (tables.next()) {
+      sql += fmt::format("{0}; INSERT INTO main.{1} SELECT * FROM loaded.{1};", tables[1].text(),
+                         sqlite::quoted(tables[0].text()));
+    }
+  }
+  if (resetsInsight) sql += "PRAGMA main.user_version = 0;";
+  target.execute(sql);
+  target.close();
+  staged_.withdraw(kDatabaseFile);
+}
+
+}  // namespace rankscope::output

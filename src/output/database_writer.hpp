@@ -1,0 +1,37 @@
+// Tables in cluster_analysis.db.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "output/table_writer.hpp"
+#include "support/sqlite.hpp"
+#include "support/staged_files.hpp"
+
+namespace rankscope::output {
+
+inline constexpr std::string_view kDatabaseFile = "cluster_analysis.db";
+
+/// Loads a new database. That replaces the earlier one if it holds nothing of other analyses;
+/// otherwise the tables are copied into it in one transaction.
+class DatabaseWriter final : public TableWriter {
+ public:
+  DatabaseWriter(const std::string& folder, StagedFiles& staged);
+
+  void append(const Table& rows) override;
+  void finish() override;
+  void commit(const Owned& owned) override;
+
+  const std::vector<std::string>& tables() const { return tables_; }
+
+ private:
+  void replaceTables(const std::vector<std::string>& stale, bool resetsInsight);
+
+  std::string target_;
+  StagedFiles& staged_;
+  std::optional<sqlite::Database> database_;
+  std::map<std::string, sqlite::Inserter, std::less<>> inserters_;
+  std::vector<std::string> tables_;
+};
+
+}  // namespace rankscope::output

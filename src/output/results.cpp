@@ -1,0 +1,81 @@
+#include "output/results.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "output/csv_writer.hpp"
+#include "output/database_writer.hpp"
+#include "rankscope/error.hpp"
+
+namespace rankscope::output {
+namespace {
+
+namespace fs = std::filesystem;
+
+void removeStale(const fs::path& folder, const std::string& pattern,
+                 const std::vector<std::string>& fresh) {
+  const fs::path parent = fs::path(pattern).parent_path();
+  std::error_code ignored;
+  std::vector<fs::path> stale;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder / parent, ignored)) {
+    const std::string relative = parent / entry.path().filename();
+    if (matches(pattern, relative) && entry.is_regular_file(ignored) &&
+        !std::binary_search(fresh.begin(), fresh.end(), relative)) {
+      stale.push_back(entry.path());
+    }
+  }
+  for (const fs::path& path : stale) fs::remove(path, ignored);
+}
+
+}  // namespace
+
+Results::Results(std::string folder, std::span<const Export> formats,
+                 std::span<const Export> superseded)
+    : folder_(std::move(folder)), lock_(folder_), staged_(folder_, "root") {
+  StagedFiles::clearLeftovers(folder_);
+  for (const Export format : formats) writers_.push_back(makeWriter(format));
+  writingCount_ = writers_.size();
+  for (const Export format : superseded) writers_.push_back(makeWriter(format));
+}
+
+std::unique_ptr<TableWriter> Results::makeWriter(Export format) {
+  if (format == Export::Text) return std::make_unique<CsvWriter>(staged_);
+  if (format != Export::Db) {
+    throw UsageError(tr("--export_type takes db and text", "--export_type 仅支持 db 和 text"));
+  }
+  auto writer = std::make_unique<DatabaseWriter>(folder_, staged_);
+  database_ = writer.get();
+  return writer;
+}
+
+void Results::append(const Table& rows) {
+  for (std::size_t i = 0; i < writingCount_; ++i) writers_[i]->append(rows);
+}
+
+void Results::finish() {
+  for (std::size_t i = 0; i < writingCount_; ++i) writers_[i]->finish();
+}
+
+Published Results::publish(const Owned& owned, std::span<const std::string> writtenByOthers) {
+  for (const auto& writer : writers_) writer->commit(owned);
+  Published published{staged_.publish(), {}};
+  std::vector<std::string>& files = published.files;
+  if (database_ != nullptr && !database_->tables().empty()) {
+    published.tables = database_->tables();
+    files.emplace_back(kDatabaseFile);
+  }
+  files.insert(files.end(), writtenByOthers.begin(), writtenByOthers.end());
+  std::sort(files.begin(), files.end());
+  files.erase(std::unique(files.begin(), files.end()), files.end());
+
+  for (const std::string& pattern : owned.files) removeStale(folder_, pattern, files);
+  for (const auto& writer : writers_) {
+    for (const Schema& table : owned.tables) {
+      for (const std::string& pattern : writer->filesOf(*table))
+        removeStale(folder_, pattern, files);
+    }
+  }
+  return published;
+}
+
+}  // namespace rankscope::output

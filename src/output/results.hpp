@@ -1,0 +1,49 @@
+// The results folder of one run: everything is staged, and published only on success.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/result_sink.hpp"
+#include "output/folder_lock.hpp"
+#include "output/table_writer.hpp"
+#include "rankscope/settings.hpp"
+#include "support/staged_files.hpp"
+
+namespace rankscope::output {
+
+class DatabaseWriter;
+
+struct Published {
+  std::vector<std::string> files;   ///< below the folder, sorted
+  std::vector<std::string> tables;  ///< in the database
+};
+
+class Results final : public ResultSink {
+ public:
+  /// Takes `folder` for this run, or throws `Error`. `superseded` are formats in which nothing is
+  /// written, but whose earlier results this run makes stale.
+  Results(std::string folder, std::span<const Export> formats, std::span<const Export> superseded);
+
+  void append(const Table& rows) override;
+  std::string stageFile(std::string_view relative) override { return staged_.stage(relative); }
+  const std::string& folder() const override { return folder_; }
+  void finish() override;
+
+  /// After `finish`. Removes what is `owned` and neither written now nor among `writtenByOthers`.
+  Published publish(const Owned& owned, std::span<const std::string> writtenByOthers);
+
+ private:
+  std::unique_ptr<TableWriter> makeWriter(Export format);
+
+  std::string folder_;
+  FolderLock lock_;
+  StagedFiles staged_;
+  std::vector<std::unique_ptr<TableWriter>> writers_;  ///< those that write come first
+  std::size_t writingCount_ = 0;
+  const DatabaseWriter* database_ = nullptr;
+};
+
+}  // namespace rankscope::output
