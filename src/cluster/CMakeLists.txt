@@ -1,0 +1,1 @@
+rankscope_layer(cluster USES model support)

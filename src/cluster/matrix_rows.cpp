@@ -1,0 +1,77 @@
+#include "cluster/matrix_rows.hpp"
+
+#include <map>
+
+#include "cluster/labels.hpp"
+
+namespace rankscope::cluster {
+
+std::size_t GroupMatrix::makeGlobal(std::span<const int> globalRanks) {
+  const auto globalOf = [&](int local) {
+    return static_cast<std::size_t>(local) < globalRanks.size() ? globalRanks[local] : -1;
+  };
+  for (MatrixRow& row : rows) {
+    row.source = globalOf(row.source);
+    row.destination = globalOf(row.destination);
+  }
+  return std::erase_if(rows,
+                       [](const MatrixRow& row) { return row.source < 0 || row.destination < 0; });
+}
+
+void GroupMatrix::addTotals() {
+  std::map<std::pair<int, int>, MatrixRow> totals;
+  for (const MatrixRow& row : rows) {
+    if (!row.additive) continue;
+    const auto [entry, isNew] = totals.try_emplace({row.source, row.destination});
+    MatrixRow& total = entry->second;
+    if (isNew) total = {std::string(kTotalOp), "", row.transport, row.source, row.destination};
+    total.sizeMb += row.sizeMb;
+    total.timeMs += row.timeMs;
+  }
+  for (auto& entry : totals) rows.push_back(std::move(entry.second));
+}
+
+std::vector<GroupMatrix> matricesOf(const RankProfile& rank) {
+  std::map<std::pair<StepId, std::string_view>, std::vector<MatrixRow>> byKey;
+  for (const Link& link : rank.links) {
+    byKey[{link.step, link.group.view()}].push_back(
+        {std::string(link.name.view()), std::string(link.opName.view()),
+         std::string(link.transport.view()), link.source, link.destination, link.additive,
+         link.sizeMb, link.timeMs});
+  }
+  std::vector<GroupMatrix> matrices;
+  matrices.reserve(byKey.size());
+  for (auto& [key, rows] : byKey)
+    matrices.push_back({key.first, std::string(key.second), std::move(rows)});
+  return matrices;
+}
+
+Bytes MatrixGatherer::request(const Topology& topology) {
+  return pack(topology.groups);
+}
+
+GroupMatrix MatrixGatherer::gather(const Gathered& gathered, std::size_t& unmapped) const {
+  std::call_once(unpacked_,
+                 [&] { topology_.groups = unpack<std::vector<Group>>(gathered.request); });
+  auto matrix = gathered.messages.front().as<GroupMatrix>();
+  for (const Message& message : gathered.messages.subspan(1)) {
+    for (MatrixRow& row : message.as<GroupMatrix>().rows) matrix.rows.push_back(std::move(row));
+  }
+  unmapped = matrix.makeGlobal(topology_.group(matrix.group)->globalRanks);
+  matrix.addTotals();
+  return matrix;
+}
+
+void reportUnmapped(std::size_t rows, Emitter& out) {
+  if (rows == 0) return;
+  out.notify(
+      {.severity = Severity::Note,
+       .cause =
+           tr("{} rows of the communication matrix are left out, as their far end is a "
+              "rank that no dump or group metadata identifies",
+              "通信矩阵中有 {} 行未输出，因为无法根据现有数据或通信域信息确定其对端 rank", rows),
+       .remedy = tr("add the other ranks' dumps, or record parallel_group_info",
+                    "请补充其他 rank 的数据，或记录 parallel_group_info")});
+}
+
+}  // namespace rankscope::cluster
