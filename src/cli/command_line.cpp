@@ -1,0 +1,135 @@
+#include "command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+
+#include "rankscope/strings.hpp"
+
+namespace rankscope::cli {
+namespace {
+
+constexpr const char* kHelpFlags = "-h,-H,--help";
+constexpr const char* kDefaultCommand = "cluster";
+
+const OptionSpec kLanguage{
+    .name = "language",
+    .help = "Language of the messages (default en) and of the advisor's findings (default cn)",
+    .shortNames = "l",
+    .choices = {"en", "cn"}};
+
+const Command* commandNamed(std::string_view name) {
+  for (const Command& command : commands()) {
+    if (command.name == name) return &command;
+  }
+  return nullptr;
+}
+
+std::string overview() {
+  std::string text =
+      "rankscope finds the slow rank, host or link in profiler dumps of Ascend NPU clusters.\n\n"
+      "Usage: [mpirun -n N] rankscope [COMMAND] OPTIONS\n\nCommands:\n";
+  for (const Command& command : commands()) {
+    text += fmt::format("  {:<17}{}\n", command.name, command.summary);
+  }
+  return text + fmt::format(
+                    "\nThe command is `{}` if none is named. `rankscope COMMAND --help` lists its "
+                    "options;\n`rankscope --version` prints the version.\n",
+                    kDefaultCommand);
+}
+
+/// CLI11 reads `-bp` as `-b -p`, so such names are replaced by their long ones beforehand.
+std::string flagsOf(const OptionSpec& spec, std::vector<std::string>& words, std::string& help) {
+  std::string flags;
+  for (const std::string_view name : split(spec.shortNames, ',')) {
+    const std::string flag = fmt::format("-{}", name);
+    if (name.size() == 1) flags += flag + ",";
+    if (name.size() <= 1) continue;
+    help = fmt::format("({}) {}", flag, help);
+    for (std::string& word : words) {
+      if (word == flag || word.starts_with(flag + "="))
+        word.replace(0, flag.size(), "--" + spec.name);
+    }
+  }
+  return flags + "--" + spec.name;
+}
+
+CLI::Option* declare(CLI::App& app, const OptionSpec& spec, bool positional,
+                     std::vector<std::string>& words) {
+  std::string help = spec.help;
+  if (!spec.defaultValue.empty()) help += " [" + spec.defaultValue + "]";
+  if (spec.required) help += " (required)";
+  const std::string flags = positional ? spec.name : flagsOf(spec, words, help);
+  if (spec.type == OptionType::Flag)
+    return app.add_flag(flags, std::as_const(help))->disable_flag_override();
+  const bool isNumber = spec.type == OptionType::Integer || spec.type == OptionType::Real;
+  return app.add_option(flags, CLI::callback_t(), help)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->type_name(!spec.choices.empty() ? fmt::to_string(fmt::join(spec.choices, "|"))
+                  : isNumber            ? "NUMBER"
+                                        : "TEXT");
+}
+
+std::optional<CommandLine> parseOptions(const Command& command, std::vector<std::string> words) {
+  std::vector<OptionSpec> specs = command.options;
+  specs.push_back(kLanguage);
+  if (command.moreOptions) {
+    for (OptionSpec& spec : command.moreOptions(words)) specs.push_back(std::move(spec));
+  }
+  if (command.argument) specs.push_back(*command.argument);
+
+  CLI::App app(command.summary, "rankscope " + command.name);
+  app.set_help_flag(kHelpFlags, "Print this help");
+  app.set_version_flag("-v,-V,--version", RANKSCOPE_VERSION, "Print the version");
+  app.footer(command.examples);
+  std::vector<const CLI::Option*> declared;
+  declared.reserve(specs.size());
+  for (const OptionSpec& spec : specs) {
+    declared.push_back(declare(app, spec, command.argument && &spec == &specs.back(), words));
+  }
+
+  std::reverse(words.begin(), words.end());
+  try {
+    app.parse(words);
+  } catch (const CLI::CallForVersion&) {
+    fmt::print("rankscope {}\n", RANKSCOPE_VERSION);
+    return std::nullopt;
+  } catch (const CLI::CallForHelp&) {
+    fmt::print("{}", app.help());
+    return std::nullopt;
+  } catch (const CLI::ParseError& failure) {
+    throw UsageError(Text::verbatim(failure.what()),
+                     tr("see `rankscope {} --help`", "请查看 `rankscope {} --help`", command.name));
+  }
+
+  Options options;
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    for (const std::string& value : declared[i]->results()) {
+      options.add(specs[i].name, specs[i].type == OptionType::Flag ? "true" : value);
+    }
+  }
+  return CommandLine{&command, options.completedBy(specs)};
+}
+
+}  // namespace
+
+std::optional<CommandLine> parseCommandLine(std::vector<std::string> words) {
+  if (words.empty() || words[0] == "-h" || words[0] == "-H" || words[0] == "--help") {
+    fmt::print("{}", overview());
+    return std::nullopt;
+  }
+  if (words[0].starts_with('-'))
+    return parseOptions(*commandNamed(kDefaultCommand), std::move(words));
+  const Command* command = commandNamed(words[0]);
+  if (command == nullptr) {
+    throw UsageError(tr("there is no command '{}'", "没有名为 '{}' 的命令", words[0]),
+                     tr("see `rankscope --help`", "请查看 `rankscope --help`"));
+  }
+  words.erase(words.begin());
+  return parseOptions(*command, std::move(words));
+}
+
+}  // namespace rankscope::cli

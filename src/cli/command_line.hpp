@@ -1,0 +1,21 @@
+// Parsing the command line. This is the only file that includes CLI11.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "command.hpp"
+
+namespace rankscope::cli {
+
+struct CommandLine {
+  const Command* command;
+  Options options;
+};
+
+/// `words` are without the program's name. Absent if they asked for help or the version, which is
+/// then printed. Throws `UsageError`.
+std::optional<CommandLine> parseCommandLine(std::vector<std::string> words);
+
+}  // namespace rankscope::cli

@@ -1,0 +1,34 @@
+#include "common_options.hpp"
+
+namespace rankscope::cli {
+
+std::vector<OptionSpec> withCommonOptions(const std::vector<OptionSpec>& own) {
+  std::vector<OptionSpec> options{
+      {.name = "profiling_path",
+       .help = "The folder that holds the ranks' dumps",
+       .required = true,
+       .shortNames = "d"},
+      {.name = "output_path", .help = "Where the results go", .shortNames = "o"},
+      {.name = "rank_list", .help = "Only these ranks, as in 0-7,64", .defaultValue = "all"},
+      {"step_id", OptionType::Integer, "Only this step; -1 for all", "-1"},
+      {"force", OptionType::Flag, "Lift the limits on file size"},
+      {"agent", OptionType::Flag, "Print one line of JSON, and log to a file"},
+  };
+  options.insert(options.end(), own.begin(), own.end());
+  return options;
+}
+
+Settings commonSettings(const Invocation& invocation) {
+  const Options& options = invocation.options;
+  Settings settings{.input = options.text("profiling_path"),
+                    .output = options.text("output_path"),
+                    .force = options.flag("force"),
+                    .language = invocation.language};
+  if (options.text("rank_list") != "all") {
+    settings.ranks = parseRankList(options.text("rank_list"), "rank_list");
+  }
+  if (options.integer("step_id") != -1) settings.step = options.integer("step_id");
+  return settings;
+}
+
+}  // namespace rankscope::cli

@@ -1,0 +1,13 @@
+// The options that every command that reads dumps has.
+#pragma once
+
+#include "command.hpp"
+
+namespace rankscope::cli {
+
+/// `-d`, `-o`, `--rank_list`, `--step_id`, `--force` and `--agent`, followed by `own`.
+std::vector<OptionSpec> withCommonOptions(const std::vector<OptionSpec>& own);
+
+Settings commonSettings(const Invocation& invocation);
+
+}  // namespace rankscope::cli

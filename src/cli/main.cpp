@@ -1,0 +1,28 @@
+#include <algorithm>
+#include <csignal>
+
+#include "command_line.hpp"
+#include "reporting.hpp"
+
+int main(int argc, char** argv) {
+  using namespace rankscope;
+
+  // Past a limit on file size, a write should fail and be reported, not end the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  cli::Console console{.isAgent = std::count(words.begin(), words.end(), "--agent") > 0};
+  std::optional<Session> session;
+  try {
+    session.emplace();
+    if (!session->isRoot()) return session->serve();
+    const std::optional<cli::CommandLine> line = cli::parseCommandLine(words);
+    if (!line) return 0;
+    if (line->options.text("language") == "cn") console.language = Language::Chinese;
+    return line->command->run({line->options, console.language, *session});
+  } catch (const std::exception& failure) {
+    // A worker that left quietly would keep the root waiting; this makes the launcher end the job.
+    if (session && !session->isRoot()) std::terminate();
+    return cli::report(failedOutcome(failure), console);
+  }
+}

@@ -1,0 +1,150 @@
+#include "reporting.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <set>
+
+#include "output/database_writer.hpp"
+#include "output/terminal.hpp"
+#include "rankscope/strings.hpp"
+#include "support/spelling.hpp"
+
+namespace rankscope::cli {
+namespace {
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+Text whatWasRead(const std::vector<RankInfo>& infos) {
+  std::vector<int> ranks;
+  std::set<std::string> kinds;
+  std::set<std::string> hosts;
+  std::set<int> steps;
+  for (const RankInfo& rank : infos) {
+    ranks.push_back(rank.rank);
+    kinds.insert(fmt::format("{} {}{}{}", nameOf(rank.producer), nameOf(rank.format),
+                             rank.level == Level::Unknown ? "" : " ",
+                             rank.level == Level::Unknown ? "" : nameOf(rank.level)));
+    if (!rank.hostName.empty()) hosts.insert(rank.hostName);
+    steps.insert(rank.steps.begin(), rank.steps.end());
+  }
+  Text line = tr("Read {0} rank{1} ({2})", "已读取 {0} 个 rank（{2}）{1:.0}", ranks.size(),
+                 ranks.size() == 1 ? "" : "s", rankRanges(ranks));
+  if (hosts.size() > 1) line += tr(" on {} hosts", "，{} 台主机", hosts.size());
+  line += tr(": {}", "：{}", fmt::to_string(fmt::join(kinds, ", ")));
+  if (steps.empty()) return line + tr("; no step marks.", "；无迭代标记。");
+  return line + tr("; step{0} {1}.", "；迭代 {1}。{0:.0}", steps.size() == 1 ? "" : "s",
+                   rankRanges(std::vector(steps.begin(), steps.end())));
+}
+
+void printOutcome(const Outcome& outcome, Language language, std::FILE* out, std::FILE* err) {
+  // msprof-analyze's setting: WARNING hides notes, ERROR and CRITICAL warnings too.
+  const std::string level = lowerCase(environment("MSPROF_ANALYZE_LOG_LEVEL"));
+  for (const std::string& line : output::noticeLines(outcome.notices, language)) {
+    if (level == "error" || level == "critical") break;
+    if (level != "warning" || !line.starts_with("note")) output::printLine(err, line);
+  }
+  if (!outcome.hasResult()) {
+    return output::printLine(err, "error: " + describe(outcome.failure, language));
+  }
+  output::printLine(out, whatWasRead(outcome.ranks).in(language));
+  for (const Text& line : outcome.summary) output::printLine(out, line.in(language));
+  if (!outcome.files.empty()) {
+    constexpr std::size_t kFilesNamed = 8;
+    const std::span named(outcome.files.data(), std::min(outcome.files.size(), kFilesNamed));
+    output::printLine(out, "");
+    output::printLine(out, tr("Results in {}:", "结果位于 {}：", outcome.folder).in(language));
+    output::printLine(out, fmt::format("  {}{}", fmt::join(named, ", "),
+                                       named.size() < outcome.files.size() ? ", ..." : ""));
+  }
+  std::fflush(out);
+}
+
+std::string jsonString(std::string_view text) {
+  std::string json;
+  appendJsonString(json, text);
+  return json;
+}
+
+std::string jsonStrings(const std::vector<std::string>& texts) {
+  std::vector<std::string> quoted(texts.size());
+  std::transform(texts.begin(), texts.end(), quoted.begin(), jsonString);
+  return fmt::format("[{}]", fmt::join(quoted, ", "));
+}
+
+/// Returns the log's path, or nothing if it cannot be written and stderr took its place.
+std::string writeLog(const Outcome& outcome, Language language) {
+  std::string path = environment("MSPROF_ANALYZE_LOG_FILE");
+  std::FILE* log = nullptr;
+  if (path.empty()) {
+    std::error_code ignored;
+    path = std::filesystem::temp_directory_path(ignored) / "rankscope_XXXXXX.log";
+    log = fdopen(mkstemps(path.data(), 4), "w");
+  } else {
+    log = std::fopen(path.c_str(), "a");
+  }
+  printOutcome(outcome, language, log ? log : stderr, log ? log : stderr);
+  if (log == nullptr) return {};
+  std::fclose(log);
+  return path;
+}
+
+void printForAgent(const Outcome& outcome, Language language) {
+  std::vector<std::string> message;
+  const auto add = [&](std::string_view key, const std::string& json) {
+    message.push_back(jsonString(key) + ": " + json);
+  };
+  std::string suggestion = outcome.failure.remedy.in(language);
+  if (outcome.hasResult()) {
+    if (!outcome.tables.empty()) {
+      add("db_path", jsonString(fmt::format("{}/{}", outcome.folder, output::kDatabaseFile)));
+      add("tables", jsonStrings(outcome.tables));
+    }
+    add("output_path", jsonString(outcome.folder));
+    add("files", jsonStrings(outcome.files));
+    for (const auto& [key, json] : outcome.agentMessage) add(key, json);
+    for (const Text& line : outcome.summary) suggestion += line.in(language) + "\n";
+  } else {
+    add("err", jsonString(describe(outcome.failure, language)));
+  }
+  add("warnings", jsonStrings(output::noticeLines(outcome.notices, language)));
+  fmt::print(
+      R"({{"status": "{}", "code": {}, "message": {{{}}}, "suggestion": {}, "log_path": {}}})"
+      "\n",
+      outcome.hasResult() ? "success" : "error", static_cast<int>(outcome.status),
+      fmt::join(message, ", "), jsonString(trimmed(suggestion)),
+      jsonString(writeLog(outcome, language)));
+  std::fflush(stdout);
+}
+
+}  // namespace
+
+int report(const Outcome& outcome, const Console& console) {
+  if (console.isAgent) {
+    printForAgent(outcome, console.language);
+  } else {
+    printOutcome(outcome, console.language, stdout, stderr);
+  }
+  return static_cast<int>(outcome.status);
+}
+
+int runAndReport(Request request, const Invocation& invocation) {
+  const Console console{invocation.language, invocation.options.flag("agent")};
+  Outcome outcome;
+  {
+    output::Progress progress(console.language);
+    if (!console.isAgent) {
+      request.onProgress = [&](std::size_t done, std::size_t total) { progress.show(done, total); };
+    }
+    outcome = invocation.session.run(request);
+  }
+  return report(outcome, console);
+}
+
+}  // namespace rankscope::cli

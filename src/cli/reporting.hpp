@@ -1,0 +1,19 @@
+// Telling the user, or an agent, how a run ended.
+#pragma once
+
+#include "command.hpp"
+
+namespace rankscope::cli {
+
+struct Console {
+  Language language = Language::English;
+  bool isAgent = false;  ///< one JSON line on stdout, and everything else in a log file
+};
+
+/// Notices go to stderr and the summary to stdout. Returns the exit status.
+int report(const Outcome& outcome, const Console& console);
+
+/// Runs `request` with progress on a terminal, and reports it.
+int runAndReport(Request request, const Invocation& invocation);
+
+}  // namespace rankscope::cli

@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "engine/engine.hpp"
+#include "output/results.hpp"
+#include "rankscope/registry.hpp"
+#include "rankscope/run.hpp"
+#include "run/selection.hpp"
+
+namespace rankscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string resultsFolder(const Settings& settings) {
+  fs::path parent = settings.output.empty() ? settings.input : settings.output;
+  if (settings.output.empty() && fs::is_regular_file(parent)) parent = parent.parent_path();
+  return parent / "cluster_analysis_output";
+}
+
+Export formatFollowing(const engine::Catalog& catalog) {
+  const bool hasDb = std::any_of(catalog.begin(), catalog.end(), [](const engine::CatalogEntry& e) {
+    return e.dump.format == DumpFormat::Db;
+  });
+  return hasDb ? Export::Db : Export::Text;
+}
+
+/// What this run replaces: the outputs of those that ran and, after a cluster mode, of all three
+/// modes in `formats`, since Insight would show a leftover beside the new results.
+output::Owned ownedBy(const Request& request, const std::vector<Export>& formats,
+                      const std::vector<std::string>& selected, const engine::JobResult& job) {
+  std::vector<std::string> names;
+  std::copy_if(selected.begin(), selected.end(), std::back_inserter(names),
+               [&](const std::string& name) { return job.findings.at(name).analysis != nullptr; });
+  if (hasClusterMode(request.modes)) {
+    for (std::string& name : selectAnalyses({"all"}, {.exports = formats})) {
+      names.push_back(std::move(name));
+    }
+  }
+  output::Owned owned;
+  for (const std::string& name : names) {
+    const AnalysisInfo& info = *findAnalysis(name);
+    owned.tables.insert(owned.tables.end(), info.tables.begin(), info.tables.end());
+    owned.files.insert(owned.files.end(), info.files.begin(), info.files.end());
+  }
+  return owned;
+}
+
+/// Insight caches text results in a `cluster.db`, which it reuses without looking at the files.
+void dealWithInsightCache(const Settings& settings, output::Owned& owned, Outcome& outcome) {
+  constexpr const char* kCache = "cluster.db";
+  owned.files.emplace_back(kCache);
+  const fs::path outside = fs::path(resultsFolder(settings)).parent_path() / kCache;
+  std::error_code ignored;
+  if (!fs::exists(outside, ignored)) return;
+  outcome.notices.push_back(
+      {.severity = Severity::Note,
+       .file = outside,
+       .cause = tr("MindStudio Insight keeps earlier results here",
+                   "MindStudio Insight 在此缓存了之前的结果"),
+       .remedy = tr("delete it to see the new ones there", "删除后才能在其中看到新结果")});
+}
+
+void analyse(engine::Engine& engine, const Request& request, Outcome& outcome) {
+  Settings settings = request.settings;
+  checkOptions(selectAnalyses(request.modes, settings), settings);
+  const engine::Catalog catalog = engine.discover(settings, outcome.notices);
+
+  // Insight takes a folder for db or text by what it holds, so the default result of a cluster
+  // mode also replaces one in the other form.
+  std::vector<Export> superseded;
+  if (settings.exports.empty()) {
+    settings.exports = {formatFollowing(catalog)};
+    if (hasClusterMode(request.modes)) {
+      superseded = {settings.exportsAs(Export::Db) ? Export::Text : Export::Db};
+    }
+  }
+  const std::vector<std::string> selected = selectAnalyses(request.modes, settings);
+  output::Results results(resultsFolder(settings), settings.exports, superseded);
+  engine::JobResult job =
+      engine.run(catalog, {settings, selected, &results, request.onProgress}, outcome.notices);
+
+  std::vector<Export> formats = settings.exports;
+  formats.insert(formats.end(), superseded.begin(), superseded.end());
+  output::Owned owned = ownedBy(request, formats, selected, job);
+  if (hasClusterMode(request.modes)) dealWithInsightCache(settings, owned, outcome);
+  output::Published published = results.publish(owned, job.workerFiles);
+
+  outcome.ranks = std::move(job.ranks);
+  outcome.summary = std::move(job.summary);
+  outcome.agentMessage = std::move(job.agentMessage);
+  outcome.folder = fs::absolute(results.folder()).lexically_normal();
+  outcome.files = std::move(published.files);
+  outcome.tables = std::move(published.tables);
+}
+
+}  // namespace
+
+Outcome failedOutcome(const std::exception& failure, std::vector<Notice> notices) {
+  const bool isUsage = dynamic_cast<const UsageError*>(&failure) != nullptr;
+  return {.status = isUsage ? ExitStatus::WrongUsage : ExitStatus::NoResult,
+          .failure = toNotice(failure, Severity::Unreadable),
+          .notices = std::move(notices)};
+}
+
+struct Session::State {
+  engine::Processes processes;
+  engine::Worker worker{processes};
+  std::optional<engine::Engine> engine;
+};
+
+Session::Session() : state_(std::make_unique<State>()) {
+  if (isRoot()) state_->engine.emplace(state_->processes, state_->worker);
+}
+
+Session::~Session() = default;
+
+bool Session::isRoot() const {
+  return state_->processes.self() == engine::kRoot;
+}
+
+int Session::serve() {
+  state_->worker.serve();
+  return 0;
+}
+
+engine::Engine& Session::engine() {
+  return state_->engine.value();
+}
+
+Outcome Session::run(const Request& request) {
+  Outcome outcome;
+  try {
+    analyse(engine(), request, outcome);
+    const bool lostSome =
+        std::any_of(outcome.notices.begin(), outcome.notices.end(),
+                    [](const Notice& n) { return n.severity == Severity::Unreadable; });
+    outcome.status = lostSome ? ExitStatus::RanksUnreadable : ExitStatus::Done;
+  } catch (const std::exception& failure) {
+    return failedOutcome(failure, std::move(outcome.notices));
+  }
+  return outcome;
+}
+
+}  // namespace rankscope
