@@ -13,9 +13,10 @@ namespace rankscope::input {
 /// What one process sees at the input path.
 struct Listing {
   std::vector<Dump> dumps{};
+  std::vector<Dump> unparsed{};  ///< raw captures, which the profiler has yet to parse
   std::vector<Notice> notices{};
 
-  void serialize(auto& archive) { archive(dumps, notices); }
+  void serialize(auto& archive) { archive(dumps, unparsed, notices); }
 };
 
 /// Lists the dumps at or below `path`, which may also be one rank's database or trace file. Opens
@@ -37,5 +38,9 @@ struct Choice {
 /// Merges the listings of processes that see different folders at `path`. Throws `Error` if they
 /// hold nothing to analyse, or dumps that cannot be analysed together.
 Choice chooseDumps(std::span<const Listing> listings, const std::string& path);
+
+/// Throws `LimitError` if reading `parts` takes a file that is past its size limit. Touches no
+/// file, so any process can refuse a run before it starts. Not to be called under `--force`.
+void refuseOversized(const Dump& dump, Parts parts);
 
 }  // namespace rankscope::input

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "rankscope/error.hpp"
+#include "rankscope/intervals.hpp"
 #include "rankscope/rank_info.hpp"
 
 namespace rankscope::input {
 
 /// Absolute paths; one that the dump lacks is empty.
 struct DumpFiles {
-  std::string profilerInfo{};
+  std::string profilerInfo{};  ///< or msprof's `sample.json`
   std::string metadata{};
   std::string deviceInfo{};  ///< `device_<n>/info.json.<n>`
   std::string profilerDb{};
@@ -28,16 +29,32 @@ struct DumpFiles {
   }
 };
 
+/// What tells one capture of a rank from another. Times are since the epoch, and 0 if unknown.
+struct Capture {
+  Ns namedAt = 0;  ///< the timestamp in the dump's name, which is in its host's time zone
+  Ns endedAt = 0;  ///< from `profiler_info.json`
+  /// The process or device profiled, which stands in for a rank id that the dump lacks.
+  std::string source{};
+
+  bool operator==(const Capture&) const = default;
+  void serialize(auto& archive) { archive(namedAt, endedAt, source); }
+};
+
 struct Dump {
   int rank = -1;  ///< -1 until `chooseDumps`, if the dump does not say
   /// Set where the files hold several ranks, one per device: only this device's rows are read.
   DeviceId onlyDevice = kNoDevice;
   Producer producer = Producer::PyTorch;
   DumpFormat format = DumpFormat::Db;
-  std::string path{};  ///< absolute
+  std::string path{};  ///< absolute: its folder or, if it is one file, that file
   DumpFiles files{};
+  Capture capture{};
+  bool loose = false;  ///< its files lie outside the folders in which the profiler puts them
+  std::vector<Notice> oversized{};  ///< one for each file that is past its size limit
 
-  void serialize(auto& archive) { archive(rank, onlyDevice, producer, format, path, files); }
+  void serialize(auto& archive) {
+    archive(rank, onlyDevice, producer, format, path, files, capture, loose, oversized);
+  }
 };
 
 }  // namespace rankscope::input

@@ -23,6 +23,9 @@ constexpr std::uint64_t maxFileSize(FileKind kind) {
   return (kind == FileKind::Csv ? 5 : kind == FileKind::Json ? 10 : 20) * kGib;
 }
 
+/// In bytes, of a JSON file that is parsed in memory, as all but traces are. Nothing lifts it.
+inline constexpr std::uint64_t kMaxWholeJsonSize = std::uint64_t{3} << 30;
+
 /// Of JSON arrays and objects. The profilers' files nest 7 deep at most.
 inline constexpr std::size_t kMaxJsonDepth = 64;
 

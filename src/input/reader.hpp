@@ -14,8 +14,8 @@ struct ReadOptions {
 };
 
 /// Reads the parts asked for, as far as the dump has them. A file that cannot be read adds one
-/// `Severity::Unreadable` notice, and what the other files hold is still read. Never changes the
-/// dump. Thread-safe.
+/// `Severity::Unreadable` notice, and what the other files hold is still read. Throws
+/// `LimitError`, and nothing else. Never changes the dump. Thread-safe.
 RankProfile readRank(const Dump& dump, const ReadOptions& options, std::vector<Notice>& notices);
 
 /// Drops what belongs to other steps, mending every `Row`. The profile must have been read with

@@ -45,6 +45,13 @@ std::string fileUri(const std::string& path, std::string_view query) {
   return uri.append(query);
 }
 
+bool hasWriteAheadLog(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code failure;
+  fs::path log = fs::is_symlink(path, failure) ? fs::canonical(path, failure) : fs::path(path);
+  return fs::file_size(log += "-wal", failure) > 0 && !failure;
+}
+
 std::string insertSql(const TableSchema& schema, std::size_t rows) {
   std::string row = "(?";
   for (std::size_t column = 1; column < schema.columns.size(); ++column) row += ",?";
@@ -122,7 +129,13 @@ Database::Database(std::string path, std::string_view uriQuery, int flags)
 }
 
 Database Database::openReadOnly(const std::string& path) {
-  return {path, "?immutable=1", SQLITE_OPEN_READONLY};
+  if (!hasWriteAheadLog(path)) return {path, "?immutable=1", SQLITE_OPEN_READONLY};
+  // An immutable connection would miss the rows in the log, and an ordinary one would create its
+  // index in a file. An exclusive one keeps the index in memory, and this VFS takes no real lock.
+  Database database(path, "?vfs=unix-none", SQLITE_OPEN_READONLY);
+  sqlite3_db_config(database.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  database.execute("PRAGMA locking_mode = EXCLUSIVE");
+  return database;
 }
 
 Database Database::openForUpdate(const std::string& path) {

@@ -1,0 +1,63 @@
+#include "input/discovery/sizes.hpp"
+
+#include <algorithm>
+
+#include "input/discovery.hpp"
+
+namespace rankscope::input {
+namespace {
+
+/// A file that has a better substitute in the dump, or holds nothing asked for, stays unread.
+bool isRead(const std::string& file, const Dump& dump, Parts parts) {
+  const DumpFiles& files = dump.files;
+  const bool lacksAnalysis = files.analysisDb.empty();
+  if (file == files.stepTrace) return lacksAnalysis;
+  if (file == files.communication) return lacksAnalysis && parts.has(Part::OpSummaries);
+  if (file == files.matrix) return lacksAnalysis && parts.has(Part::Links);
+
+  const auto isAmong = [&](const auto& paths) { return std::ranges::count(paths, file) > 0; };
+  if (!isAmong(files.traces) && !isAmong(files.kernelDetails)) return true;
+  const Parts summaries = Part::StepTimes | Part::OpSummaries | Part::Links;
+  const bool needsEvents =
+      !parts.without(summaries).dataParts().empty() || (lacksAnalysis && files.stepTrace.empty());
+  return needsEvents && files.profilerDb.empty();
+}
+
+}  // namespace
+
+std::vector<SizedFile> filesOf(const Dump& dump) {
+  const DumpFiles& files = dump.files;
+  std::vector<SizedFile> all;
+  const auto add = [&](const std::string& path, FileKind kind) {
+    if (!path.empty()) all.push_back({path, kind});
+  };
+  for (const auto* path : {&files.profilerInfo, &files.metadata, &files.deviceInfo,
+                           &files.communication, &files.matrix}) {
+    add(*path, FileKind::Json);
+  }
+  add(files.profilerDb, FileKind::Database);
+  add(files.analysisDb, FileKind::Database);
+  add(files.stepTrace, FileKind::Csv);
+  for (const std::string& path : files.kernelDetails) add(path, FileKind::Csv);
+  for (const std::string& path : files.traces) add(path, FileKind::Json);
+  return all;
+}
+
+void noteOversizedFiles(Dump& dump) {
+  for (const auto& [path, kind] : filesOf(dump)) {
+    try {
+      checkSize(path, kind, /*force=*/false);
+    } catch (const LimitError& refusal) {
+      dump.oversized.push_back(toNotice(refusal, Severity::Unreadable));
+    }
+  }
+}
+
+void refuseOversized(const Dump& dump, Parts parts) {
+  for (const Notice& notice : dump.oversized) {
+    if (isRead(notice.file, dump, parts))
+      throw LimitError(notice.cause, notice.remedy, notice.file);
+  }
+}
+
+}  // namespace rankscope::input

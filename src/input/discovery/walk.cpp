@@ -1,0 +1,152 @@
+// `findDumps`: walking the input.
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "input/discovery.hpp"
+#include "input/discovery/layouts.hpp"
+#include "input/discovery/sizes.hpp"
+#include "support/thread_pool.hpp"
+
+namespace rankscope::input {
+namespace {
+
+template <typename Item>
+void moveAll(std::vector<Item>& from, std::vector<Item>& to) {
+  to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
+  from.clear();
+}
+
+bool holdsNoDumps(std::string_view name) {
+  return name == "cluster_analysis_output" || name == "__MACOSX" || name == "lost+found";
+}
+
+bool isPartOfDump(std::string_view name) {
+  return name == kFrameworkOutput || name == kMsprofOutput || name == "FRAMEWORK" ||
+         name == "analyze" || name == "host" || name == "logs" || name.starts_with("PROF_") ||
+         name.starts_with("device_");
+}
+
+/// What one folder holds.
+struct Visit {
+  Listing found;
+  std::vector<std::string> subfolders;
+  std::vector<std::string> linkedFolders;
+};
+
+Visit visit(const std::string& path) {
+  const Folder folder(path);
+  Visit result;
+  if (folder.failure) {
+    const bool isDump = isNamedLikeDump(fileName(path));
+    result.found.notices.push_back(
+        cannotList(folder, isDump ? Severity::Unreadable : Severity::Warning));
+    return result;
+  }
+  const bool isDump = addFrameworkDump(folder, result.found) || addMsprofDump(folder, result.found);
+  if (!isDump) addLooseDumps(folder, result.found);
+  for (Dump& dump : result.found.dumps) noteOversizedFiles(dump);
+
+  for (const auto& [name, isLink] : folder.subfolders) {
+    if (holdsNoDumps(name) || (isDump && isPartOfDump(name))) continue;
+    (isLink ? result.linkedFolders : result.subfolders).push_back(folder.pathOf(name));
+  }
+  for (const std::string& name : folder.brokenLinks) {
+    if (!isNamedLikeDump(name)) continue;
+    result.found.notices.push_back({.severity = Severity::Unreadable,
+                                    .file = folder.pathOf(name),
+                                    .cause = tr("the link leads nowhere", "链接的目标不存在"),
+                                    .remedy = tr("mend or remove it", "请修复或删除该链接")});
+  }
+  return result;
+}
+
+/// Breadth first, a level at a time on all cores. Links wait until all else is done, so that a
+/// folder reached in two ways gets its plain path.
+class Walk {
+ public:
+  explicit Walk(const std::string& root) : level_{root} {
+    // A link to a folder above the input is a loop too.
+    for (std::string_view above = root; above != "/";) {
+      above = parentOf(above);
+      isFirstVisit(std::string(above));
+    }
+  }
+
+  Listing run() && {
+    while (!level_.empty() || !links_.empty()) {
+      if (level_.empty()) moveAll(links_, level_);
+      visitLevel();
+    }
+    return std::move(listing_);
+  }
+
+ private:
+  bool isFirstVisit(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) != 0 ||
+           visited_.emplace(status.st_dev, status.st_ino).second;
+  }
+
+  void visitLevel() {
+    constexpr std::size_t kFoldersWorthThreads = 32;
+    std::erase_if(level_, [&](const std::string& path) { return !isFirstVisit(path); });
+    std::vector<Visit> visits(level_.size());
+    const auto visitOne = [&](std::size_t i) { visits[i] = visit(level_[i]); };
+    if (visits.size() >= kFoldersWorthThreads) {
+      parallelFor(visits.size(), visitOne);
+    } else {
+      for (std::size_t i = 0; i < visits.size(); ++i) visitOne(i);
+    }
+
+    level_.clear();
+    for (Visit& each : visits) {
+      moveAll(each.found.dumps, listing_.dumps);
+      moveAll(each.found.unparsed, listing_.unparsed);
+      moveAll(each.found.notices, listing_.notices);
+      moveAll(each.subfolders, level_);
+      moveAll(each.linkedFolders, links_);
+    }
+  }
+
+  std::vector<std::string> level_;
+  std::vector<std::string> links_;
+  std::set<std::pair<dev_t, ino_t>> visited_;
+  Listing listing_;
+};
+
+/// The dump's own folder, if `folder` is the one in which a dump keeps its results.
+std::string outsideOutputFolder(std::string_view folder) {
+  const std::string_view name = fileName(folder);
+  return std::string(name == kFrameworkOutput || name == kMsprofOutput ? parentOf(folder) : folder);
+}
+
+/// The dumps that the file belongs to, or else the file as a dump.
+Listing findDumpsOfFile(const std::string& path) {
+  Listing listing{.dumps = visit(outsideOutputFolder(parentOf(path))).found.dumps};
+  std::erase_if(listing.dumps, [&](const Dump& dump) {
+    const std::vector<SizedFile> files = filesOf(dump);
+    return std::ranges::find(files, path, &SizedFile::path) == files.end();
+  });
+  if (!listing.dumps.empty()) return listing;
+  try {
+    if (auto dump = dumpOfFile(path)) noteOversizedFiles(listing.dumps.emplace_back(*dump));
+  } catch (const Error& failure) {
+    listing.notices.push_back(toNotice(failure, Severity::Unreadable));
+  }
+  return listing;
+}
+
+}  // namespace
+
+Listing findDumps(const std::string& path) {
+  std::error_code failure;
+  const std::string root = std::filesystem::canonical(path, failure).string();
+  if (failure) return {};
+  if (std::filesystem::is_regular_file(root, failure)) return findDumpsOfFile(root);
+  return Walk(outsideOutputFolder(root)).run();
+}
+
+}  // namespace rankscope::input

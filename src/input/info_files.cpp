@@ -1,0 +1,52 @@
+#include "input/info_files.hpp"
+
+#include <limits>
+
+#include "input/json_file.hpp"
+
+namespace rankscope::input {
+namespace {
+
+/// The producers keep these keys at different depths, and under different names.
+std::string firstText(JsonObject object, std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    if (const auto value = findMember(object, name)) return textOf(value);
+  }
+  return {};
+}
+
+/// `Level1`, `ProfilerLevel.Level1`, `level1` or `l1`.
+Level parseLevel(std::string_view text) {
+  if (text.ends_with('0')) return Level::Level0;
+  if (text.ends_with('1')) return Level::Level1;
+  return text.ends_with('2') ? Level::Level2 : Level::Unknown;
+}
+
+}  // namespace
+
+std::optional<int> asIndex(std::optional<std::int64_t> number) {
+  if (!number || *number < 0 || *number >= std::numeric_limits<int>::max()) return std::nullopt;
+  return static_cast<int>(*number);
+}
+
+ProfilerInfo readProfilerInfo(const std::string& path) {
+  const JsonObject info = readJsonObject(path);
+  return {
+      .rank = asIndex(integerOf(findMember(info, "rank_id"))),
+      .byMindSpore = findMember(info, "profiler_parameters") || findMember(info, "ms_version"),
+      .level = parseLevel(
+          firstText(info, {"_profiler_level", "profiler_level", "profLevel", "prof_level"})),
+      .cannVersion = firstText(info, {"cann_version"}),
+      .frameworkVersion = firstText(info, {"torch_npu_version", "ms_version"}),
+      .endedAt = std::max<Ns>(integerOf(findMember(info, "collectionTimeEnd")).value_or(0), 0),
+  };
+}
+
+DeviceInfo readDeviceInfo(const std::string& path) {
+  const JsonObject info = readJsonObject(path);
+  return {.rank = asIndex(integerOf(findMember(info, "rank_id"))),
+          .hostUid = firstText(info, {"hostUid"}),
+          .hostName = firstText(info, {"hostname"})};
+}
+
+}  // namespace rankscope::input

@@ -1,0 +1,36 @@
+// The small JSON files in which a dump describes itself. The readers throw `Error`.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "rankscope/intervals.hpp"
+#include "rankscope/rank_info.hpp"
+
+namespace rankscope::input {
+
+/// Absent unless `number` can be a rank or a device id.
+std::optional<int> asIndex(std::optional<std::int64_t> number);
+
+struct ProfilerInfo {
+  std::optional<int> rank{};
+  bool byMindSpore = false;
+  Level level = Level::Unknown;
+  std::string cannVersion{};
+  std::string frameworkVersion{};
+  Ns endedAt = 0;
+};
+
+/// `profiler_info[_<rank>].json` of either framework, or msprof's `sample.json`.
+ProfilerInfo readProfilerInfo(const std::string& path);
+
+struct DeviceInfo {
+  std::optional<int> rank{};
+  std::string hostUid{};
+  std::string hostName{};
+};
+
+/// `device_<n>/info.json.<n>`.
+DeviceInfo readDeviceInfo(const std::string& path);
+
+}  // namespace rankscope::input

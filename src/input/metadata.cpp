@@ -1,0 +1,125 @@
+#include "input/metadata.hpp"
+
+#include <algorithm>
+
+#include "input/info_files.hpp"
+#include "input/input_file.hpp"
+#include "input/json_file.hpp"
+#include "input/table_scan.hpp"
+#include "rankscope/communication.hpp"
+#include "support/spelling.hpp"
+
+namespace rankscope::input {
+namespace {
+
+constexpr std::string_view kGroups = "parallel_group_info";
+constexpr std::string_view kSizes = "distributed_args";
+constexpr std::string_view kEnvironment = "ENV_VARIABLES";
+
+GroupInfo groupFrom(std::string_view id, JsonObject entry, const std::string& path) {
+  GroupInfo group{.id = std::string(id),
+                  .hash = groupHash(id),
+                  .role = textOf(findMember(entry, "group_name")),
+                  .ownPosition = asIndex(integerOf(findMember(entry, "group_rank")))};
+  simdjson::dom::array ranks;
+  if (entry["global_ranks"].get(ranks) != simdjson::SUCCESS) return group;
+  group.ranks.reserve(ranks.size());
+  for (const JsonValue value : ranks) {
+    const auto rank = asIndex(integerOf(value));
+    if (!rank) {
+      throwDamaged(path, tr("group {:.80} has a member that is no rank",
+                            "通信域 {:.80} 的成员不是有效的 rank", id));
+    }
+    group.ranks.push_back(*rank);
+  }
+  return group;
+}
+
+ParallelSizes sizesFrom(JsonObject arguments) {
+  const auto size = [&](std::string_view name) {
+    return asIndex(integerOf(findMember(arguments, name))).value_or(0);
+  };
+  std::string json = "{";
+  for (const auto [key, value] : arguments) {
+    if (key == "rank") continue;
+    if (json.size() > 1) json += ", ";
+    appendJsonString(json, key);
+    json += ": " + simdjson::minify(value);
+  }
+  return {.tensor = size("tensor_model_parallel_size"),
+          .pipeline = size("pipeline_model_parallel_size"),
+          .data = size("data_parallel_size"),
+          .context = size("context_parallel_size"),
+          .expert = size("expert_model_parallel_size"),
+          .world = size("world_size"),
+          .json = json + "}"};
+}
+
+void addKey(Metadata& metadata, std::string_view key, JsonValue value, const std::string& path) {
+  JsonObject object;
+  const bool isObject = value.get(object) == simdjson::SUCCESS;
+  if (isObject && key == kGroups) {
+    for (const auto [id, entry] : object) {
+      if (JsonObject fields; entry.get(fields) == simdjson::SUCCESS) {
+        metadata.groups.push_back(groupFrom(id, fields, path));
+      }
+    }
+  } else if (isObject && key == kSizes) {
+    metadata.parallel = sizesFrom(object);
+  } else if (isObject && key == kEnvironment) {
+    for (const auto [name, setting] : object) {
+      metadata.environment.emplace_back(name, textOf(setting));
+    }
+  } else {
+    metadata.other.emplace_back(key, simdjson::minify(value));
+  }
+}
+
+bool hasKey(const Metadata& metadata, std::string_view key) {
+  if (key == kGroups) return !metadata.groups.empty();
+  if (key == kSizes) return metadata.parallel.has_value();
+  if (key == kEnvironment) return !metadata.environment.empty();
+  return std::ranges::any_of(metadata.other, [&](const auto& entry) { return entry.first == key; });
+}
+
+}  // namespace
+
+Metadata readMetadataFile(const std::string& path) {
+  Metadata metadata;
+  for (const auto [key, value] : readJsonObject(path)) addKey(metadata, key, value, path);
+  return metadata;
+}
+
+void completeMetadata(const sqlite::Database& profilerDb, Metadata& metadata) {
+  if (!hasColumn(profilerDb, "META_DATA", "value")) return;
+  // Names first: the value that lists a large job's groups is not worth loading twice.
+  std::vector<std::pair<std::int64_t, std::string>> lacking;
+  scanTable(profilerDb, "META_DATA", {"rowid", "name"}, [&](ScannedRow row) {
+    const std::string_view key = row[1].text();
+    if (!key.starts_with("SCHEMA_VERSION") && !hasKey(metadata, key)) {
+      lacking.emplace_back(row[0].integer(), key);
+    }
+  });
+  for (const auto& [rowId, key] : lacking) {
+    auto query = profilerDb.prepare("SELECT value FROM META_DATA WHERE rowid = ?");
+    if (!query.bind(0, rowId).next()) continue;
+    if (const auto value = parseJson(query[0].text(), profilerDb.path())) {
+      addKey(metadata, key, *value, profilerDb.path());
+    } else {
+      appendJsonString(metadata.other.emplace_back(key, "").second, query[0].text());
+    }
+  }
+}
+
+std::optional<int> readRankFromMetadata(const std::string& path) {
+  for (const GroupInfo& group : readMetadataFile(path).groups) {
+    if (group.ownPosition && std::cmp_less(*group.ownPosition, group.ranks.size())) {
+      return group.ranks[*group.ownPosition];
+    }
+  }
+  JsonObject sizes;
+  if (readJsonObject(path)[kSizes].get(sizes) != simdjson::SUCCESS) return std::nullopt;
+  return asIndex(integerOf(findMember(sizes, "rank")));
+}
+
+}  // namespace rankscope::input

@@ -1,0 +1,50 @@
+#include "input/open_dump.hpp"
+
+#include <algorithm>
+
+#include "input/table_scan.hpp"
+#include "input/try_reading.hpp"
+
+namespace rankscope::input {
+
+OpenDump::OpenDump(Dump dump, bool force, std::vector<Notice>& notices)
+    : dump_(std::move(dump)), force_(force), notices_(notices), firstNotice_(notices.size()) {}
+
+void OpenDump::withFile(std::string DumpFiles::*file, FileKind kind,
+                        const std::function<void(const std::string&)>& use) {
+  std::string& path = dump_.files.*file;
+  if (path.empty()) return;
+  if (!tryReading(path, kind, force_, dump_.rank, notices_, [&] { use(path); })) path.clear();
+}
+
+void OpenDump::withDatabase(std::string DumpFiles::*file, std::optional<sqlite::Database>& database,
+                            const DatabaseUse& use) {
+  withFile(file, FileKind::Database, [&](const std::string& path) {
+    if (!database) database = openDumpDatabase(path);
+    use(*database);
+  });
+}
+
+void OpenDump::withProfilerDb(const DatabaseUse& use) {
+  withDatabase(&DumpFiles::profilerDb, profilerDb_, use);
+}
+
+void OpenDump::withAnalysisDb(const DatabaseUse& use) {
+  withDatabase(&DumpFiles::analysisDb, analysisDb_, use);
+}
+
+void OpenDump::readEvents(Parts /*parts*/, RankProfile& /*profile*/) {
+  // Call input::readEvents(dump_, parts, force_, profile, notices_) once input/events exists.
+}
+
+void OpenDump::report(Severity severity, std::string file, Text cause, Text remedy) {
+  addOnce({severity, dump_.rank, std::move(file), std::move(cause), std::move(remedy)}, notices_);
+}
+
+bool OpenDump::hasUnreadableFile() const {
+  return std::ranges::any_of(std::span(notices_).subspan(firstNotice_), [](const Notice& notice) {
+    return notice.severity == Severity::Unreadable;
+  });
+}
+
+}  // namespace rankscope::input

@@ -1,0 +1,50 @@
+// A dump while its rank is read.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "input/dump.hpp"
+#include "input/limits.hpp"
+#include "rankscope/profile.hpp"
+#include "support/sqlite.hpp"
+
+namespace rankscope::input {
+
+/// Turns the failure to read a file into a notice and then forgets the file, so that it is neither
+/// tried nor reported again. Only `LimitError` passes.
+class OpenDump {
+ public:
+  using DatabaseUse = std::function<void(const sqlite::Database&)>;
+
+  OpenDump(Dump dump, bool force, std::vector<Notice>& notices);
+
+  /// Without the files that have failed.
+  const Dump& dump() const { return dump_; }
+
+  // These three do nothing if the dump lacks the file.
+  void withFile(std::string DumpFiles::*file, FileKind kind,
+                const std::function<void(const std::string&)>& use);
+  void withProfilerDb(const DatabaseUse& use);
+  void withAnalysisDb(const DatabaseUse& use);
+
+  void readEvents(Parts parts, RankProfile& profile);
+
+  void report(Severity severity, std::string file, Text cause, Text remedy = {});
+  bool hasUnreadableFile() const;
+
+ private:
+  void withDatabase(std::string DumpFiles::*file, std::optional<sqlite::Database>& database,
+                    const DatabaseUse& use);
+
+  Dump dump_;
+  bool force_;
+  std::vector<Notice>& notices_;
+  std::size_t firstNotice_;
+  std::optional<sqlite::Database> profilerDb_;
+  std::optional<sqlite::Database> analysisDb_;
+};
+
+}  // namespace rankscope::input

@@ -1,0 +1,85 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "input/recompute/recompute.hpp"
+
+namespace rankscope::input {
+namespace {
+
+/// What one device did in one step.
+struct Activity {
+  std::vector<Interval> computing;
+  std::vector<Interval> communication;
+  double receivingNs = 0;
+};
+
+/// Those of `events`, which are sorted, that start in `window`.
+template <typename Event>
+std::span<const Event> startingIn(const std::vector<Event>& events, Interval window) {
+  const auto start = [](const Event& event) { return event.span.start; };
+  return {std::ranges::lower_bound(events, window.start, {}, start),
+          std::ranges::lower_bound(events, window.end, {}, start)};
+}
+
+std::set<DeviceId> namedDevices(const RankProfile& events) {
+  std::set<DeviceId> devices;
+  for (const Kernel& kernel : events.kernels) devices.insert(kernel.device);
+  for (const CommOp& op : events.commOps) devices.insert(op.device);
+  devices.erase(kNoDevice);
+  return devices;
+}
+
+StepTime timeOf(Activity activity, std::optional<Ns> hostStart) {
+  const IntervalSet computing(std::move(activity.computing));
+  const IntervalSet communication(std::move(activity.communication));
+  const IntervalSet busy = computing | communication;
+  const Ns span = busy.extent().length();
+  const Ns exposed = (communication - computing).length();
+  const auto us = [](auto ns) { return static_cast<double>(ns) / 1000; };
+
+  StepTime time{.computing = us(computing.length()),
+                .notOverlapped = us(exposed),
+                .overlapped = us(communication.length() - exposed),
+                .communication = us(communication.length()),
+                .free = us(span - busy.length()),
+                .stage = us(span - activity.receivingNs),
+                .bubble = us(activity.receivingNs),
+                .notOverlappedExcludingReceive = us(std::max(exposed - activity.receivingNs, 0.0))};
+  time.preparing = busy.empty() || !hostStart ? 0 : us(busy.extent().start - *hostStart);
+  return time;
+}
+
+}  // namespace
+
+std::vector<StepTime> recomputeStepTimes(const RankProfile& events,
+                                         std::span<const DeviceWindow> windows) {
+  if (events.kernels.empty() && events.commOps.empty()) return {};
+  const std::set<DeviceId> devices = namedDevices(events);
+  const DeviceId unnamed = devices.size() == 1 ? *devices.begin() : kNoDevice;
+
+  std::vector<StepTime> times;
+  for (const DeviceWindow& window : windows) {
+    std::map<DeviceId, Activity> activities;
+    for (const DeviceId device : devices) activities[device];
+    const auto activityOf = [&](const DeviceEvent& event) -> Activity& {
+      return activities[event.device == kNoDevice ? unnamed : event.device];
+    };
+    for (const Kernel& kernel : startingIn(events.kernels, window.span)) {
+      activityOf(kernel).computing.push_back(kernel.span);
+    }
+    for (const CommOp& op : startingIn(events.commOps, window.span)) {
+      Activity& activity = activityOf(op);
+      activity.communication.push_back(op.span);
+      if (op.kind == OpKind::Receive) activity.receivingNs += op.span.length();
+    }
+    for (auto& [device, activity] : activities) {
+      StepTime& time = times.emplace_back(timeOf(std::move(activity), window.hostStart));
+      time.step = window.step;
+      time.device = device;
+    }
+  }
+  return times;
+}
+
+}  // namespace rankscope::input

@@ -1,0 +1,216 @@
+#include "input/info_files.hpp"
+#include "input/input_file.hpp"
+#include "input/json_file.hpp"
+#include "input/summaries/fields.hpp"
+#include "input/summaries/summary_files.hpp"
+#include "rankscope/strings.hpp"
+
+namespace rankscope::input {
+namespace {
+
+using Member = simdjson::dom::key_value_pair;
+
+/// An op of `communication.json`, or an op family of `communication_matrix.json`.
+struct Entry {
+  StepId step;
+  Symbol name;
+  Symbol group;
+  JsonObject content;
+};
+
+/// What the two files have in common: step, type, and `<name>@<group>`.
+class SummaryDocument {
+ public:
+  SummaryDocument(const std::string& path, StringPool& strings) : path_(path), strings_(strings) {
+    for (const Member member : readJsonObject(path)) {
+      if (const auto step = parseStep(member.key)) {
+        addStep(*step, objectIn(member));
+      } else {
+        raw_ = true;
+        addEntry(kNoStep, member);
+      }
+    }
+  }
+
+  const std::vector<Entry>& entries() const { return entries_; }
+  bool isRaw() const { return raw_; }
+
+  JsonObject objectIn(const Member& member) const {
+    JsonObject object;
+    if (member.value.get(object) != simdjson::SUCCESS) failAt(member.key);
+    return object;
+  }
+
+  /// Null and `N/A` are 0.
+  double numberIn(const Member& member) const {
+    if (double plain = 0; member.value.get(plain) == simdjson::SUCCESS) return plain;
+    if (const auto spelled = realOf(member.value)) return *spelled;
+    if (const std::string text = textOf(member.value); !text.empty() && text != "N/A") {
+      failAt(member.key);
+    }
+    return 0;
+  }
+
+  [[noreturn]] void failAt(std::string_view key) const {
+    throwDamaged(path_, tr("\"{:.80}\" is not as the profiler writes it",
+                           "“{:.80}”与 profiler 写出的格式不符", key));
+  }
+
+ private:
+  void addStep(StepId step, JsonObject types) {
+    for (const Member type : types) {
+      if (type.key != "p2p" && type.key != "collective") {
+        addEntry(step, type);
+        continue;
+      }
+      for (const Member member : objectIn(type)) addEntry(step, member);
+    }
+  }
+
+  void addEntry(StepId step, const Member& member) {
+    if (isTotal(member.key)) return;
+    const std::size_t at = member.key.rfind('@');
+    const std::string_view group = at == std::string_view::npos ? "" : member.key.substr(at + 1);
+    entries_.push_back({step, strings_.intern(member.key.substr(0, at)), strings_.intern(group),
+                        objectIn(member)});
+  }
+
+  const std::string& path_;
+  StringPool& strings_;
+  std::vector<Entry> entries_;
+  bool raw_ = false;
+};
+
+void readTimes(const SummaryDocument& document, JsonObject times, OpSummary& op) {
+  for (const Member time : times) {
+    if (time.key == "Start Timestamp(us)") {
+      op.start = startFrom(document.numberIn(time));
+    } else if (time.key == "Elapse Time(ms)") {
+      op.elapsedMs = document.numberIn(time);
+    } else if (time.key == "Transit Time(ms)") {
+      op.transitMs = document.numberIn(time);
+    } else if (time.key == "Wait Time(ms)") {
+      op.waitMs = document.numberIn(time);
+    } else if (time.key == "Synchronization Time(ms)") {
+      op.synchronizationMs = document.numberIn(time);
+    } else if (time.key == "Idle Time(ms)") {
+      op.idleMs = document.numberIn(time);
+    }
+  }
+}
+
+/// `"<megabytes>": [<count>, <milliseconds>]`.
+void readPacket(const SummaryDocument& document, const Member& packet, OpTransfer& transfer) {
+  const auto size = parseReal(packet.key);
+  double count = 0;
+  if (!size || packet.value.at(0).get(count) != simdjson::SUCCESS || count < 0 || count > 0x1p40 ||
+      packet.value.at(1).get(transfer.packetTimeMs) != simdjson::SUCCESS) {
+    document.failAt(packet.key);
+  }
+  transfer.packetMb = *size;
+  transfer.packetCount = static_cast<std::int64_t>(count);
+}
+
+void readTransport(const SummaryDocument& document, const Member& traffic, OpTable& table) {
+  OpTransfer transfer;
+  std::optional<JsonObject> packets;
+  for (const Member field : document.objectIn(traffic)) {
+    if (field.key == "Transit Size(MB)") {
+      transfer.sizeMb = document.numberIn(field);
+    } else if (field.key == "Transit Time(ms)") {
+      transfer.timeMs = document.numberIn(field);
+    } else if (field.key == "Bandwidth(GB/s)") {
+      transfer.bandwidth = document.numberIn(field);
+    } else if (field.key == "Large Packet Ratio") {
+      transfer.largePacketRatio = document.numberIn(field);
+    } else if (field.key == "Size Distribution" && !field.value.is_null()) {
+      if (const JsonObject sizes = document.objectIn(field); sizes.size() > 0) packets = sizes;
+    }
+  }
+  if (!packets && movedNothing(transfer)) return;
+
+  const auto transport = parseTransport(traffic.key);
+  if (!transport) {
+    table.leftOut = unknownTransport(traffic.key);
+    return;
+  }
+  transfer.transport = *transport;
+  if (!packets) {
+    table.transfers.push_back(transfer);
+    return;
+  }
+  for (const Member packet : *packets) {
+    readPacket(document, packet, transfer);
+    table.transfers.push_back(transfer);
+  }
+}
+
+Link readLink(const SummaryDocument& document, const Entry& entry, const Member& ends,
+              StringPool& strings) {
+  const std::size_t dash = ends.key.find('-');
+  const auto source = asIndex(parseInteger(ends.key.substr(0, dash)));
+  const auto destination = asIndex(parseInteger(ends.key.substr(dash + 1)));
+  if (dash == std::string_view::npos || !source || !destination) document.failAt(ends.key);
+
+  Link link{.step = entry.step,
+            .name = entry.name,
+            .group = entry.group,
+            .source = *source,
+            .destination = *destination,
+            .additive = isAdditive(entry.name.view())};
+  for (const Member field : document.objectIn(ends)) {
+    std::string_view text;
+    if (field.key == "Transit Size(MB)") {
+      link.sizeMb = document.numberIn(field);
+    } else if (field.key == "Transit Time(ms)") {
+      link.timeMs = document.numberIn(field);
+    } else if (field.value.get(text) == simdjson::SUCCESS && !text.empty()) {
+      if (field.key == "Transport Type") link.transport = strings.intern(text);
+      if (field.key == "Op Name") link.opName = strings.intern(text);
+    }
+  }
+  return link;
+}
+
+}  // namespace
+
+OpTable readCommunicationJson(const std::string& path, StringPool& strings) {
+  const SummaryDocument document(path, strings);
+  OpTable table{.raw = document.isRaw()};
+  table.ops.reserve(document.entries().size());
+  for (const Entry& entry : document.entries()) {
+    OpSummary op{.step = entry.step,
+                 .name = entry.name,
+                 .group = entry.group,
+                 .kind = opKind(entry.name.view()),
+                 .firstTransfer = static_cast<std::uint32_t>(table.transfers.size())};
+    bool hasTimes = false;
+    for (const Member section : entry.content) {
+      if (section.key == "Communication Time Info") {
+        readTimes(document, document.objectIn(section), op);
+        hasTimes = true;
+      } else if (section.key == "Communication Bandwidth Info") {
+        for (const Member traffic : document.objectIn(section)) {
+          readTransport(document, traffic, table);
+        }
+      }
+    }
+    if (!hasTimes) document.failAt(entry.name.view());
+    op.transferCount = table.transfers.size() - op.firstTransfer;
+    table.ops.push_back(op);
+  }
+  return table;
+}
+
+LinkTable readMatrixJson(const std::string& path, StringPool& strings) {
+  const SummaryDocument document(path, strings);
+  LinkTable table{.raw = document.isRaw()};
+  for (const Entry& entry : document.entries()) {
+    for (const Member ends : entry.content) {
+      table.links.push_back(readLink(document, entry, ends, strings));
+    }
+  }
+  return table;
+}
+
+}  // namespace rankscope::input

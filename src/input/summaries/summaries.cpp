@@ -1,0 +1,153 @@
+#include "input/summaries/summaries.hpp"
+
+#include <algorithm>
+
+#include "input/recompute/recompute.hpp"
+#include "input/summaries/summary_files.hpp"
+
+namespace rankscope::input {
+namespace {
+
+OpTable readRecordedOps(OpenDump& source, StringPool& strings) {
+  OpTable table;
+  const auto take = [&](OpTable read, const std::string& path) {
+    table = std::move(read);
+    if (!table.leftOut.empty()) source.report(Severity::Warning, path, table.leftOut);
+  };
+  source.withAnalysisDb([&](const auto& db) { take(readOps(db, strings), db.path()); });
+  if (!table.ops.empty()) return table;
+  source.withFile(&DumpFiles::communication, FileKind::Json, [&](const std::string& path) {
+    take(readCommunicationJson(path, strings), path);
+  });
+  return table;
+}
+
+LinkTable readRecordedLinks(OpenDump& source, StringPool& strings) {
+  LinkTable table;
+  source.withAnalysisDb([&](const auto& database) { table = readLinks(database, strings); });
+  if (table.links.empty()) {
+    source.withFile(&DumpFiles::matrix, FileKind::Json,
+                    [&](const std::string& path) { table = readMatrixJson(path, strings); });
+  }
+  table.raw = table.raw && !table.links.empty();
+  return table;
+}
+
+RankProfile eventsOf(OpenDump& source, const RankProfile& rank, Parts parts) {
+  RankProfile events{.info = rank.info, .metadata = rank.metadata};
+  source.readEvents(parts, events);
+  return events;
+}
+
+/// Without step marks, preparing counts from the framework's first call.
+std::optional<Ns> firstFrameworkCall(OpenDump& source, const RankProfile& rank) {
+  if (rank.info.producer != Producer::PyTorch) return std::nullopt;
+  const RankProfile events = eventsOf(source, rank, Part::FrameworkCalls);
+  if (events.frameworkCalls.empty()) return std::nullopt;
+  return events.frameworkCalls.front().span.start;
+}
+
+/// Computes the parts that are `lacking`, and gives raw tables their steps.
+void completeFromEvents(OpenDump& source, Parts lacking, RankProfile& profile, OpTable& ops,
+                        LinkTable& links) {
+  const bool lacksTraffic = lacking.hasAny(Part::OpSummaries | Part::Links);
+  Parts parts = kWindowParts;
+  if (lacking.has(Part::StepTimes)) parts |= Part::Kernels;
+  if (lacksTraffic) parts |= Part::CommTasks;
+  const RankProfile events = eventsOf(source, profile, parts);
+
+  std::vector<DeviceWindow> windows = deviceWindows(events);
+  const bool isUnbounded = windows.front().step == kNoStep;
+  if (isUnbounded && profile.info.steps.size() == 1) windows.front().step = profile.info.steps[0];
+  assignSteps(events, windows, profile.strings, ops, links);
+  if (lacking.has(Part::StepTimes)) {
+    if (isUnbounded) windows.front().hostStart = firstFrameworkCall(source, profile);
+    profile.stepTimes = recomputeStepTimes(events, windows);
+  }
+
+  // msMonitor records no tasks at any setting, so its ops' durations are all that there is.
+  if (!lacksTraffic || !(recordsTraffic(events) || profile.info.producer == Producer::MsMonitor)) {
+    return;
+  }
+  RecomputedTraffic traffic = recomputeTraffic(events, windows, profile.strings);
+  if (lacking.has(Part::OpSummaries)) ops = std::move(traffic.ops);
+  if (lacking.has(Part::Links)) links = {std::move(traffic.links), /*raw=*/true};
+}
+
+void dropWhatIsOutsideSteps(OpenDump& source, OpTable& ops, LinkTable& links) {
+  const auto isOutside = [](const auto& row) { return row.step == kOutsideSteps; };
+  std::erase_if(links.links, isOutside);
+  if (const std::size_t count = std::erase_if(ops.ops, isOutside); count > 0) {
+    source.report(Severity::Note, "",
+                  tr("communication ops outside every step are left out: {}",
+                     "有 {} 个通信算子不属于任何 step，未计入", count));
+  }
+}
+
+void warnOfLostSummaries(OpenDump& source, Parts parts, const RankProfile& profile) {
+  const Dump& dump = source.dump();
+  if (dump.loose || source.hasUnreadableFile() || !dump.files.analysisDb.empty()) return;
+  const auto warn = [&](std::string_view file, Part part) {
+    source.report(
+        Severity::Warning, dump.path,
+        tr("{} is missing, and the other files do not give the {}",
+           "缺少 {}，也无法从其他文件得到{}", file, nameOf(part)),
+        tr("copy the whole dump again, or parse it anew", "请重新完整拷贝或重新解析数据"));
+  };
+  if (parts.has(Part::StepTimes) && profile.stepTimes.empty()) {
+    warn(dump.format == DumpFormat::Db ? "analysis.db" : "step_trace_time.csv", Part::StepTimes);
+  }
+  if (profile.info.level == Level::Unknown || !mayHaveTraffic(profile)) return;
+  if (parts.has(Part::OpSummaries) && profile.opSummaries.empty() &&
+      dump.files.communication.empty()) {
+    warn("communication.json", Part::OpSummaries);
+  }
+  if (parts.has(Part::Links) && profile.links.empty() && dump.files.matrix.empty()) {
+    warn("communication_matrix.json", Part::Links);
+  }
+}
+
+}  // namespace
+
+std::vector<StepTime> readRecordedStepTimes(OpenDump& source) {
+  std::vector<StepTime> times;
+  source.withAnalysisDb([&](const auto& database) { times = readStepTimes(database); });
+  if (times.empty()) {
+    source.withFile(&DumpFiles::stepTrace, FileKind::Csv,
+                    [&](const std::string& path) { times = readStepTraceCsv(path); });
+  }
+  std::ranges::stable_sort(times, {},
+                           [](const StepTime& time) { return std::pair(time.step, time.device); });
+  return times;
+}
+
+bool mayHaveTraffic(const RankProfile& profile) {
+  const auto isSilent = [](const StepTime& time) { return time.communication == 0.0; };
+  return profile.info.level != Level::Level0 &&
+         (profile.stepTimes.empty() || !std::ranges::all_of(profile.stepTimes, isSilent));
+}
+
+void readSummaries(OpenDump& source, Parts parts, RankProfile& profile) {
+  OpTable ops;
+  LinkTable links;
+  if (parts.has(Part::OpSummaries)) ops = readRecordedOps(source, profile.strings);
+  if (parts.has(Part::Links)) links = readRecordedLinks(source, profile.strings);
+
+  Parts lacking;
+  if (parts.has(Part::StepTimes) && profile.stepTimes.empty()) lacking |= Part::StepTimes;
+  if (mayHaveTraffic(profile)) {
+    if (parts.has(Part::OpSummaries) && ops.ops.empty()) lacking |= Part::OpSummaries;
+    if (parts.has(Part::Links) && links.links.empty()) lacking |= Part::Links;
+  }
+  if (!lacking.empty() || ops.raw || links.raw) {
+    completeFromEvents(source, lacking, profile, ops, links);
+    dropWhatIsOutsideSteps(source, ops, links);
+  }
+
+  profile.opSummaries = std::move(ops.ops);
+  profile.opTransfers = std::move(ops.transfers);
+  profile.links = links.raw ? linkStatistics(links.links, profile.strings) : std::move(links.links);
+  warnOfLostSummaries(source, parts, profile);
+}
+
+}  // namespace rankscope::input

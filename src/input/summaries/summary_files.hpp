@@ -1,0 +1,35 @@
+// The profiler's own summaries, from its analysis database or from its text files. The readers
+// throw `Error`, and intern names in `strings`.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rankscope/error.hpp"
+#include "rankscope/summaries.hpp"
+#include "support/sqlite.hpp"
+
+namespace rankscope::input {
+
+struct OpTable {
+  std::vector<OpSummary> ops{};
+  std::vector<OpTransfer> transfers{};
+  bool raw = false;  ///< as msprof writes it: without steps
+  Text leftOut{};    ///< what the file holds that fits nowhere; usually empty
+};
+
+struct LinkTable {
+  std::vector<Link> links{};
+  bool raw = false;  ///< as msprof writes it: without steps, and op by op
+};
+
+std::vector<StepTime> readStepTimes(const sqlite::Database& analysisDb);
+OpTable readOps(const sqlite::Database& analysisDb, StringPool& strings);
+LinkTable readLinks(const sqlite::Database& analysisDb, StringPool& strings);
+
+std::vector<StepTime> readStepTraceCsv(const std::string& path);
+OpTable readCommunicationJson(const std::string& path, StringPool& strings);
+LinkTable readMatrixJson(const std::string& path, StringPool& strings);
+
+}  // namespace rankscope::input

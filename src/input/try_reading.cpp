@@ -1,0 +1,31 @@
+#include "input/try_reading.hpp"
+
+#include <algorithm>
+
+namespace rankscope::input {
+
+bool tryReading(const std::string& file, FileKind kind, bool force, int rank,
+                std::vector<Notice>& notices, const std::function<void()>& read) {
+  try {
+    checkSize(file, kind, force);
+    read();
+    return true;
+  } catch (const LimitError&) {
+    throw;
+  } catch (const std::exception& failure) {
+    Notice notice = toNotice(failure, Severity::Unreadable, rank);
+    notice.file = file;
+    addOnce(std::move(notice), notices);
+    return false;
+  }
+}
+
+void addOnce(Notice notice, std::vector<Notice>& notices) {
+  const auto repeats = [&](const Notice& earlier) {
+    return earlier.rank == notice.rank && earlier.file == notice.file &&
+           earlier.severity == notice.severity;
+  };
+  if (std::ranges::none_of(notices, repeats)) notices.push_back(std::move(notice));
+}
+
+}  // namespace rankscope::input

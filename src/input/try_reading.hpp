@@ -1,0 +1,20 @@
+// Keeping a bad file from costing more than its own content.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "input/limits.hpp"
+
+namespace rankscope::input {
+
+/// Runs `read` if `file` is within its size limit. A failure becomes a `Severity::Unreadable`
+/// notice and gives false; only `LimitError` passes.
+bool tryReading(const std::string& file, FileKind kind, bool force, int rank,
+                std::vector<Notice>& notices, const std::function<void()>& read);
+
+/// Does nothing if `notices` has one as severe about that rank and file.
+void addOnce(Notice notice, std::vector<Notice>& notices);
+
+}  // namespace rankscope::input
