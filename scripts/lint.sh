@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
 # Runs the linters on the given files, or on all. Needs the build folder of scripts/test.sh.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+cd "$ROOT"
+install_packages "${LINT_PACKAGES[@]}"
 
 if (($# == 0)); then
   mapfile -t files < <(git ls-files --cached --others --exclude-standard)

@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs missing Debian or Ubuntu packages, and builds.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+BUILD_PACKAGES=(
+  ccache
+  cmake
+  g++
+  libboost-dev
+  libboost-mpi-dev
+  libboost-serialization-dev
+  libcereal-dev
+  libcli11-dev
+  libcsv-dev
+  libfmt-dev
+  libopenmpi-dev
+  libsimdjson-dev
+  libsqlite3-dev
+  ninja-build
+  nlohmann-json3-dev
+  openmpi-bin
+  rapidjson-dev
+  robin-map-dev
+  zlib1g-dev
+)
+
+# shellcheck disable=SC2034  # used by the scripts that source this one
+TEST_PACKAGES=(
+  libgmock-dev
+  libgtest-dev
+  librapidcheck-dev
+  python3
+)
+
+# shellcheck disable=SC2034
+LINT_PACKAGES=(
+  clang-format
+  clang-tidy
+  git
+  shellcheck
+)
+
+# install_packages PACKAGE...
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "note: not Debian or Ubuntu; expecting the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# build FOLDER TARGET [CMAKE_OPTION...]: FOLDER is below the checkout.
+build() {
+  local folder=$ROOT/$1 target=$2
+  shift 2
+  install_packages "${BUILD_PACKAGES[@]}"
+  if [[ ! -f $folder/CMakeCache.txt ]]; then
+    set -- -G Ninja "$@"
+  fi
+  cmake -S "$ROOT" -B "$folder" --log-level=WARNING "$@" >&2
+  cmake --build "$folder" --target "$target" --parallel "$(nproc)" >&2
+}

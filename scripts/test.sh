@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Builds everything and runs all tests. Other options go to CTest.
+#
+#   scripts/test.sh [--sanitize] [CTEST_OPTION...]
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+folder=build
+options=(-DRANKSCOPE_TESTS=ON)
+if [[ ${1:-} == --sanitize ]]; then
+  shift
+  folder=build-sanitize
+  options+=(-DRANKSCOPE_SANITIZE=ON)
+elif [[ -n ${CI:-} ]]; then
+  options+=(-DRANKSCOPE_WERROR=ON)
+fi
+
+install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+build "$folder" all "${options[@]}"
+ctest --test-dir "$ROOT/$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
