@@ -1,0 +1,1 @@
+rankscope_layer(advisor USES model support cluster)
