@@ -1,0 +1,110 @@
+#include "rankscope/kernel_totals.hpp"
+
+#include <tsl/robin_map.h>
+
+#include <algorithm>
+#include <boost/container_hash/hash.hpp>
+#include <set>
+#include <tuple>
+
+namespace rankscope {
+namespace {
+
+using Key = std::pair<Symbol, Symbol>;
+
+struct KeyHash {
+  std::size_t operator()(const Key& key) const {
+    return boost::hash_value(std::pair(key.first.index(), key.second.index()));
+  }
+};
+
+bool keyIsLess(const KernelTotal& a, const KernelTotal& b) {
+  return std::tie(a.name, a.detail) < std::tie(b.name, b.detail);
+}
+
+/// Every key of either, in order, with both timings.
+std::vector<KernelDifference> outerJoin(const KernelTotals& left, const KernelTotals& right) {
+  std::vector<KernelDifference> rows;
+  auto a = left.rows.begin();
+  auto b = right.rows.begin();
+  while (a != left.rows.end() || b != right.rows.end()) {
+    const bool takesA = b == right.rows.end() || (a != left.rows.end() && !keyIsLess(*b, *a));
+    const bool takesB = a == left.rows.end() || (b != right.rows.end() && !keyIsLess(*a, *b));
+    const KernelTotal& key = takesA ? *a : *b;
+    rows.push_back({key.name, key.detail, takesA ? (a++)->timing : Timing{},
+                    takesB ? (b++)->timing : Timing{}});
+  }
+  return rows;
+}
+
+/// The rank's steps among those chosen.
+int stepsCovered(const RankInfo& rank, const std::set<StepId>& chosen) {
+  const auto count = std::count_if(rank.steps.begin(), rank.steps.end(), [&](StepId step) {
+    return chosen.empty() || chosen.contains(step);
+  });
+  return std::max(1, static_cast<int>(count));
+}
+
+}  // namespace
+
+Timing& Timing::operator+=(const Timing& more) {
+  if (more.count == 0) return *this;
+  min = count == 0 ? more.min : std::min(min, more.min);
+  max = count == 0 ? more.max : std::max(max, more.max);
+  count += more.count;
+  total += more.total;
+  return *this;
+}
+
+KernelTotals& KernelTotals::operator+=(const KernelTotals& more) {
+  if (more.rows.empty()) return *this;
+  steps = rows.empty() ? more.steps : steps + more.steps;
+  std::vector<KernelDifference> both = outerJoin(*this, more);
+  rows.clear();
+  for (KernelDifference& row : both) {
+    rows.push_back({std::move(row.name), std::move(row.detail), row.suspect += row.peer});
+  }
+  return *this;
+}
+
+KernelTotals totalKernels(const RankProfile& rank, const KernelKeyOf& keyOf,
+                          std::span<const StepId> steps) {
+  const std::set<StepId> chosen(steps.begin(), steps.end());
+  tsl::robin_map<Key, Timing, KeyHash> timings;
+  for (const Kernel& kernel : rank.kernels) {
+    if (!chosen.empty() && !chosen.contains(kernel.step)) continue;
+    // Absent and empty strings read alike, so they must not make two rows.
+    auto [name, detail] = keyOf(kernel);
+    timings[{name.view().empty() ? Symbol() : name, detail.view().empty() ? Symbol() : detail}].add(
+        kernel.span.length());
+  }
+  KernelTotals totals{.steps = stepsCovered(rank.info, chosen)};
+  totals.rows.reserve(timings.size());
+  for (const auto& [key, timing] : timings) {
+    totals.rows.push_back({std::string(key.first.view()), std::string(key.second.view()), timing});
+  }
+  std::sort(totals.rows.begin(), totals.rows.end(), keyIsLess);
+  return totals;
+}
+
+KernelTotals totalKernels(const RankProfile& rank, KernelKey key, std::span<const StepId> steps) {
+  const auto keyOf = [key](const Kernel& kernel) {
+    if (key == KernelKey::NameAndShapes) return Key(kernel.name, kernel.inputs.shapes);
+    return Key(kernel.type ? kernel.type : kernel.name, kernel.core);
+  };
+  return totalKernels(rank, keyOf, steps);
+}
+
+std::vector<KernelDifference> joinByTimeLost(const KernelTotals& suspect,
+                                             const KernelTotals& peer) {
+  std::vector<KernelDifference> rows = outerJoin(suspect, peer);
+  for (KernelDifference& row : rows) {
+    row.lostPerStep = static_cast<double>(row.suspect.total) / suspect.steps -
+                      static_cast<double>(row.peer.total) / peer.steps;
+  }
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](const auto& a, const auto& b) { return a.lostPerStep > b.lostPerStep; });
+  return rows;
+}
+
+}  // namespace rankscope
