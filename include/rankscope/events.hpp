@@ -2,7 +2,7 @@
 //
 // `step` is filled only with Part::EventSteps. A host event belongs to the step that holds its
 // start; a device event to that of its launch or, if it has none, to that of its own start.
-// A `Row` is filled only if the part that it points into was read.
+// A `Row` is filled only if the part that it points into was read. docs/model.md has the sources.
 #pragma once
 
 #include <cstdint>
@@ -39,7 +39,7 @@ struct DeviceEvent {
   Row launch = kNoRow;         ///< in `cannCalls`
   Row frameworkCall = kNoRow;  ///< in `frameworkCalls`: the op that issued it
   std::int32_t stream = kUnknown;
-  std::int64_t connectionId = kUnknown;  ///< shared with its launch
+  std::int64_t connectionId = kUnknown;  ///< with Part::CannCalls: shared with its launch
 };
 
 /// As recorded, without enclosing quotes: `;` between tensors, `,` between dimensions.
@@ -70,19 +70,20 @@ struct KernelCounter {
   std::vector<double> values{};  ///< parallel to `kernels`; NaN where not recorded
 };
 
-/// A collective, send or receive.
+/// A collective, send or receive. Its `stream` is filled with Part::Tasks, like its `modelId`.
 struct CommOp : DeviceEvent {
   Symbol name{};     ///< `hcom_allReduce__612_4_1`
   Symbol type{};     ///< `hcom_allReduce_`
-  Symbol groupId{};  ///< as recorded: the group's id, or its hash
-  /// The group's hash. Where only the three digits of the name are known, and the metadata does
-  /// not resolve them, those digits.
+  Symbol groupId{};  ///< the group's id where the dump gives it, else the same as `group`
+  /// The group's hash. Where only the three digits of the name are known, and neither the
+  /// summaries nor the metadata resolve them, those digits.
   Symbol group{};
   OpKind kind = OpKind::Other;
+  bool retried = false;  ///< with Part::CommOpDetails, as are the next four
+  std::int32_t groupSize = kUnknown;
   Symbol dataType{};
   Symbol algorithm{};
-  std::int64_t count = kUnknown;  ///< elements
-  bool retried = false;
+  std::int64_t count = kUnknown;    ///< elements
   std::int64_t opId = kUnknown;     ///< its key in `COMMUNICATION_OP`
   std::int64_t modelId = kUnknown;  ///< with Part::Tasks, where its tasks agree on one
 };
@@ -125,7 +126,8 @@ struct HostEvent {
 
 enum class CannLayer : std::uint8_t { Acl, Model, Node, Hccl, Runtime, Other };
 
-/// A call into CANN. Its name has no layer prefix: `launch`, not `Node@launch`.
+/// A call into CANN or, on a GPU, into CUDA. Its name has no layer prefix: `launch`, not
+/// `Node@launch`.
 struct CannCall : HostEvent {
   CannLayer layer = CannLayer::Other;
   std::int64_t connectionId = kUnknown;
@@ -142,7 +144,7 @@ struct FrameworkCall : HostEvent {
 
 enum class MarkKind : std::uint8_t { Instant, PushPop, Range };
 
-/// An MSTX event; `name` is its message.
+/// An MSTX or NVTX event; `name` is its message.
 struct Mark : HostEvent {
   MarkKind kind = MarkKind::Instant;
   Symbol domain{};

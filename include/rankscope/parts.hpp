@@ -27,8 +27,9 @@ enum class Part : std::uint8_t {
   GcPauses,
   Hardware,
 
-  // These three fill no member of their own; they change how the others are read.
+  // These four fill no member of their own; they change how the others are read.
   CommOpsIfNoSummaries,  ///< read CommOps from ranks that have no OpSummaries, as at Level0
+  CommOpDetails,         ///< implies CommOps: their payloads too, which in text costs the trace
   EventSteps,            ///< fill the events' `step`, which costs a scan of the launches
   WholeCapture,          ///< keep every step under --step_id; the analysis applies it itself
 };
@@ -48,7 +49,7 @@ class Parts {
   }
   constexpr bool operator==(const Parts&) const = default;
 
-  /// The members that hold data: all but the last three.
+  /// The members that hold data: all but the last four.
   std::vector<Part> dataParts() const;
 
   void serialize(auto& archive) { archive(bits_); }

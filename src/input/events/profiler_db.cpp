@@ -1,0 +1,116 @@
+#include "input/events/profiler_db.hpp"
+
+#include "input/events/arrange.hpp"
+#include "input/events/linking.hpp"
+
+namespace rankscope::input::events {
+namespace {
+
+void readStepWindows(const sqlite::Database& database, RankProfile& profile) {
+  scanTable(database, "STEP_TIME", {"!startNs", "!endNs", "!id"}, [&](ScannedRow row) {
+    profile.stepWindows.push_back({row.integer(2).value_or(kNoStep), spanOf(row)});
+  });
+}
+
+void readFrequencies(const Request& request, const sqlite::Database& database,
+                     RankProfile& profile) {
+  scanTable(database, "AICORE_FREQ", {"!timestampNs", "deviceId", "!freq"}, [&](ScannedRow row) {
+    const FrequencySample sample{row.integer(0).value_or(kNoTime), recordedSmallId(row.integer(1)),
+                                 recordedSmallId(row.integer(2))};
+    if (sample.megahertz != kUnknown && request.wantsDevice(sample.device)) {
+      profile.frequencies.push_back(sample);
+    }
+  });
+}
+
+void readGcPauses(const sqlite::Database& database, RankProfile& profile) {
+  scanTable(database, "GC_RECORD", {"!startNs", "!endNs", "globalTid"}, [&](ScannedRow row) {
+    profile.gcPauses.push_back({.span = spanOf(row),
+                                .thread = row.integer(2).value_or(kUnknown),
+                                .name = profile.strings.intern("GC")});
+  });
+}
+
+CannLayer layerOfApiType(std::int64_t type) {
+  switch (type) {
+    case 5000:
+      return CannLayer::Runtime;
+    case 5500:
+      return CannLayer::Hccl;
+    case 10000:
+      return CannLayer::Node;
+    case 15000:
+      return CannLayer::Model;
+    case 20000:
+      return CannLayer::Acl;
+    default:
+      return CannLayer::Other;
+  }
+}
+
+/// Without Part::CannCalls, only what tells the step of a launch.
+void readCannCalls(const ProfilerDb& source) {
+  const bool whole = source.request.wants(Part::CannCalls);
+  std::vector<std::string_view> columns{"!startNs", "!endNs", "type", "connectionId"};
+  if (whole) columns.insert(columns.end(), {"globalTid", "name"});
+
+  std::vector<CannCall>& calls = source.profile.cannCalls;
+  calls.reserve(countRows(source.database, "CANN_API"));
+  scanTable(source.database, "CANN_API", columns, [&](ScannedRow row) {
+    CannCall& call = calls.emplace_back();
+    call.span = spanOf(row);
+    call.layer = layerOfApiType(row[2].integer());
+    call.connectionId = recordedId(integerAt(row, 3));
+    if (!whole) return;
+    call.thread = integerAt(row, 4).value_or(kUnknown);
+    call.name = source.strings(row[5]);
+  });
+}
+
+void readMarks(const ProfilerDb& source) {
+  enum Column { Start, End, Type, Message, Thread, Domain, Connection };
+  const auto add = [&](ScannedRow row) {
+    const std::int64_t type = row[Type].integer();
+    Mark& mark = source.profile.marks.emplace_back();
+    mark.kind = type == 1 ? MarkKind::PushPop : type == 2 ? MarkKind::Range : MarkKind::Instant;
+    mark.span = spanOf(row);
+    if (mark.kind == MarkKind::Instant) mark.span.end = std::max(mark.span.start, mark.span.end);
+    mark.thread = row.integer(Thread).value_or(kUnknown);
+    mark.name = source.strings(row[Message]);
+    mark.domain = source.strings(row[Domain]);
+    mark.connectionId = recordedId(row.integer(Connection));
+  };
+  scanTable(source.database, "MSTX_EVENTS",
+            {"!startNs", "endNs", "eventType", "message", "globalTid", "domainId", "connectionId"},
+            add);
+}
+
+void readNamedEvents(const Request& request, const sqlite::Database& database,
+                     RankProfile& profile) {
+  Names strings(database, "STRING_IDS", profile.strings);
+  const ProfilerDb source{request, database, strings, profile};
+  if (request.wants(Part::CannCalls) || (request.wantsLaunches() && !profile.stepWindows.empty())) {
+    readCannCalls(source);
+  }
+  if (request.wants(Part::Marks)) readMarks(source);
+  readDeviceTables(source);
+  if (request.wants(Part::FrameworkCalls)) readFrameworkTables(source);
+}
+
+}  // namespace
+
+void readProfilerDb(const Request& request, const sqlite::Database& database,
+                    RankProfile& profile) {
+  if (request.wants(Part::StepWindows)) readStepWindows(database, profile);
+  if (request.wants(Part::Frequencies)) readFrequencies(request, database, profile);
+  if (request.wants(Part::GcPauses)) readGcPauses(database, profile);
+  if (request.wants(kDeviceParts | Part::CannCalls | Part::FrameworkCalls | Part::Marks)) {
+    readNamedEvents(request, database, profile);
+  }
+  sortEvents(request, database.path(), profile);
+  linkLaunches(profile);
+  describeOpsByTasks(profile);
+  if (request.wants(Part::EventSteps)) assignSteps(profile);
+}
+
+}  // namespace rankscope::input::events

@@ -1,0 +1,26 @@
+// The events in the database of the PyTorch and MindSpore profilers, of msprof and of msMonitor.
+#pragma once
+
+#include "input/events/event_database.hpp"
+#include "input/events/request.hpp"
+
+namespace rankscope::input::events {
+
+/// Throws `Error`. May leave more in `profile` than was asked for, as may the other readers.
+void readProfilerDb(const Request& request, const sqlite::Database& database, RankProfile& profile);
+
+/// What the readers of its tables share.
+struct ProfilerDb {
+  const Request& request;
+  const sqlite::Database& database;
+  Names& strings;
+  RankProfile& profile;
+};
+
+/// Kernels, counters, communication and tasks, and the device spans of the marks read before.
+void readDeviceTables(const ProfilerDb& source);
+
+/// Framework calls and their stacks, linked to the device events and marks read before.
+void readFrameworkTables(const ProfilerDb& source);
+
+}  // namespace rankscope::input::events

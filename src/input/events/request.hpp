@@ -1,0 +1,43 @@
+// What every reader of events is given.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "input/dump.hpp"
+#include "input/limits.hpp"
+#include "rankscope/profile.hpp"
+
+namespace rankscope::input::events {
+
+/// The parts whose events have a launch.
+inline constexpr Parts kDeviceParts = Part::Kernels | Part::CommOps | Part::Tasks;
+/// The parts that are lists of events in time.
+inline constexpr Parts kTimelineParts =
+    kDeviceParts | Part::StepWindows | Part::KernelCounters | Part::CommTasks | Part::CannCalls |
+    Part::FrameworkCalls | Part::CallStacks | Part::Marks | Part::Frequencies | Part::GcPauses;
+
+struct Request {
+  const Dump& dump;
+  Parts parts;  ///< with all that they imply
+  bool force;
+  std::vector<Notice>& notices;
+
+  bool wants(Parts any) const { return parts.hasAny(any); }
+  bool wantsDevice(DeviceId device) const {
+    return dump.onlyDevice == kNoDevice || device == kNoDevice || device == dump.onlyDevice;
+  }
+  /// Whether the launches are needed, if only to tell the steps.
+  bool wantsLaunches() const {
+    return wants(Part::CannCalls) || (wants(Part::EventSteps) && wants(kDeviceParts));
+  }
+  Request forParts(Parts others) const { return {dump, others, force, notices}; }
+
+  /// Runs `read` if `file` is within its size limit. A failure becomes a notice and gives false.
+  bool tryReading(const std::string& file, FileKind kind, const std::function<void()>& read) const;
+  /// Adds `notice`, unless it is there already.
+  void report(Notice notice) const;
+};
+
+}  // namespace rankscope::input::events
