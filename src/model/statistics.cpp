@@ -56,7 +56,7 @@ double Statistics::populationDeviation() const {
 Statistics summarize(std::vector<double> values) {
   Statistics result;
   if (values.empty()) return result;
-  std::sort(values.begin(), values.end());
+  if (!std::is_sorted(values.begin(), values.end())) std::sort(values.begin(), values.end());
   result.count = values.size();
   for (const double value : values) result.sum += value;
   result.mean = result.sum / static_cast<double>(result.count);

@@ -1,0 +1,3 @@
+# Recipes see what a plug-in sees: the public headers, and not even the model's own.
+rankscope_layer(recipes PRIVATE fmt::fmt cereal::cereal)
+target_include_directories(rankscope_recipes PRIVATE ${PROJECT_SOURCE_DIR}/include)
