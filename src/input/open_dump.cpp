@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "input/events/events.hpp"
 #include "input/table_scan.hpp"
 #include "input/try_reading.hpp"
 
@@ -33,8 +34,8 @@ void OpenDump::withAnalysisDb(const DatabaseUse& use) {
   withDatabase(&DumpFiles::analysisDb, analysisDb_, use);
 }
 
-void OpenDump::readEvents(Parts /*parts*/, RankProfile& /*profile*/) {
-  // Call input::readEvents(dump_, parts, force_, profile, notices_) once input/events exists.
+void OpenDump::readEvents(Parts parts, RankProfile& profile) {
+  input::readEvents(dump_, parts, force_, profile, notices_);
 }
 
 void OpenDump::report(Severity severity, std::string file, Text cause, Text remedy) {

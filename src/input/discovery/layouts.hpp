@@ -27,6 +27,9 @@ void addLooseDumps(const Folder& folder, Listing& listing);
 /// A database, trace or kernel table of any name. Absent for any other file.
 std::optional<Dump> dumpOfFile(const std::string& path);
 
+/// A PyTorch GPU trace, or the devices of an Nsight Systems export. Empty for any other file.
+std::vector<Dump> gpuDumpsOfFile(const std::string& path);
+
 /// The files `device_<n>/info.json.<n>` of an msprof folder, by ascending device.
 std::vector<std::string> deviceInfoFiles(const Folder& folder);
 DeviceId deviceOfInfoFile(std::string_view path);

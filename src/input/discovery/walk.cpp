@@ -132,7 +132,11 @@ Listing findDumpsOfFile(const std::string& path) {
   });
   if (!listing.dumps.empty()) return listing;
   try {
-    if (auto dump = dumpOfFile(path)) noteOversizedFiles(listing.dumps.emplace_back(*dump));
+    listing.dumps = gpuDumpsOfFile(path);
+    if (auto dump = listing.dumps.empty() ? dumpOfFile(path) : std::nullopt) {
+      listing.dumps.push_back(*dump);
+    }
+    for (Dump& dump : listing.dumps) noteOversizedFiles(dump);
   } catch (const Error& failure) {
     listing.notices.push_back(toNotice(failure, Severity::Unreadable));
   }

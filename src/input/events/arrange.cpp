@@ -109,19 +109,6 @@ Order rowsWhere(const std::vector<Event>& events, const auto& stays) {
   return rows;
 }
 
-/// From the start of the step to the end of the last work that it launched.
-std::optional<Interval> extentOfStep(RankProfile& profile, StepId step) {
-  std::optional<Interval> extent;
-  const auto include = [&](const auto& events) {
-    for (const auto& event : events) {
-      if (event.step == step) widen(extent, event.span);
-    }
-  };
-  include(profile.stepWindows);
-  forEachDeviceMember(profile, include);
-  return extent;
-}
-
 /// Keeps the samples inside `extent` and, for each device, the last one before it.
 void keepFrequencies(std::vector<FrequencySample>& samples, Interval extent) {
   tsl::robin_map<DeviceId, Ns, IdHash> inForceSince;
@@ -167,11 +154,11 @@ void sortEvents(const Request& request, const std::string& file, RankProfile& pr
     return order;
   });
   if (dropped == 0) return;
-  request.report(
-      {.file = file,
-       .cause = tr("{} events have no valid start and end, and are left out",
-                   "{} 个事件没有有效的起止时间，已忽略", dropped),
-       .remedy = tr("if they are many, parse the dump anew", "若数量较多，请重新解析数据")});
+  addOnce({Severity::Warning, request.dump.rank, file,
+           tr("{} events have no valid start and end, and are left out",
+              "{} 个事件没有有效的起止时间，已忽略", dropped),
+           tr("if they are many, parse the dump anew", "若数量较多，请重新解析数据")},
+          request.notices);
 }
 
 void keepParts(RankProfile& profile, Parts parts) {
@@ -188,7 +175,10 @@ namespace rankscope::input {
 
 void keepStep(RankProfile& profile, StepId step) {
   events::keepSummaries(profile, step);
-  const std::optional<Interval> extent = events::extentOfStep(profile, step);
+  std::optional<Interval> extent;
+  for (const StepWindow& window : profile.stepWindows) {
+    if (window.step == step) events::widen(extent, window.span);
+  }
   if (extent) {
     events::keepFrequencies(profile.frequencies, *extent);
   } else {

@@ -4,8 +4,11 @@
 #include <utility>
 
 #include "input/events/arrange.hpp"
+#include "input/events/hardware.hpp"
 #include "input/events/linking.hpp"
+#include "input/events/nsight.hpp"
 #include "input/events/profiler_db.hpp"
+#include "input/events/text_files.hpp"
 
 namespace rankscope::input {
 namespace events {
@@ -40,9 +43,13 @@ Parts partsReadBefore(RankProfile& profile) {
 
 void readTimeline(const Request& request, RankProfile& profile) {
   const std::string& path = request.dump.files.profilerDb;
-  const auto readDatabase = [&] { readProfilerDb(request, openDumpDatabase(path), profile); };
+  const auto readDatabase = [&] {
+    const auto read = request.dump.producer == Producer::Gpu ? readNsightDb : readProfilerDb;
+    read(request, openDumpDatabase(path), profile);
+  };
   if (!path.empty() && request.tryReading(path, FileKind::Database, readDatabase)) return;
   keepParts(profile, {});
+  readTextFiles(request, profile);
 }
 
 }  // namespace
@@ -52,13 +59,15 @@ void readEvents(const Dump& dump, Parts parts, bool force, RankProfile& profile,
                 std::vector<Notice>& notices) {
   using namespace events;
   const Request request{dump, withImplied(parts), force, notices};
+  if (request.wants(Part::Hardware)) readHardware(request, profile);
   if (!request.wants(kTimelineParts)) return;
 
   const Parts kept = request.parts | partsReadBefore(profile);
   keepParts(profile, {});
-  readTimeline(request.forParts(kept.has(Part::EventSteps) ? kept | Part::StepWindows : kept),
-               profile);
-  keepParts(profile, kept);
+  readTimeline(request.forParts(kept), profile);
+  // `keepStep` tells the frequencies of a step by its window.
+  keepParts(profile,
+            kept.has(Part::EventSteps | Part::Frequencies) ? kept | Part::StepWindows : kept);
 }
 
 }  // namespace rankscope::input

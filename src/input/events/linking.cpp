@@ -20,7 +20,9 @@ void linkLaunches(RankProfile& profile) {
     }
   }
   forEachDeviceMember(profile, [&](auto& events) {
-    for (DeviceEvent& event : events) event.launch = launches.find(event.connectionId);
+    for (DeviceEvent& event : events) {
+      if (event.launch == kNoRow) event.launch = launches.find(event.connectionId);
+    }
   });
 }
 
@@ -60,9 +62,11 @@ void assignSteps(RankProfile& profile) {
   if (profile.stepWindows.empty()) return;
   forEachDeviceMember(profile, [&](auto& events) {
     for (DeviceEvent& event : events) {
-      const Interval span =
-          event.launch == kNoRow ? event.span : profile.cannCalls[event.launch].span;
-      event.step = stepAt(profile.stepWindows, span.start);
+      if (event.launch != kNoRow) {
+        event.step = stepAt(profile.stepWindows, profile.cannCalls[event.launch].span.start);
+      } else if (event.step == kNoStep) {
+        event.step = stepAt(profile.stepWindows, event.span.start);
+      }
     }
   });
   forEachHostMember(profile, [&](auto& events) {

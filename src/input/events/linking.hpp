@@ -1,4 +1,4 @@
-// Joining sorted events to their launches and steps, the same way for every source.
+// Joining events to their launches and steps, the same way for every source.
 #pragma once
 
 #include <algorithm>
@@ -35,7 +35,7 @@ void describeOpsByTasks(RankProfile& profile);
 /// The step that holds `time`: of two that touch, the later.
 StepId stepAt(const std::vector<StepWindow>& windows, Ns time);
 
-/// Fills every `step` from `stepWindows`.
+/// Fills every `step` from `stepWindows`. Device work without a launch keeps a step that it has.
 void assignSteps(RankProfile& profile);
 
 }  // namespace rankscope::input::events

@@ -101,7 +101,7 @@ void readNamedEvents(const Request& request, const sqlite::Database& database,
 
 void readProfilerDb(const Request& request, const sqlite::Database& database,
                     RankProfile& profile) {
-  if (request.wants(Part::StepWindows)) readStepWindows(database, profile);
+  if (request.wants(Part::StepWindows | Part::EventSteps)) readStepWindows(database, profile);
   if (request.wants(Part::Frequencies)) readFrequencies(request, database, profile);
   if (request.wants(Part::GcPauses)) readGcPauses(database, profile);
   if (request.wants(kDeviceParts | Part::CannCalls | Part::FrameworkCalls | Part::Marks)) {

@@ -178,7 +178,7 @@ class TaskRoles {
 class Placements {
  public:
   explicit Placements(const ProfilerDb& source) : profile_(source.profile), rows_(0) {
-    const DeviceId device = soleDevice(source);
+    const DeviceId device = deviceOfAllTasks(source);
     for (CommOp& op : profile_.commOps) {
       if (op.device == kNoDevice) op.device = device;
       if (op.device == kNoDevice) await(op.connectionId);
@@ -209,7 +209,7 @@ class Placements {
   };
 
   /// Spares the scan of TASK where the dump has one device.
-  static DeviceId soleDevice(const ProfilerDb& source) {
+  static DeviceId deviceOfAllTasks(const ProfilerDb& source) {
     if (source.profile.info.devices.size() != 1 || source.request.dump.onlyDevice != kNoDevice ||
         !hasColumn(source.database, "TASK", "deviceId")) {
       return kNoDevice;

@@ -20,6 +20,21 @@ void classifyByName(CommOp& op, StringPool& strings) {
   if (const auto fields = parseOpName(op.name.view())) op.type = strings.intern(fields->type);
 }
 
+bool isCommunicationKernel(std::string_view name) {
+  return name.starts_with("hcom_") || name == "AivKernel" || name.starts_with("nccl");
+}
+
+Symbol gpuKernelType(StringPool& strings, Symbol name) {
+  constexpr std::string_view kAnonymous = "(anonymous namespace)";
+  std::string_view text = name.view();
+  std::size_t end = text.find_first_of("<(");
+  while (end != std::string_view::npos && text.substr(end).starts_with(kAnonymous)) {
+    end = text.find_first_of("<(", end + 1);
+  }
+  text = text.substr(0, end);
+  return internRecorded(strings, text.substr(text.find_last_of(": ") + 1));
+}
+
 CannLayer cannLayer(std::string_view name) {
   constexpr std::pair<std::string_view, CannLayer> kLayers[] = {
       {"acl", CannLayer::Acl},

@@ -51,6 +51,17 @@ Symbol internRecorded(StringPool& strings, std::string_view text);
 /// Fills `kind`, and `type` where it was not recorded, from the name.
 void classifyByName(CommOp& op, StringPool& strings);
 
+/// Whether a kernel of that name carries out a communication op.
+bool isCommunicationKernel(std::string_view name);
+
+/// The function's own name, without its namespaces and arguments.
+Symbol gpuKernelType(StringPool& strings, Symbol name);
+
+/// The device of events that name none.
+inline DeviceId soleDevice(const RankInfo& info) {
+  return info.devices.size() == 1 ? info.devices.front() : kNoDevice;
+}
+
 /// From `acl`, `model`, `node`, `hccl` or `runtime`.
 CannLayer cannLayer(std::string_view name);
 

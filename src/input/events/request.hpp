@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "input/dump.hpp"
-#include "input/limits.hpp"
+#include "input/try_reading.hpp"
 #include "rankscope/profile.hpp"
 
 namespace rankscope::input::events {
@@ -34,10 +34,9 @@ struct Request {
   }
   Request forParts(Parts others) const { return {dump, others, force, notices}; }
 
-  /// Runs `read` if `file` is within its size limit. A failure becomes a notice and gives false.
-  bool tryReading(const std::string& file, FileKind kind, const std::function<void()>& read) const;
-  /// Adds `notice`, unless it is there already.
-  void report(Notice notice) const;
+  bool tryReading(const std::string& file, FileKind kind, const std::function<void()>& read) const {
+    return input::tryReading(file, kind, force, dump.rank, notices, read);
+  }
 };
 
 }  // namespace rankscope::input::events

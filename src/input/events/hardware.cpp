@@ -1,0 +1,25 @@
+#include "input/events/hardware.hpp"
+
+#include <algorithm>
+
+#include "input/events/recorded.hpp"
+#include "input/json_file.hpp"
+#include "rankscope/strings.hpp"
+
+namespace rankscope::input::events {
+
+void readHardware(const Request& request, RankProfile& profile) {
+  const std::string& path = request.dump.files.deviceInfo;
+  if (path.empty()) return;
+  request.tryReading(path, FileKind::Json, [&] {
+    JsonObject device;
+    if (readJsonObject(path)["DeviceInfo"].at(0).get(device) != simdjson::SUCCESS) return;
+    const auto cores = [&](std::string_view name) {
+      return std::max(recordedSmallId(integerOf(findMember(device, name))), 0);
+    };
+    profile.hardware = {cores("ai_core_num"), cores("aiv_num"),
+                        parseReal(textOf(findMember(device, "aic_frequency"))).value_or(0)};
+  });
+}
+
+}  // namespace rankscope::input::events

@@ -1,0 +1,12 @@
+// The events of a dump that has no profiler database.
+#pragma once
+
+#include "input/events/request.hpp"
+
+namespace rankscope::input::events {
+
+/// Reads each part from the cheapest file that holds it, and joins the files' events. Reports the
+/// files that cannot be read.
+void readTextFiles(const Request& request, RankProfile& profile);
+
+}  // namespace rankscope::input::events

@@ -1,0 +1,66 @@
+#include "input/events/trace.hpp"
+
+#include <algorithm>
+
+#include "input/events/arrange.hpp"
+#include "input/events/linking.hpp"
+#include "input/events/trace_collector.hpp"
+
+namespace rankscope::input::events {
+namespace {
+
+/// With the parts through which those asked for are linked.
+Parts withGoBetweens(const Request& request) {
+  Parts parts = request.parts;
+  if (request.wants(Part::Marks)) parts |= Part::Tasks;
+  if (request.dump.producer == Producer::Gpu && request.wants(Part::FrameworkCalls)) {
+    parts |= Part::CannCalls;
+  }
+  return parts;
+}
+
+/// The copies and notifications that an op launches look like any others, and no flow leads to
+/// them.
+void findCommunicationTasks(RankProfile& profile) {
+  RowsById ops(profile.tasks.size());
+  for (Row row = 0; row < nextRow(profile.commOps); ++row) {
+    const std::int64_t connectionId = profile.commOps[row].connectionId;
+    if (connectionId != kUnknown) ops[connectionId] = row;
+  }
+  for (Task& task : profile.tasks) {
+    const Row op = ops.find(task.connectionId);
+    if (op == kNoRow) continue;
+    if (task.role == TaskRole::Other) task.role = TaskRole::Communication;
+    if (task.frameworkCall == kNoRow) task.frameworkCall = profile.commOps[op].frameworkCall;
+    task.step = profile.commOps[op].step;
+  }
+}
+
+}  // namespace
+
+void readTrace(const Request& request, RankProfile& profile) {
+  const std::vector<std::string>& slices = request.dump.files.traces;
+  if (slices.empty()) return;
+  const Request widened = request.forParts(withGoBetweens(request));
+  TraceCollector collector(widened, profile);
+  bool whole = true;
+  for (const std::string& slice : slices) {
+    whole &= request.tryReading(slice, FileKind::Json, [&] {
+      forEachTraceEvent(slice, request.force,
+                        [&](const TraceEvent& event) { collector.add(event); });
+    });
+  }
+  if (!whole) return keepParts(profile, {});
+
+  const TraceLayout layout = collector.finish();
+  std::ranges::stable_sort(profile.stepWindows, {},
+                           [](const StepWindow& window) { return window.span.start; });
+  resolveLanes(request, layout, profile);
+  resolveFlows(request, layout, profile);
+  findCommunicationTasks(profile);
+  sortEvents(request, slices.front(), profile);
+  describeOpsByTasks(profile);
+  if (request.wants(Part::EventSteps)) assignSteps(profile);
+}
+
+}  // namespace rankscope::input::events

@@ -1,0 +1,54 @@
+// Telling what each event of a trace is, and keeping those that are wanted.
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "input/events/id_map.hpp"
+#include "input/events/trace_layout.hpp"
+#include "input/events/trace_stream.hpp"
+
+namespace rankscope::input::events {
+
+/// Events are told by their own category and arguments, since the names of their processes may
+/// come last in the file.
+class TraceCollector {
+ public:
+  TraceCollector(const Request& request, RankProfile& profile)
+      : request_(request), profile_(profile) {}
+
+  void add(const TraceEvent& event);
+  /// After the last event.
+  TraceLayout finish();
+
+ private:
+  void addSlice(const TraceEvent& event);
+  void addNpuSlice(const TraceEvent& event);
+  void addName(const TraceEvent& event);
+  void addFlowEnd(const TraceEvent& event);
+  void addFrequency(const TraceEvent& event);
+
+  void addFrameworkCall(const TraceEvent& event, FrameworkCallKind kind);
+  void addCannCall(const TraceEvent& event, CannLayer layer, std::string_view name);
+  void addMark(const TraceEvent& event);
+  void addNpuTask(const TraceEvent& event);
+  void addGpuKernel(const TraceEvent& event);
+  void addTask(const TraceEvent& event, TaskRole role, std::string_view type);
+  Kernel* addKernel(const TraceEvent& event);
+  void addCommOp(const TraceEvent& event);
+  void addCommTask(const TraceEvent& event);
+
+  HostEvent hostEvent(const TraceEvent& event, std::string_view name);
+  Symbol intern(const TraceEvent& event, Field field);
+
+  const Request& request_;
+  RankProfile& profile_;
+  TraceLayout layout_;
+  /// By kind and id, the latest start. Ids recur, but the ends of a flow are written together.
+  std::array<tsl::robin_map<std::int64_t, Point, IdHash>, 4> flowStarts_;
+  std::vector<Flow> flowsWithoutStart_;
+  bool sawConnectionIds_ = false;
+};
+
+}  // namespace rankscope::input::events
