@@ -38,7 +38,7 @@ RankProfile readRank(const Dump& dump, const ReadOptions& options, std::vector<N
   Parts eventParts = eventPartsOf(options.parts, source, profile);
   const bool onlyTraceHasSteps = profile.stepTimes.empty() && profile.info.database.empty();
   if (onlyTraceHasSteps) eventParts |= Part::StepWindows;
-  if (!eventParts.dataParts().empty()) source.readEvents(eventParts, profile);
+  source.readEvents(eventParts, profile);
   completeIdentity(profile);
 
   if (!options.parts.has(Part::StepTimes)) profile.stepTimes.clear();

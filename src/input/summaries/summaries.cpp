@@ -121,10 +121,13 @@ std::vector<StepTime> readRecordedStepTimes(OpenDump& source) {
   return times;
 }
 
-bool mayHaveTraffic(const RankProfile& profile) {
+bool mayCommunicate(const RankProfile& profile) {
   const auto isSilent = [](const StepTime& time) { return time.communication == 0.0; };
-  return profile.info.level != Level::Level0 &&
-         (profile.stepTimes.empty() || !std::ranges::all_of(profile.stepTimes, isSilent));
+  return profile.stepTimes.empty() || !std::ranges::all_of(profile.stepTimes, isSilent);
+}
+
+bool mayHaveTraffic(const RankProfile& profile) {
+  return profile.info.level != Level::Level0 && mayCommunicate(profile);
 }
 
 void readSummaries(OpenDump& source, Parts parts, RankProfile& profile) {

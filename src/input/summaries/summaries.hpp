@@ -15,7 +15,9 @@ std::vector<StepTime> readRecordedStepTimes(OpenDump& source);
 /// from the events. `profile` must have its identity and its recorded step times.
 void readSummaries(OpenDump& source, Parts parts, RankProfile& profile);
 
-/// False at Level0, and where the step times show that the rank never communicated.
+/// False where the step times show that the rank never communicated.
+bool mayCommunicate(const RankProfile& profile);
+/// Also false at Level0, which records no traffic.
 bool mayHaveTraffic(const RankProfile& profile);
 
 }  // namespace rankscope::input

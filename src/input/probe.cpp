@@ -1,0 +1,116 @@
+#include "input/probe.hpp"
+
+#include <algorithm>
+
+#include "input/identity.hpp"
+#include "input/input_file.hpp"
+#include "input/summaries/summaries.hpp"
+#include "input/table_scan.hpp"
+
+namespace rankscope::input {
+namespace {
+
+struct TableOfPart {
+  std::string_view table;
+  Part part;
+};
+
+constexpr TableOfPart kProfilerTables[] = {
+    {"STEP_TIME", Part::StepWindows},
+    {"COMPUTE_TASK_INFO", Part::Kernels},
+    {"TASK_PMU_INFO", Part::KernelCounters},
+    {"COMMUNICATION_OP", Part::CommOps},
+    {"COMMUNICATION_TASK_INFO", Part::CommTasks},
+    {"TASK", Part::Tasks},
+    {"CANN_API", Part::CannCalls},
+    {"PYTORCH_API", Part::FrameworkCalls},
+    {"PYTORCH_CALLCHAINS", Part::CallStacks},
+    {"MSTX_EVENTS", Part::Marks},
+    {"AICORE_FREQ", Part::Frequencies},
+    {"GC_RECORD", Part::GcPauses},
+};
+
+constexpr TableOfPart kAnalysisTables[] = {
+    {"CommAnalyzerTime", Part::OpSummaries},
+    {"CommAnalyzerMatrix", Part::Links},
+};
+
+Parts filledTables(const sqlite::Database& database, std::span<const TableOfPart> tables) {
+  Parts parts;
+  for (const auto& [table, part] : tables) {
+    if (hasRows(database, table)) parts |= part;
+  }
+  return parts;
+}
+
+Parts recordedSummaries(OpenDump& source, const RankProfile& profile) {
+  Parts parts = profile.filledParts();
+  source.withAnalysisDb([&](const auto& db) { parts |= filledTables(db, kAnalysisTables); });
+  const auto open = [&](std::string DumpFiles::*file, Part part) {
+    if (parts.has(part) || !mayHaveTraffic(profile)) return;
+    source.withFile(file, FileKind::Json, [&](const std::string& path) {
+      const InputFile opened(path);
+      parts |= part;
+    });
+  };
+  open(&DumpFiles::communication, Part::OpSummaries);
+  open(&DumpFiles::matrix, Part::Links);
+  return parts;
+}
+
+void probeTextEvents(const Dump& dump, const RankProfile& profile, Probe& probe) {
+  Parts& present = probe.info.present;
+  const bool hasTrace = !dump.files.traces.empty();
+  const bool hasTable = !dump.files.kernelDetails.empty();
+  if (hasTrace || hasTable) present |= Part::Kernels;
+  if (hasTable && profile.info.level != Level::Level0) present |= Part::KernelCounters;
+  if (present.has(Part::OpSummaries) || ((hasTrace || hasTable) && mayCommunicate(profile))) {
+    present |= Part::CommOps;
+  }
+  if (!hasTrace) return;
+  present |= Part::Tasks | Part::CannCalls;
+  if (present.has(Part::CommOps)) present |= Part::CommTasks;
+  probe.perhaps = Part::Marks | Part::Frequencies;
+  if (dump.producer == Producer::Msprof) return;
+  present |= Part::FrameworkCalls;
+  probe.perhaps |= Part::CallStacks | Part::GcPauses;
+  if (!profile.info.steps.empty()) present |= Part::StepWindows;
+}
+
+Parts recomputable(Parts events, const RankProfile& profile) {
+  Parts parts;
+  if (events.hasAny(Part::Kernels | Part::CommOps)) parts |= Part::StepTimes;
+  if (!mayHaveTraffic(profile) || !events.has(Part::CommOps)) return parts;
+  if (events.has(Part::CommTasks)) parts |= Part::OpSummaries | Part::Links;
+  if (profile.info.producer == Producer::MsMonitor) parts |= Part::OpSummaries;
+  return parts;
+}
+
+int worldSizeOf(const Metadata& metadata) {
+  int size = metadata.parallel ? metadata.parallel->world : 0;
+  for (const GroupInfo& group : metadata.groups) {
+    if (!group.ranks.empty()) size = std::max(size, std::ranges::max(group.ranks) + 1);
+  }
+  return size;
+}
+
+}  // namespace
+
+Probe probeRank(const Dump& dump, bool force, std::vector<Notice>& notices) {
+  OpenDump source(dump, force, notices);
+  RankProfile profile;
+  readIdentity(source, profile);
+  profile.stepTimes = readRecordedStepTimes(source);
+  completeIdentity(profile);
+
+  Probe probe{.info = profile.info, .worldSize = worldSizeOf(profile.metadata)};
+  Parts& present = probe.info.present;
+  present = recordedSummaries(source, profile);
+  source.withProfilerDb([&](const auto& db) { present |= filledTables(db, kProfilerTables); });
+  if (source.dump().files.profilerDb.empty()) probeTextEvents(source.dump(), profile, probe);
+  if (!source.dump().files.deviceInfo.empty()) present |= Part::Hardware;
+  present |= recomputable(present, profile);
+  return probe;
+}
+
+}  // namespace rankscope::input
