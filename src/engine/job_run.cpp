@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "engine/rank_checks.hpp"
+#include "input/discovery.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::engine {
@@ -41,6 +42,11 @@ JobResult JobRun::run() {
 }
 
 void JobRun::mapRanks() {
+  if (!request_.settings.force) {
+    Parts parts;
+    for (const Slot& slot : slots_) parts |= slot.info->needs | slot.info->wants;
+    for (const CatalogEntry& entry : catalog_) input::refuseOversized(entry.dump, parts);
+  }
   const auto assignment = [&](std::size_t i) {
     return Assignment{{.dump = catalog_[i].dump}, catalog_[i].readers};
   };
@@ -87,12 +93,19 @@ void JobRun::checkCoverage(const Slot& slot) {
     throw CannotRun(tr("the dumps have no {}", "数据中没有{}", nameOf(part)), settingFor(part));
   }
   if (!slot.selected) return;
+  std::set<int> explained;  // by a warning about one of their files
+  for (const Notice& notice : notices_) {
+    if (notice.rank && !notice.file.empty() && notice.severity != Severity::Note) {
+      explained.insert(*notice.rank);
+    }
+  }
   for (const auto& [part, ranks] : slot.ranksLacking) {
     for (const int rank : ranks) {
       notify(
-          {.rank = rank,
+          {.severity = explained.contains(rank) ? Severity::Note : Severity::Warning,
+           .rank = rank,
            .cause = tr("left out of {}: no {}", "未计入 {}：没有{}", slot.info->name, nameOf(part)),
-           .remedy = settingFor(part)});
+           .remedy = explained.contains(rank) ? Text() : settingFor(part)});
     }
   }
 }

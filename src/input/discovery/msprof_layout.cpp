@@ -123,8 +123,10 @@ bool addMsprofDump(const Folder& folder, Listing& listing) {
   const bool hasOwnFolders = folder.hasSubfolder(kMsprofOutput) || !deviceInfoFiles(folder).empty();
   if (!hasOwnFolders && databases.empty()) return false;
 
+  const bool isWhole =
+      hasOwnFolders || folder.hasSubfolder("analyze") || fileName(folder.path).starts_with("PROF_");
   for (Dump& dump : dumpsOfDevices(folder)) {
-    dump.loose = !hasOwnFolders && !fileName(folder.path).starts_with("PROF_");
+    dump.loose = !isWhole;
     dump.capture.namedAt = parseStampedName(fileName(folder.path)).value_or(StampedName{}).time;
     dump.format = databases.empty() ? DumpFormat::Text : DumpFormat::Db;
     if (!databases.empty()) dump.files.profilerDb = databases.front();
@@ -136,7 +138,7 @@ bool addMsprofDump(const Folder& folder, Listing& listing) {
     if (dump.onlyDevice == kNoDevice) takeAnalysis(folder, dump.files);
     (holdsResults(dump.files) ? listing.dumps : listing.unparsed).push_back(std::move(dump));
   }
-  return hasOwnFolders;
+  return isWhole;
 }
 
 }  // namespace rankscope::input

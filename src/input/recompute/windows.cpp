@@ -2,15 +2,11 @@
 #include <limits>
 #include <map>
 
+#include "input/events/linking.hpp"
 #include "input/recompute/recompute.hpp"
 
 namespace rankscope::input {
 namespace {
-
-void widen(std::optional<Interval>& extent, Interval span) {
-  extent = extent ? Interval{std::min(extent->start, span.start), std::max(extent->end, span.end)}
-                  : span;
-}
 
 void forEachDeviceEvent(const RankProfile& events, const auto& visit) {
   for (const DeviceEvent& event : events.tasks) visit(event);
@@ -29,7 +25,7 @@ std::vector<DeviceWindow> windowsOfHostSteps(const RankProfile& events) {
         steps, call.span.start, {}, [](const StepWindow& step) { return step.span.start; });
     if (call.layer == CannLayer::Node && after != steps.begin() &&
         std::prev(after)->span.holds(call.span)) {
-      widen(launched[after - steps.begin() - 1], event.span);
+      events::widen(launched[after - steps.begin() - 1], event.span);
     }
   });
 
@@ -46,7 +42,7 @@ std::vector<DeviceWindow> windowsOfHostSteps(const RankProfile& events) {
 std::vector<DeviceWindow> windowsOfNamedSteps(const RankProfile& events) {
   std::map<StepId, std::optional<Interval>> extents;
   forEachDeviceEvent(events, [&](const DeviceEvent& event) {
-    if (event.step != kNoStep) widen(extents[event.step], event.span);
+    if (event.step != kNoStep) events::widen(extents[event.step], event.span);
   });
   std::vector<DeviceWindow> windows;
   windows.reserve(extents.size());
