@@ -68,8 +68,10 @@ void probeTextEvents(const Dump& dump, const RankProfile& profile, Probe& probe)
     present |= Part::CommOps;
   }
   if (!hasTrace) return;
-  present |= Part::Tasks | Part::CannCalls;
-  if (present.has(Part::CommOps)) present |= Part::CommTasks;
+  present |= Part::Tasks;
+  if (profile.info.level != Level::Level0) {
+    present |= present.has(Part::CommOps) ? Part::CannCalls | Part::CommTasks : Part::CannCalls;
+  }
   probe.perhaps = Part::Marks | Part::Frequencies;
   if (dump.producer == Producer::Msprof) return;
   present |= Part::FrameworkCalls;
@@ -79,10 +81,13 @@ void probeTextEvents(const Dump& dump, const RankProfile& profile, Probe& probe)
 
 Parts recomputable(Parts events, const RankProfile& profile) {
   Parts parts;
-  if (events.hasAny(Part::Kernels | Part::CommOps)) parts |= Part::StepTimes;
+  const bool isMonitor = profile.info.producer == Producer::MsMonitor;
+  if (events.hasAny(Part::Kernels | Part::Tasks) || (isMonitor && events.has(Part::CommOps))) {
+    parts |= Part::StepTimes;
+  }
   if (!mayHaveTraffic(profile) || !events.has(Part::CommOps)) return parts;
   if (events.has(Part::CommTasks)) parts |= Part::OpSummaries | Part::Links;
-  if (profile.info.producer == Producer::MsMonitor) parts |= Part::OpSummaries;
+  if (isMonitor) parts |= Part::OpSummaries;
   return parts;
 }
 

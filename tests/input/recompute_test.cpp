@@ -13,13 +13,18 @@ namespace rankscope::testing {
 namespace {
 
 using ::testing::Contains;
+using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
-using ::testing::IsEmpty;
 using ::testing::Not;
 
 using Figures = std::map<std::string, double>;
+
+/// All that a trace tells of a group.
+std::string_view lastDigits(Symbol group) {
+  return group.view().substr(group.view().size() - 3);
+}
 
 /// All but the ops' starts, which the profiler takes from another clock than its events'.
 Figures figuresOf(const RankProfile& profile) {
@@ -35,7 +40,8 @@ Figures figuresOf(const RankProfile& profile) {
          t.notOverlappedExcludingReceive, t.preparing});
   }
   for (const OpSummary& op : profile.opSummaries) {
-    const std::string name = fmt::format("op {} {}@{}", op.step, op.name.view(), op.group.view());
+    const std::string name =
+        fmt::format("op {} {}@{}", op.step, op.name.view(), lastDigits(op.group));
     add(name, {op.elapsedMs, op.transitMs, op.waitMs, op.synchronizationMs, op.idleMs});
     for (const OpTransfer& t : profile.transfersOf(op)) {
       add(fmt::format("{} {} {}", name, nameOf(t.transport), t.packetMb),
@@ -43,8 +49,8 @@ Figures figuresOf(const RankProfile& profile) {
     }
   }
   for (const Link& l : profile.links) {
-    add(fmt::format("link {} {}@{} {}-{} {} {}", l.step, l.name.view(), l.group.view(), l.source,
-                    l.destination, l.transport.view(), l.opName.view()),
+    add(fmt::format("link {} {}@{} {}-{} {} {}", l.step, l.name.view(), lastDigits(l.group),
+                    l.source, l.destination, l.transport.view(), l.opName.view()),
         {l.sizeMb, l.timeMs});
   }
   return figures;
@@ -60,7 +66,7 @@ void expectAgreementWithout(const std::string& dump, const std::vector<std::stri
     std::filesystem::remove(folder / ("dump/ASCEND_PROFILER_OUTPUT/" + file));
   }
   const Reading reading = readFirst(folder.path());
-  EXPECT_THAT(linesOf(reading.notices), IsEmpty());
+  EXPECT_THAT(linesOf(reading.notices), Each(HasSubstr("three digits")));
   Figures recomputed = figuresOf(reading.profile);
   EXPECT_EQ(recomputed.size(), recorded.size());
   for (const auto& [name, value] : recorded) {
@@ -86,6 +92,15 @@ TEST_P(RealLevel, TheTraceGivesWhatTheSummaryFilesHold) {
 
 INSTANTIATE_TEST_SUITE_P(Recompute, RealLevel, ::testing::Values("level0", "level1", "level2"),
                          [](const auto& level) { return level.param; });
+
+TEST(Recompute, OpsFromTheTraceTakeTheirGroupFromTheMatrix) {
+  REQUIRE_SHARED_DATA();
+  const TempDir folder;
+  copyTree(realDump("pytorch-text-level1/rank1_ascend_pt"), folder / "dump");
+  std::filesystem::remove(folder / "dump/ASCEND_PROFILER_OUTPUT/communication.json");
+  EXPECT_EQ(readFirst(folder.path()).profile.opSummaries.at(0).group.view(),
+            "17522688603477080586");
+}
 
 std::vector<std::string> recomputedAfter(const std::string& sql) {
   const TempDir folder;

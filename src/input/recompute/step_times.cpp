@@ -54,7 +54,10 @@ StepTime timeOf(Activity activity, std::optional<Ns> hostStart) {
 
 std::vector<StepTime> recomputeStepTimes(const RankProfile& events,
                                          std::span<const DeviceWindow> windows) {
-  if (events.kernels.empty() && events.commOps.empty()) return {};
+  // Ops alone may come from a summary, which does not show that nothing was computed.
+  const bool seesDevice = !events.kernels.empty() || !events.tasks.empty() ||
+                          events.info.producer == Producer::MsMonitor;
+  if (!seesDevice || (events.kernels.empty() && events.commOps.empty())) return {};
   const std::set<DeviceId> devices = namedDevices(events);
   const DeviceId unnamed = devices.size() == 1 ? *devices.begin() : kNoDevice;
 

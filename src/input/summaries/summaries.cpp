@@ -1,12 +1,16 @@
 #include "input/summaries/summaries.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "input/recompute/recompute.hpp"
 #include "input/summaries/summary_files.hpp"
 
 namespace rankscope::input {
 namespace {
+
+constexpr std::size_t kDigitsInOpName = 3;
 
 OpTable readRecordedOps(OpenDump& source, StringPool& strings) {
   OpTable table;
@@ -47,6 +51,26 @@ std::optional<Ns> firstFrameworkCall(OpenDump& source, const RankProfile& rank) 
   return events.frameworkCalls.front().span.start;
 }
 
+/// A trace names a group by the last three digits of its hash, which `recorded` may complete.
+void completeGroups(OpenDump& source, const std::vector<Link>& recorded, RankProfile& events) {
+  std::map<std::string_view, std::set<std::string_view>> hashes;
+  for (const Link& link : recorded) {
+    const std::string_view hash = link.group.view();
+    if (hash.size() > kDigitsInOpName)
+      hashes[hash.substr(hash.size() - kDigitsInOpName)].insert(hash);
+  }
+  for (CommOp& op : events.commOps) {
+    if (op.group.view().size() != kDigitsInOpName) continue;
+    if (const auto& known = hashes[op.group.view()]; known.size() == 1) {
+      op.group = events.strings.intern(*known.begin());
+    } else {
+      source.report(Severity::Note, "",
+                    tr("the trace names groups by three digits only, so they are reported by those",
+                       "trace 只用三位数字表示通信域，结果中也只能如此表示"));
+    }
+  }
+}
+
 /// Computes the parts that are `lacking`, and gives raw tables their steps.
 void completeFromEvents(OpenDump& source, Parts lacking, RankProfile& profile, OpTable& ops,
                         LinkTable& links) {
@@ -54,7 +78,7 @@ void completeFromEvents(OpenDump& source, Parts lacking, RankProfile& profile, O
   Parts parts = kWindowParts;
   if (lacking.has(Part::StepTimes)) parts |= Part::Kernels;
   if (lacksTraffic) parts |= Part::CommTasks;
-  const RankProfile events = eventsOf(source, profile, parts);
+  RankProfile events = eventsOf(source, profile, parts);
 
   std::vector<DeviceWindow> windows = deviceWindows(events);
   const bool isUnbounded = windows.front().step == kNoStep;
@@ -69,6 +93,7 @@ void completeFromEvents(OpenDump& source, Parts lacking, RankProfile& profile, O
   if (!lacksTraffic || !(recordsTraffic(events) || profile.info.producer == Producer::MsMonitor)) {
     return;
   }
+  completeGroups(source, links.links, events);
   RecomputedTraffic traffic = recomputeTraffic(events, windows, profile.strings);
   if (lacking.has(Part::OpSummaries)) ops = std::move(traffic.ops);
   if (lacking.has(Part::Links)) links = {std::move(traffic.links), /*raw=*/true};
