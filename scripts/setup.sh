@@ -17,6 +17,7 @@ BUILD_PACKAGES=(
   libopenmpi-dev
   libsimdjson-dev
   libsqlite3-dev
+  libxlsxwriter-dev
   ninja-build
   nlohmann-json3-dev
   openmpi-bin

@@ -25,8 +25,12 @@ struct Column {
   std::string meaning{};
   std::string textHeader{};  ///< the heading in `TableSchema::textFile`, if not `name`
   double textDivisor = 1;    ///< values there are divided by this, as 1000 for ns shown in us
+  bool textHidden = false;   ///< left out of that file
+  bool mergesRuns = false;   ///< in workbooks, a run of equal cells is shown as one
 
-  void serialize(auto& archive) { archive(name, type, unit, meaning, textHeader, textDivisor); }
+  void serialize(auto& archive) {
+    archive(name, type, unit, meaning, textHeader, textDivisor, textHidden, mergesRuns);
+  }
 };
 
 struct TableSchema {
@@ -34,12 +38,15 @@ struct TableSchema {
   std::string meaning{};  ///< what one row is
   std::vector<Column> columns{};
   /// Its file in the text export, below the results folder: `HcclSum/all_stats.csv`. Empty if the
-  /// text export holds these rows in another form.
+  /// text export holds these rows in another form. One that ends in `.xlsx` is a workbook. A
+  /// column's name in braces gives a file for each of its values: `Modules/rank_{rankID}.xlsx`.
   std::string textFile{};
   /// That other form: it goes to `textFile` alone, and its twin to every other format.
   bool textOnly = false;
+  /// The column that its notebook plots. If empty, one is chosen by unit.
+  std::string plotted{};
 
-  void serialize(auto& archive) { archive(name, meaning, columns, textFile, textOnly); }
+  void serialize(auto& archive) { archive(name, meaning, columns, textFile, textOnly, plotted); }
 };
 
 using Schema = std::shared_ptr<const TableSchema>;

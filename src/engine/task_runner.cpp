@@ -21,6 +21,7 @@ struct TaskRunner::Job {
   Settings settings;
   std::vector<Entry> entries;
   StagedFiles files;
+  RankSource source;
 
   Job(JobSpec spec, const std::string& writer)
       : settings(std::move(spec.settings)), files(spec.resultsFolder, writer) {}
@@ -85,9 +86,15 @@ class TaskEmitter final : public WorkerEmitter {
   std::vector<std::string> files_;
 };
 
-RankProfile read(const Job& job, const input::Dump& dump, Parts parts, TaskResult& result) {
+std::shared_ptr<RankProfile> read(const Job& job, const input::Dump& dump, Parts parts,
+                                  TaskResult& result) {
   if (job.settings.step) parts |= Part::EventSteps;
-  return input::readRank(dump, {.parts = parts, .force = job.settings.force}, result.notices);
+  return job.source(dump, {.parts = parts, .force = job.settings.force}, result.notices);
+}
+
+std::shared_ptr<RankProfile> readDump(const input::Dump& dump, const input::ReadOptions& options,
+                                      std::vector<Notice>& notices) {
+  return std::make_shared<RankProfile>(input::readRank(dump, options, notices));
 }
 
 bool isUnreadable(const RankProfile& rank, const TaskResult& result) {
@@ -99,7 +106,8 @@ bool isUnreadable(const RankProfile& rank, const TaskResult& result) {
 void map(Job& job, const Phase& phase, const Task& task, FinishedTask& finished) {
   Parts parts;
   for (const Job::Entry& entry : job.entries) parts |= entry.parts();
-  RankProfile rank = read(job, *task.dump, parts, finished.result);
+  const std::shared_ptr<RankProfile> held = read(job, *task.dump, parts, finished.result);
+  RankProfile& rank = *held;
   if (isUnreadable(rank, finished.result)) return;
   finished.result.rank = rank.info;
   finished.result.outputs.resize(job.entries.size());
@@ -126,7 +134,8 @@ void map(Job& job, const Phase& phase, const Task& task, FinishedTask& finished)
 }
 
 void revisit(Job& job, const Phase& phase, const Task& task, FinishedTask& finished) {
-  RankProfile rank = read(job, *task.dump, phase.parts, finished.result);
+  const std::shared_ptr<RankProfile> held = read(job, *task.dump, phase.parts, finished.result);
+  RankProfile& rank = *held;
   if (job.settings.step && !phase.parts.has(Part::WholeCapture)) {
     input::keepStep(rank, *job.settings.step);
   }
@@ -152,7 +161,7 @@ void combine(Job& job, const Phase& phase, const Task& task, const Mailbox& mail
 }  // namespace
 
 TaskRunner::TaskRunner(int process, int threads, Mailbox& mailbox)
-    : process_(process), threads_(threads), mailbox_(mailbox) {}
+    : process_(process), threads_(threads), mailbox_(mailbox), source_(readDump) {}
 
 FinishedTask TaskRunner::run(const Phase& phase, const Task& task) {
   FinishedTask finished;
@@ -196,6 +205,7 @@ void TaskRunner::perform(const Phase& phase, const Task& task, FinishedTask& fin
 void TaskRunner::openJob(int id, JobSpec spec) {
   const std::vector<std::string> names = spec.analyses;
   auto opened = std::make_shared<Job>(std::move(spec), fmt::format("{}.{}", id, process_));
+  opened->source = source_;
   for (const std::string& name : names) {
     const AnalysisInfo* info = findAnalysis(name);
     if (info == nullptr) {

@@ -1,6 +1,7 @@
 // Carrying out one task, on any thread of any process.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -8,6 +9,7 @@
 
 #include "engine/mailbox.hpp"
 #include "engine/protocol.hpp"
+#include "input/reader.hpp"
 
 namespace rankscope::engine {
 
@@ -16,9 +18,16 @@ struct FinishedTask {
   std::vector<Letter> letters;
 };
 
+/// Supplies ranks that are not read from dumps, under the contract of `input::readRank`.
+using RankSource = std::function<std::shared_ptr<RankProfile>(
+    const input::Dump&, const input::ReadOptions&, std::vector<Notice>&)>;
+
 class TaskRunner {
  public:
   TaskRunner(int process, int threads, Mailbox& mailbox);
+
+  /// For the jobs opened from now on.
+  void readFrom(RankSource source) { source_ = std::move(source); }
 
   /// Never throws: a failure is part of the result.
   FinishedTask run(const Phase& phase, const Task& task);
@@ -37,6 +46,7 @@ class TaskRunner {
   int process_;
   int threads_;
   Mailbox& mailbox_;
+  RankSource source_;
   std::mutex mutex_;
   std::map<int, std::shared_ptr<Job>> jobs_;
 };

@@ -1,1 +1,3 @@
-rankscope_layer(output USES model support)
+find_library(XLSXWRITER xlsxwriter REQUIRED)
+
+rankscope_layer(output USES model support PRIVATE Boost::headers ${XLSXWRITER})

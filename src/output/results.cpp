@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "output/csv_writer.hpp"
 #include "output/database_writer.hpp"
+#include "output/text_writer.hpp"
 #include "rankscope/error.hpp"
 
 namespace rankscope::output {
@@ -39,7 +39,7 @@ Results::Results(std::string folder, std::span<const Export> formats,
 }
 
 std::unique_ptr<TableWriter> Results::makeWriter(Export format) {
-  if (format == Export::Text) return std::make_unique<CsvWriter>(staged_);
+  if (format == Export::Text) return std::make_unique<TextWriter>(staged_);
   if (format != Export::Db) {
     throw UsageError(tr("--export_type takes db and text", "--export_type 仅支持 db 和 text"));
   }

@@ -5,8 +5,10 @@
 namespace rankscope::output {
 
 bool matches(std::string_view pattern, std::string_view name) {
-  if (!pattern.ends_with('*')) return name == pattern;
-  return name.starts_with(pattern.substr(0, pattern.size() - 1));
+  const std::size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return name == pattern;
+  return name.starts_with(pattern.substr(0, star)) &&
+         name.substr(star).ends_with(pattern.substr(star + 1));
 }
 
 bool Owned::ownsTable(std::string_view name) const {

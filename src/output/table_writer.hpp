@@ -18,7 +18,7 @@ struct Owned {
   bool ownsTable(std::string_view name) const;
 };
 
-/// Whether `name` is `pattern`, or begins like a `pattern` that ends in `*`.
+/// Whether `name` is `pattern`, in which one `*` may stand for any text.
 bool matches(std::string_view pattern, std::string_view name);
 
 class TableWriter {

@@ -1,0 +1,17 @@
+// Tables as files of an analysis's own, at a path from `Emitter::stageFile`. Both functions follow
+// the columns' text headings, divisors and hiding, throw `Error`, and may run on many threads.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "rankscope/table.hpp"
+
+namespace rankscope {
+
+void writeCsv(const std::string& path, const Table& table);
+
+/// A sheet for each table, under its name: cut to Excel's 31 characters and made unique.
+void writeWorkbook(const std::string& path, std::span<const Table> sheets);
+
+}  // namespace rankscope

@@ -1,0 +1,169 @@
+#include "output/workbook.hpp"
+
+#include <xlsxwriter.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <memory>
+
+#include "output/excel_text.hpp"
+#include "rankscope/error.hpp"
+
+namespace rankscope::output {
+namespace {
+
+/// Excel keeps 15 digits, too few for a timestamp in nanoseconds.
+constexpr double kLargestExactInteger = 1e15;
+
+/// Column widths, in characters.
+constexpr std::size_t kNumberWidth = 12;
+constexpr std::size_t kWidestColumn = 70;
+
+class Workbook {
+ public:
+  explicit Workbook(const std::string& path) : path_(path) {
+    // Rows wait beside the result, since /tmp is often held in memory.
+    std::string folder = std::filesystem::absolute(path).parent_path();
+    lxw_workbook_options options{};
+    options.constant_memory = LXW_TRUE;
+    options.tmpdir = folder.data();
+    book_.reset(workbook_new_opt(path.c_str(), &options));
+    if (!book_) throw std::bad_alloc();
+    heading = workbook_add_format(book_.get());
+    format_set_bold(heading);
+    format_set_bg_color(heading, 0xDDEBF7);
+    wrapped = workbook_add_format(book_.get());
+    format_set_text_wrap(wrapped);
+    format_set_align(wrapped, LXW_ALIGN_VERTICAL_TOP);
+  }
+
+  lxw_worksheet* addSheet(std::string_view name) {
+    lxw_worksheet* sheet = workbook_add_worksheet(book_.get(), names_.claim(name).c_str());
+    if (sheet == nullptr) throwWriteError(path_);
+    return sheet;
+  }
+
+  void check(lxw_error status) const {
+    if (status == LXW_NO_ERROR) return;
+    throw Error(tr("cannot write: {}", "无法写入：{}", lxw_strerror(status)),
+                tr("check the disk and its free space", "请检查磁盘及其剩余空间"), path_);
+  }
+
+  void close() { check(workbook_close(book_.release())); }
+
+  lxw_format* heading = nullptr;
+  lxw_format* wrapped = nullptr;
+
+ private:
+  std::string path_;
+  std::unique_ptr<lxw_workbook, void (*)(lxw_workbook*)> book_{nullptr, lxw_workbook_free};
+  SheetNames names_;
+};
+
+/// One worksheet, filled from top to bottom.
+class Page {
+ public:
+  Page(Workbook& book, const Sheet& sheet)
+      : book_(book), columns_(sheet.columns), page_(book.addSheet(sheet.name)) {
+    for (const ShownColumn& column : columns_) {
+      const std::string heading = cellText(column.heading);
+      book_.check(worksheet_write_string(page_, 0, states_.size(), heading.c_str(), book.heading));
+      states_.push_back({.width = std::max(kNumberWidth, heading.size() + 2)});
+    }
+    worksheet_freeze_panes(page_, 1, 0);
+  }
+
+  lxw_row_t rowCount() const { return lastRow_; }
+
+  void append(const Table& rows, std::size_t row) {
+    followRuns(rows, row);
+    ++lastRow_;
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      write(column, columns_[column].of(rows, row));
+    }
+  }
+
+  void finish() {
+    for (std::size_t column = 0; column < states_.size(); ++column) {
+      endRun(column);
+      const double width = std::min(states_[column].width + 1, kWidestColumn);
+      worksheet_set_column(page_, column, column, width, nullptr);
+    }
+    if (!states_.empty()) worksheet_autofilter(page_, 0, 0, lastRow_, states_.size() - 1);
+  }
+
+ private:
+  struct ColumnState {
+    std::size_t width = 0;
+    lxw_row_t runStart = 0;  ///< 0 if no run is open
+    std::string runText{};
+    double runNumber = 0;
+  };
+
+  /// A run also ends where one to its left does.
+  void followRuns(const Table& rows, std::size_t row) {
+    bool ended = lastRow_ == 0;
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      if (!columns_[column].mergesRuns) continue;
+      ColumnState& state = states_[column];
+      const Cell cell = columns_[column].of(rows, row);
+      ended = ended || cell.text() != state.runText || cell.real() != state.runNumber;
+      if (!ended) continue;
+      endRun(column);
+      state = {state.width, lastRow_ + 1, std::string(cell.text()), cell.real()};
+    }
+  }
+
+  /// The cells keep their values under the merged one, for filters and for programs.
+  void endRun(std::size_t column) {
+    const lxw_row_t first = states_[column].runStart;
+    if (first == 0 || first >= lastRow_) return;
+    book_.check(worksheet_merge_range(page_, first, column, lastRow_, column, "", nullptr));
+  }
+
+  void write(std::size_t column, const Cell& cell) {
+    if (cell.isNull()) return;
+    if (cell.kind() == Cell::Kind::Text) return writeText(column, cellText(cell.text()));
+    if (cell.kind() == Cell::Kind::Integer && std::abs(cell.real()) >= kLargestExactInteger) {
+      return writeText(column, std::to_string(cell.integer()));
+    }
+    if (std::isinf(cell.real())) return writeText(column, cell.real() > 0 ? "inf" : "-inf");
+    book_.check(worksheet_write_number(page_, lastRow_, column, cell.real(), nullptr));
+  }
+
+  void writeText(std::size_t column, const std::string& text) {
+    states_[column].width = std::max(states_[column].width, text.size());
+    const bool wraps = columns_[column].mergesRuns || text.find('\n') != std::string::npos;
+    book_.check(worksheet_write_string(page_, lastRow_, column, text.c_str(),
+                                       wraps ? book_.wrapped : nullptr));
+  }
+
+  Workbook& book_;
+  const std::vector<ShownColumn>& columns_;
+  lxw_worksheet* page_;
+  std::vector<ColumnState> states_;
+  lxw_row_t lastRow_ = 0;
+};
+
+}  // namespace
+
+void writeSheets(const std::string& path, const std::vector<Sheet>& sheets) {
+  Workbook book(path);
+  for (const Sheet& sheet : sheets) {
+    auto page = std::make_unique<Page>(book, sheet);
+    sheet.table.read([&](const Table& rows) {
+      for (std::size_t row = 0; row < rows.rowCount(); ++row) {
+        if (page->rowCount() == sheet.rowLimit) {
+          page->finish();
+          page = std::make_unique<Page>(book, sheet);
+        }
+        page->append(rows, row);
+      }
+    });
+    page->finish();
+  }
+  book.close();
+}
+
+}  // namespace rankscope::output
