@@ -1,0 +1,26 @@
+// From a rank's timeline to what its profiler would have recorded.
+//
+// The profile differs from one that a reader fills in two ways, which only the writers see: events
+// are in the order issued, and a `Dequeue@` call's `forward` is its `Enqueue@`.
+#pragma once
+
+#include "rankscope/profile.hpp"
+#include "simulate/timeline.hpp"
+
+namespace rankscope::simulation {
+
+/// The threads of a process, as offsets from its id.
+inline constexpr ThreadId kPythonThread = 0;
+inline constexpr ThreadId kLaunchThread = 1'203;
+inline constexpr ThreadId kAutogradThread = 2'417;
+
+/// Step times and, from Level1 on, the communication summaries and the matrix.
+void addSummaries(const Job& job, const Timeline& timeline, RankProfile& profile);
+
+/// Host and device events, step windows and clock samples.
+void addEvents(const Job& job, const Timeline& timeline, RankProfile& profile);
+
+/// Pipe counters for the kernels that `profile` holds. NaN is not recorded.
+void addCounters(const Job& job, RankProfile& profile);
+
+}  // namespace rankscope::simulation

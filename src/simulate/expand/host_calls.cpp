@@ -1,0 +1,155 @@
+#include "simulate/expand/host_calls.hpp"
+
+#include <fmt/core.h>
+
+#include "simulate/expand/expand.hpp"
+
+namespace rankscope::simulation {
+namespace {
+
+/// The stretch of `span` between two percentages of it.
+Interval part(Interval span, int from, int to) {
+  return {span.start + span.length() * from / 100, span.start + span.length() * to / 100};
+}
+
+std::string stackOf(std::string_view op) {
+  return fmt::format(
+      "megatron/core/transformer/transformer_layer.py({}): forward\n"
+      "megatron/core/pipeline_parallel/schedules.py(273): forward_step\n"
+      "megatron/training/training.py(751): train_step\n"
+      "pretrain_gpt.py(264): <module>",
+      200 + op.size());
+}
+
+}  // namespace
+
+HostCalls::HostCalls(const Job& job, int rank, RankProfile& profile)
+    : job_(job),
+      profile_(profile),
+      process_(job.processId(rank)),
+      launch_(profile.strings.intern("launch")),
+      runtimeLaunch_(profile.strings.intern("KernelLaunchWithHandle")) {}
+
+CallNames HostCalls::namesFor(std::string_view op, std::string_view api, std::string_view prepare) {
+  StringPool& strings = profile_.strings;
+  return {strings.intern(op),
+          strings.intern(api),
+          strings.intern(fmt::format("Enqueue@{}", api)),
+          strings.intern(fmt::format("Dequeue@{}", api)),
+          strings.intern(prepare),
+          job_.scenario().callStacks ? strings.intern(stackOf(op)) : Symbol()};
+}
+
+Row HostCalls::issue(const Executed& executed, const CallNames& names, DeviceEvent& issued) {
+  const ThreadId caller = threadOf(executed);
+  const ThreadId launcher = process_ + kLaunchThread;
+  const Row outer = frameworkCall(event(executed.call, caller, names.op));
+  profile_.frameworkCalls.back().stack = names.stack;
+  issued.frameworkCall = frameworkCall(event(part(executed.call, 25, 95), caller, names.api));
+  profile_.frameworkCalls.back().stack = names.stack;
+  const Row enqueue = frameworkCall(event(part(executed.call, 75, 90), caller, names.enqueue),
+                                    FrameworkCallKind::Queue);
+  frameworkCall(event(executed.dequeue, launcher, names.dequeue), FrameworkCallKind::Queue);
+  profile_.frameworkCalls.back().forward = enqueue;
+
+  cannCall(event(part(executed.call, 30, 65), caller, names.prepare), CannLayer::Acl);
+  cannCall(event(part(executed.dequeue, 5, 95), launcher, names.api), CannLayer::Acl);
+  issued.launch =
+      cannCall(event(part(executed.dequeue, 35, 90), launcher, launch_), CannLayer::Node);
+  issued.connectionId = profile_.cannCalls.back().connectionId;
+  if (job_.scenario().level == Level::Level2) {
+    cannCall(event(part(executed.dequeue, 45, 85), launcher, runtimeLaunch_), CannLayer::Runtime);
+  }
+  return outer;
+}
+
+void HostCalls::surround(const Executed& executed, std::string_view message,
+                         std::string_view domain, std::optional<Interval> deviceSpan) {
+  constexpr Ns kMargin = 500;
+  const Interval span{executed.call.start - kMargin, executed.call.end + kMargin};
+  mark(event(span, threadOf(executed), profile_.strings.intern(message)), MarkKind::Range, domain,
+       deviceSpan);
+}
+
+void HostCalls::add(const Executed& executed, const Synchronize& synchronize) {
+  const Interval inner{executed.call.start + 1'000, executed.call.end - 1'000};
+  frameworkCall(event(executed.call, process_, profile_.strings.intern(synchronize.op)));
+  if (job_.scenario().callStacks)
+    profile_.frameworkCalls.back().stack = profile_.strings.intern(stackOf(synchronize.op));
+  cannCall(event(inner, process_, profile_.strings.intern(synchronize.api)), CannLayer::Acl);
+}
+
+void HostCalls::add(const Executed& executed, const LoadData&) {
+  if (!job_.layout().readsData(executed.place.rank)) return;
+  frameworkCall(event(
+      executed.call, process_,
+      profile_.strings.intern("enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__")));
+}
+
+void HostCalls::add(const Executed& executed, const Scope& scope) {
+  StringPool& strings = profile_.strings;
+  if (scope.style == ScopeStyle::MarkPair) {
+    const Ns instant = part(executed.call, 50, 50).start;
+    const Symbol name =
+        strings.intern(fmt::format("{}_{}", scope.label, scope.opens ? "start" : "stop"));
+    const Row call = frameworkCall(event(executed.call, process_, strings.intern("mstx_mark_op")));
+    mark(event({instant, instant}, process_, name), MarkKind::Instant, "default", executed.device)
+        .frameworkCall = call;
+    return;
+  }
+  if (scope.opens) {
+    openScopes_.push_back(&executed);
+    return;
+  }
+  const Executed& opened = *openScopes_.back();
+  openScopes_.pop_back();
+  const HostEvent range =
+      event({opened.call.start, executed.call.end}, process_, strings.intern(scope.label));
+  if (scope.style == ScopeStyle::RecordFunction) {
+    frameworkCall(range);
+  } else if (scope.style == ScopeStyle::Module) {
+    mark(range, MarkKind::Range, "Module", std::nullopt);
+  } else {
+    mark(range, MarkKind::Range, "default", Interval{opened.device.start, executed.device.end});
+  }
+}
+
+void HostCalls::addStep(StepId id, const StepRun& step) {
+  profile_.stepWindows.push_back({id, step.span});
+  frameworkCall(
+      event(step.span, process_, profile_.strings.intern(fmt::format("ProfilerStep#{}", id))));
+  for (const Interval pause : step.gcPauses) {
+    profile_.gcPauses.push_back(event(pause, process_, profile_.strings.intern("GC")));
+  }
+}
+
+ThreadId HostCalls::threadOf(const Executed& executed) const {
+  return process_ + (job_.instructionAt(executed.place).backward ? kAutogradThread : kPythonThread);
+}
+
+HostEvent HostCalls::event(Interval span, ThreadId thread, Symbol name) const {
+  return {span, profile_.stepWindows.back().step, thread, name};
+}
+
+Row HostCalls::frameworkCall(const HostEvent& event, FrameworkCallKind kind) {
+  profile_.frameworkCalls.push_back({event, kind});
+  return static_cast<Row>(profile_.frameworkCalls.size() - 1);
+}
+
+Row HostCalls::cannCall(const HostEvent& event, CannLayer layer) {
+  const auto row = static_cast<Row>(profile_.cannCalls.size());
+  profile_.cannCalls.push_back({event, layer, row});
+  return row;
+}
+
+Mark& HostCalls::mark(const HostEvent& event, MarkKind kind, std::string_view domain,
+                      std::optional<Interval> deviceSpan) {
+  constexpr std::int64_t kFirstConnectionId = 4'000'000'000;
+  const std::int64_t connectionId =
+      deviceSpan ? kFirstConnectionId + std::ssize(profile_.marks) : kUnknown;
+  profile_.marks.push_back(
+      {event, kind, profile_.strings.intern(domain), deviceSpan, kNoRow, connectionId});
+  return profile_.marks.back();
+}
+
+}  // namespace rankscope::simulation

@@ -1,0 +1,41 @@
+// What a communication op moves over which links: a full mesh of HCCS inside a host, then RDMA
+// between hosts.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "simulate/job.hpp"
+
+namespace rankscope::simulation {
+
+/// A rank's traffic with one peer in one op. Transfers of one transport run side by side.
+struct Transfer {
+  int peer = 0;
+  std::int64_t bytes = 0;  ///< in each round
+  int rounds = 1;          ///< an allReduce scatters, then gathers
+  bool remote = false;     ///< RDMA rather than HCCS
+  /// Of the two ends of a pipeline leg only one moves the data, and records it: the receiver reads
+  /// over HCCS, and the sender writes over RDMA.
+  bool driven = true;
+  Ns duration = 0;  ///< of all rounds
+  Ns start = 0;     ///< known once everybody has arrived
+};
+
+/// The size of the op's tensor; for an exchange, of its first leg.
+std::int64_t bytesOf(const Job& job, const Place& place, const Communicate& op);
+
+/// Replaces `transfers` with those of the op on healthy links; an exchange has one for each leg.
+void planTransfers(const Job& job, const Place& place, const Communicate& op,
+                   std::vector<Transfer>& transfers);
+
+/// A transfer whose time depends on bandwidth rather than latency.
+struct BulkTransfer {
+  Place place{};
+  int peer = 0;
+};
+
+/// Those that `rank` drives in `step`.
+std::vector<BulkTransfer> bulkTransfers(const Job& job, int rank, int step);
+
+}  // namespace rankscope::simulation

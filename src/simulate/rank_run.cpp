@@ -1,0 +1,188 @@
+#include "simulate/rank_run.hpp"
+
+#include <algorithm>
+
+namespace rankscope::simulation {
+namespace {
+
+// Host costs in nanoseconds, as the profiler slows them.
+constexpr double kKernelCall = 32'000;
+constexpr double kCommunicationCall = 110'000;
+constexpr double kReadBatch = 450'000;
+constexpr double kBetweenSteps = 600'000;
+constexpr Ns kScopeCall = 2'000;
+constexpr Ns kWakeUp = 15'000;
+constexpr Ns kLaunchLatency = 6'000;
+constexpr Ns kBetweenTasks = 1'500;
+constexpr double kHostNoise = 0.15;
+
+constexpr double kShortPauseChance = 0.25;
+constexpr double kLongestShortPause = 3e6;
+
+/// Members leave an op microseconds apart if it is small, and up to 3 ms apart if it is large.
+Ns exitDelay(std::span<const Transfer> transfers, double draw) {
+  constexpr double kLeast = 4'000;
+  constexpr double kSmallOp = 25'000;
+  constexpr double kPerByte = 0.006;
+  constexpr double kMost = 3e6;
+  std::int64_t bytes = 0;
+  for (const Transfer& transfer : transfers)
+    bytes = std::max(bytes, transfer.bytes * transfer.rounds);
+  return static_cast<Ns>(kLeast + draw * draw * std::min(kSmallOp + kPerByte * bytes, kMost));
+}
+
+}  // namespace
+
+RankRun::RankRun(const Job& job, const Faults& faults, int rank, Timeline* timeline)
+    : job_(job),
+      faults_(faults),
+      timeline_(timeline),
+      clock_(job.clockOf(rank)),
+      deviceSlowness_(job.deviceSlowness(rank)),
+      hostSlowness_(job.hostSlowness(rank)),
+      place_{.rank = rank},
+      noise_(job.noise(Source::Start, rank)),
+      host_(static_cast<Ns>(noise_.between(0, kBetweenSteps))) {
+  beginStep();
+}
+
+const Arrival* RankRun::advance() {
+  const std::vector<Instruction>& instructions = job_.instructionsOf(place_.rank);
+  while (place_.step < job_.scenario().steps) {
+    const Action& action = instructions[place_.position].action;
+    collectGarbage();
+    current_ = {.place = place_};
+    std::visit([this](const auto& what) { perform(what); }, action);
+    if (std::holds_alternative<Communicate>(action)) return &arrival_;
+    record();
+  }
+  return nullptr;
+}
+
+void RankRun::complete(std::span<const Interval> meetings) {
+  const Communicate& op = *arrival_.op;
+  Ns meshTime = 0;
+  for (const Transfer& transfer : arrival_.transfers) {
+    if (!transfer.remote) meshTime = std::max(meshTime, transfer.duration);
+  }
+  Ns end = 0;
+  for (std::size_t i = 0; i < arrival_.transfers.size(); ++i) {
+    Transfer& transfer = arrival_.transfers[i];
+    const Interval meeting = meetings[op.legs.empty() ? 0 : i];
+    transfer.start = meeting.start + (transfer.remote && op.legs.empty() ? meshTime : 0);
+    if (!transfer.driven) transfer.duration = meeting.length();
+    end = std::max(end, meeting.end);
+  }
+  end += exitDelay(arrival_.transfers, noise_.uniform());
+  streams_.at(static_cast<std::size_t>(op.role)) = end;
+  if (!op.overlapped) compute_ = end;
+  current_.device = {arrival_.time, end};
+  if (timeline_ != nullptr) current_.transfers = arrival_.transfers;
+  record();
+}
+
+void RankRun::beginStep() {
+  noise_ = job_.noise(Source::Step, place_.rank, place_.step);
+  health_ = faults_.healthOf(place_.rank, place_.step);
+  const std::size_t length = job_.instructionsOf(place_.rank).size();
+  const bool pauses = noise_.chance(kShortPauseChance);
+  const auto shortPause = static_cast<Ns>(noise_.between(0.1, 1) * kLongestShortPause);
+  pauses_[0] = {noise_.below(length), pauses ? shortPause : 0};
+  pauses_[1] = {noise_.below(length), health_.gcPause};
+  lateBatches_ = 1 + job_.noise(Source::Fault, place_.rank).below(job_.scenario().microbatches);
+  batchesRead_ = 0;
+  if (timeline_ != nullptr) {
+    timeline_->steps.push_back(
+        {.span = {.start = clock_.at(host_)}, .megahertz = health_.megahertz});
+    timeline_->steps.back().executed.reserve(length);
+  }
+  host_ += static_cast<Ns>(kBetweenSteps * hostSlowness_ * noise_.around1(kHostNoise));
+}
+
+void RankRun::endStep() {
+  host_ += kWakeUp;
+  if (timeline_ != nullptr) timeline_->steps.back().span.end = clock_.at(host_);
+  host_ += kWakeUp;
+  place_.position = 0;
+  if (++place_.step < job_.scenario().steps) beginStep();
+}
+
+void RankRun::collectGarbage() {
+  for (const Pause& pause : pauses_) {
+    if (pause.position != place_.position || pause.length == 0) continue;
+    const Interval span{host_, host_ + pause.length};
+    host_ = span.end;
+    if (timeline_ != nullptr) timeline_->steps.back().gcPauses.push_back(clock_.at(span));
+  }
+}
+
+/// A third of a call's cost is Python code before the op; launching costs half as much again.
+void RankRun::dispatch(double costNs) {
+  const auto cost =
+      static_cast<Ns>(costNs * hostSlowness_ * health_.dispatchFactor * noise_.around1(kHostNoise));
+  current_.call = {host_ + cost / 3, host_ + cost};
+  host_ = current_.call.end;
+  current_.dequeue.start = std::max(host_, launcher_ + kBetweenTasks);
+  current_.dequeue.end = launcher_ = current_.dequeue.start + cost / 2;
+}
+
+/// Moves on to the next instruction.
+void RankRun::record() {
+  if (timeline_ != nullptr) {
+    for (Interval* span : {&current_.call, &current_.dequeue, &current_.device})
+      *span = clock_.at(*span);
+    for (Transfer& transfer : current_.transfers) {
+      const Interval span = clock_.at({transfer.start, transfer.start + transfer.duration});
+      transfer.start = span.start;
+      transfer.duration = span.length();
+    }
+    timeline_->steps.back().executed.push_back(std::move(current_));
+  }
+  if (++place_.position == static_cast<int>(job_.instructionsOf(place_.rank).size())) endStep();
+}
+
+void RankRun::perform(const RunKernel& kernel) {
+  const KernelSpec& spec = *kernel.spec;
+  dispatch(kKernelCall);
+  const double duration = spec.duration(job_.tokensOf(spec, place_), health_.megahertz) *
+                          deviceSlowness_ * health_.computeFactor(spec) *
+                          noise_.around1(job_.scenario().kernelNoise);
+  current_.device.start = std::max(compute_ + kBetweenTasks, launcher_ + kLaunchLatency);
+  current_.device.end = compute_ = current_.device.start + static_cast<Ns>(duration);
+}
+
+void RankRun::perform(const Communicate& op) {
+  dispatch(kCommunicationCall);
+  const Ns free = std::max(compute_, streams_.at(static_cast<std::size_t>(op.role)));
+  arrival_.op = &op;
+  arrival_.time = std::max(free + kBetweenTasks, launcher_ + kLaunchLatency);
+  planTransfers(job_, place_, op, arrival_.transfers);
+  faults_.strike(place_, arrival_.transfers);
+}
+
+void RankRun::perform(const AwaitCommunication&) {
+  compute_ = std::max(compute_, *std::max_element(streams_.begin(), streams_.end()));
+}
+
+void RankRun::perform(const Synchronize&) {
+  perform(AwaitCommunication{});
+  current_.call.start = host_ + kScopeCall;
+  current_.call.end = host_ = std::max({current_.call.start, launcher_, compute_}) + kWakeUp;
+}
+
+void RankRun::perform(const LoadData&) {
+  if (!job_.layout().readsData(place_.rank)) return;
+  const Ns delay = batchesRead_++ < lateBatches_ ? health_.dataDelay / lateBatches_ : 0;
+  const auto reading = static_cast<Ns>(kReadBatch * hostSlowness_ * noise_.around1(kHostNoise));
+  current_.call.start = host_ + kScopeCall;
+  current_.call.end = host_ = current_.call.start + reading + delay;
+}
+
+void RankRun::perform(const Scope&) {
+  current_.call.start = host_ + kScopeCall;
+  current_.call.end = host_ = current_.call.start + kScopeCall;
+  const Ns reached = std::max(compute_, std::max(host_, launcher_) + kLaunchLatency);
+  current_.device = {reached, reached};
+}
+
+}  // namespace rankscope::simulation

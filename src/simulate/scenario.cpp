@@ -1,0 +1,100 @@
+#include "simulate/scenario.hpp"
+
+#include <algorithm>
+
+#include "rankscope/error.hpp"
+#include "simulate/layout.hpp"
+
+namespace rankscope::simulation {
+namespace {
+
+constexpr double kMostRanks = 100'000;
+// A rank's events are held in memory while it is written, and every rank's waits throughout.
+constexpr double kMostKernelsOfRank = 5e6;
+constexpr double kMostLayerPasses = 5e7;
+constexpr double kKernelsOfLayer = 30;
+
+void requireWithin(std::string_view what, double value, double least, double most) {
+  if (least <= value && value <= most) return;
+  throw UsageError(tr("{} is {}", "{} 为 {}", what, value),
+                   tr("give a value from {} to {}", "请给出 {} 到 {} 之间的值", least, most));
+}
+
+void validateSizes(const Scenario& job) {
+  requireWithin("tp", job.tensor, 1, 64);
+  requireWithin("pp", job.pipeline, 1, 1024);
+  requireWithin("dp", job.data, 1, kMostRanks);
+  requireWithin("ep", job.expert, 1, 1024);
+  requireWithin("tp x pp x dp", 1.0 * job.tensor * job.pipeline * job.data, 1, kMostRanks);
+  requireWithin("chunks", job.chunks, 1, 64);
+  requireWithin("microbatches", job.microbatches, 1, 4096);
+  requireWithin("layers", job.layers, 1, 256);
+  requireWithin("hidden", job.hidden, 128, 65536);
+  requireWithin("sequence", job.sequence, 128, 1 << 20);
+  requireWithin("vocabulary", job.vocabulary, 128, 1 << 20);
+  requireWithin("small_kernels", job.smallKernels, 0, 10'000);
+  requireWithin("steps", job.steps, 1, 10'000);
+  requireWithin("first_step", job.firstStep, 0, 1e9);
+  const double passes = 1.0 * job.steps * job.microbatches * job.chunks * job.layers;
+  requireWithin("kernels of a rank", passes * (kKernelsOfLayer + job.smallKernels), 1,
+                kMostKernelsOfRank);
+  requireWithin("ranks x steps x microbatches x chunks x layers", passes * job.ranks(), 1,
+                kMostLayerPasses);
+}
+
+void validateDivision(const Scenario& job) {
+  if (job.data % job.expert != 0) {
+    throw UsageError(
+        tr("ep {} does not divide dp {}", "ep {} 不能整除 dp {}", job.expert, job.data),
+        tr("choose a divisor of dp", "请选择 dp 的约数"));
+  }
+  if (job.chunks > 1 && (job.pipeline == 1 || job.microbatches % job.pipeline != 0)) {
+    throw UsageError(tr("these chunks cannot be interleaved", "这些模型块无法交错执行"),
+                     tr("make pp at least 2 and the microbatches a multiple of it",
+                        "请使 pp 至少为 2，且微批数为其倍数"));
+  }
+  if (job.expertSkew > 0 && job.expert == 1) {
+    throw UsageError(tr("the job has no experts to skew", "该作业没有专家，无法设置负载倾斜"),
+                     tr("make ep at least 2", "请使 ep 至少为 2"));
+  }
+}
+
+void validateFault(const Scenario& job, const Fault& fault) {
+  const int targets = fault.kind == FaultKind::Host ? Layout(job).hosts() : job.ranks();
+  requireWithin(nameOf(fault.kind), fault.target, 0, targets - 1);
+  requireWithin(nameOf(fault.kind), fault.otherEnd, 0, targets - 1);
+  if (fault.step) requireWithin("step", *fault.step, job.firstStep, job.firstStep + job.steps - 1);
+  requireWithin("cost", fault.costPercent, 0.1, 95);
+  if (fault.size && isStall(fault.cause)) requireWithin("ms", *fault.size, 0, 600'000);
+  if (fault.size && !isStall(fault.cause)) requireWithin("factor", *fault.size, 1, 1000);
+  if ((fault.kind == FaultKind::Link) != (fault.cause >= Cause::Bandwidth)) {
+    throw UsageError(
+        tr("a {} cannot have the cause {}", "{} 的故障原因不能是 {}", nameOf(fault.kind),
+           nameOf(fault.cause)),
+        tr("bandwidth and retransmission go with a link, the others with a rank or host",
+           "bandwidth 和 retransmission 用于 link，其余用于 rank 或 host"));
+  }
+}
+
+}  // namespace
+
+void validate(const Scenario& scenario) {
+  validateSizes(scenario);
+  validateDivision(scenario);
+  requireWithin("heavy_stage", scenario.heavyStage.value_or(0), 0, scenario.pipeline - 1);
+  requireWithin("sequence_spread", scenario.sequenceSpread, 0, 0.9);
+  requireWithin("expert_skew", scenario.expertSkew, 0, 0.9);
+  requireWithin("kernel_noise", scenario.kernelNoise, 0, 0.2);
+  requireWithin("host_spread", scenario.hostSpread, 0, 1);
+  requireWithin("clock_offset", scenario.clockOffsetMs, 0, 3'600'000);
+  for (const int rank : scenario.absentRanks) {
+    requireWithin("absent_ranks", rank, 0, scenario.ranks() - 1);
+  }
+  for (const Fault& fault : scenario.faults) validateFault(scenario, fault);
+  if (scenario.mstx && (scenario.format == DumpFormat::Text || scenario.summariesOnly)) {
+    throw UsageError(tr("MSTX events need a profiler database", "MSTX 事件需要 profiler 数据库"),
+                     tr("write the whole db layout", "请输出完整的 db 格式"));
+  }
+}
+
+}  // namespace rankscope::simulation

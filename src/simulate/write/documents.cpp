@@ -1,0 +1,152 @@
+// The small JSON files: those beside a rank's profile, and the truth about the whole job.
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "rankscope/strings.hpp"
+#include "simulate/truth.hpp"
+#include "simulate/write/write.hpp"
+
+namespace rankscope::simulation {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json distributedArguments(const Scenario& scenario, int rank) {
+  return {{"tensor_model_parallel_size", scenario.tensor},
+          {"pipeline_model_parallel_size", scenario.pipeline},
+          {"data_parallel_size", scenario.data},
+          {"context_parallel_size", 1},
+          {"expert_model_parallel_size", scenario.expert},
+          {"sequence_parallel", scenario.sequenceParallel},
+          {"rank", rank},
+          {"world_size", scenario.ranks()}};
+}
+
+Json groupInfo(const Layout& layout, int rank) {
+  Json groups;
+  for (int index = 0; index < kRoles; ++index) {
+    const auto role = static_cast<Role>(index);
+    if (!layout.belongsTo(rank, role)) continue;
+    const Group group = layout.groupOf(rank, role);
+    groups[group.id()] = {{"group_name", nameOf(role)},
+                          {"group_rank", group.positionOf(rank)},
+                          {"global_ranks", group.members()}};
+  }
+  return groups;
+}
+
+Json findingsJson(const std::vector<TrueFinding>& findings) {
+  Json list = Json::array();
+  for (const TrueFinding& finding : findings) {
+    Json entry{{"kind", finding.kind},
+               {"ranks", finding.ranks},
+               {"lost_us_per_step", finding.lostUsPerStep}};
+    if (!finding.cause.empty()) {
+      entry.update({{"hosts", finding.hosts},
+                    {"cause", finding.cause},
+                    {"steps", finding.steps},
+                    {"size", finding.size}});
+    }
+    list.push_back(std::move(entry));
+  }
+  return list;
+}
+
+}  // namespace
+
+std::string profilerInfoJson(const Job& job, int rank) {
+  const Scenario& scenario = job.scenario();
+  const bool counts = scenario.counters != Counters::None && scenario.level != Level::Level0;
+  const Json schedule{{"wait", 0},
+                      {"active", scenario.steps},
+                      {"warmup", 1},
+                      {"repeat", 1},
+                      {"skip_first", std::max<StepId>(scenario.firstStep - 1, 0)}};
+  const Json common{{"activities", Json::array({"ProfilerActivity.CPU", "ProfilerActivity.NPU"})},
+                    {"schedule", schedule},
+                    {"record_shapes", false},
+                    {"profile_memory", false},
+                    {"with_stack", scenario.callStacks},
+                    {"with_flops", false},
+                    {"with_modules", false}};
+  const Json experimental{
+      {"_profiler_level", nameOf(scenario.level)},
+      {"_aic_metrics", counts ? "ACL_AICORE_PIPE_UTILIZATION" : "ACL_AICORE_NONE"},
+      {"_l2_cache", false},
+      {"_mstx", scenario.mstx},
+      {"_data_simplification", true},
+      {"_export_type", Json::array({lowerCase(nameOf(scenario.format))})},
+      {"_gc_detect_threshold", 0.1}};
+  return Json{{"config", {{"common_config", common}, {"experimental_config", experimental}}},
+              {"torch_npu_version", "2.7.1"},
+              {"cann_version", "8.3.RC1"},
+              {"rank_id", std::to_string(rank)}}
+      .dump(4);
+}
+
+Metadata::Entries metadataOf(const Job& job, int rank) {
+  const Json environment{{"ASCEND_GLOBAL_LOG_LEVEL", "3"},
+                         {"HCCL_RDMA_TC", ""},
+                         {"HCCL_RDMA_SL", ""},
+                         {"ACLNN_CACHE_LIMIT", ""},
+                         {"HOST_CACHE_CAPACITY", ""},
+                         {"ASCEND_ENHANCE_ENABLE", ""},
+                         {"PYTORCH_NPU_ALLOC_CONF", "expandable_segments:True"},
+                         {"ASCEND_LAUNCH_BLOCKING", ""},
+                         {"HCCL_ALGO", ""}};
+  Metadata::Entries entries{{"ENV_VARIABLES", environment.dump()}};
+  if (job.scenario().metadata) {
+    entries.emplace_back("distributed_args", distributedArguments(job.scenario(), rank).dump());
+    entries.emplace_back("parallel_group_info", groupInfo(job.layout(), rank).dump());
+  }
+  return entries;
+}
+
+std::string metadataJson(const Metadata::Entries& entries) {
+  std::string json;
+  for (const auto& [key, value] : entries)
+    json += fmt::format(R"({}"{}": {})", json.empty() ? "{" : ", ", key, value);
+  return json + "}";
+}
+
+std::string deviceInfoJson(const RankInfo& rank) {
+  const Json device{{"id", deviceOf(rank.rank)},
+                    {"ai_core_num", kCubeCores},
+                    {"aiv_num", kVectorCores},
+                    {"aic_frequency", std::to_string(kNominalMegahertz)},
+                    {"aiv_frequency", std::to_string(kNominalMegahertz)}};
+  return Json{{"hostname", rank.hostName},
+              {"hostUid", rank.hostUid},
+              {"rank_id", rank.rank},
+              {"DeviceInfo", Json::array({device})}}
+      .dump();
+}
+
+std::string toJson(const Truth& truth, const Scenario& scenario) {
+  const Json job{{"seed", scenario.seed},
+                 {"tp", scenario.tensor},
+                 {"pp", scenario.pipeline},
+                 {"dp", scenario.data},
+                 {"ep", scenario.expert},
+                 {"chunks", scenario.chunks},
+                 {"microbatches", scenario.microbatches},
+                 {"batched_exchange", scenario.batchedExchange},
+                 {"sequence_parallel", scenario.sequenceParallel},
+                 {"overlap", scenario.overlapGradients},
+                 {"steps", scenario.steps},
+                 {"format", lowerCase(nameOf(scenario.format))},
+                 {"level", nameOf(scenario.level)},
+                 {"summaries_only", scenario.summariesOnly},
+                 {"metadata", scenario.metadata},
+                 {"absent_ranks", scenario.absentRanks}};
+  return Json{{"format", 1},
+              {"step_us", truth.stepUs},
+              {"verdicts", findingsJson(truth.verdicts)},
+              {"imbalances", findingsJson(truth.imbalances)},
+              {"job", job}}
+             .dump(1) +
+         "\n";
+}
+
+}  // namespace rankscope::simulation

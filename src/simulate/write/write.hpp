@@ -1,0 +1,38 @@
+// The files of an Ascend PyTorch Profiler dump.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rankscope/profile.hpp"
+#include "simulate/job.hpp"
+
+namespace rankscope::simulation {
+
+/// `profiler_info_<rank>.json`.
+std::string profilerInfoJson(const Job& job, int rank);
+/// The keys of `profiler_metadata.json`, each with its value as JSON.
+Metadata::Entries metadataOf(const Job& job, int rank);
+std::string metadataJson(const Metadata::Entries& entries);
+/// `device_<n>/info.json.<n>`.
+std::string deviceInfoJson(const RankInfo& rank);
+
+void writeAnalysisDb(const RankProfile& profile, const std::string& path);
+void writeProfilerDb(const RankProfile& profile, ThreadId process, const std::string& path);
+
+void writeStepTraceCsv(const RankProfile& profile, const std::string& path);
+void writeCommunicationJson(const RankProfile& profile, const std::string& path);
+void writeMatrixJson(const RankProfile& profile, const std::string& path);
+void writeKernelCsv(const RankProfile& profile, const std::string& path);
+void writeTrace(const RankProfile& profile, ThreadId process, const std::string& path);
+
+/// What the profiler writes for an id that does not apply.
+inline constexpr std::int64_t kNoId = 4'294'967'295;
+
+/// The key under which the summaries file an op.
+constexpr std::string_view sectionOf(OpKind kind) {
+  return isPointToPoint(kind) ? "p2p" : "collective";
+}
+
+}  // namespace rankscope::simulation
