@@ -10,8 +10,8 @@
 namespace rankscope::simulation {
 namespace {
 
-std::vector<Fault> slowRank(int rank) {
-  return {{.target = rank, .cause = Cause::Compute, .size = 1.4}};
+std::vector<Fault> slowRank(int rank, double factor) {
+  return {{.target = rank, .cause = Cause::Compute, .size = factor}};
 }
 
 Scenario demo() {
@@ -33,7 +33,7 @@ Scenario small() {
           .microbatches = 8,
           .layers = 8,
           .smallKernels = 36,
-          .faults = slowRank(5),
+          .faults = slowRank(5, 1.4),
           .callStacks = true};
 }
 
@@ -46,7 +46,7 @@ Scenario medium() {
           .layers = 12,
           .hidden = 8192,
           .smallKernels = 34,
-          .faults = slowRank(37),
+          .faults = slowRank(37, 1.4),
           .steps = 3,
           .counters = Counters::Main};
 }
@@ -68,7 +68,7 @@ Scenario large() {
           .layers = 2,
           .hidden = 8192,
           .smallKernels = 8,
-          .faults = slowRank(613),
+          .faults = slowRank(613, 2),
           .counters = Counters::Main};
 }
 
