@@ -15,19 +15,20 @@ class DeviceIndex {
     add(profile.kernels, layout.kernels);
     add(profile.commOps, layout.commOps);
     add(profile.tasks, layout.tasks);
-    std::ranges::stable_sort(entries_, {}, &Entry::start);
+    std::stable_sort(entries_.begin(), entries_.end());
   }
 
   void forEachAt(const Point& start, const auto& visit) const {
-    for (const Entry& entry : std::ranges::equal_range(entries_, start, {}, &Entry::start)) {
-      visit(*entry.event);
-    }
+    const auto [first, last] = std::equal_range(entries_.begin(), entries_.end(), Entry{start});
+    std::for_each(first, last, [&](const Entry& entry) { visit(*entry.event); });
   }
 
  private:
   struct Entry {
     Point start;
-    DeviceEvent* event;
+    DeviceEvent* event = nullptr;
+
+    bool operator<(const Entry& other) const { return start < other.start; }
   };
 
   void add(auto& events, const std::vector<Lane>& lanes) {

@@ -1,10 +1,10 @@
 // What a trace says through the places of its events and the arrows between them.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "input/events/request.hpp"
@@ -16,14 +16,18 @@ struct Lane {
   std::int64_t process = 0;
   ThreadId thread = 0;
 
-  auto operator<=>(const Lane&) const = default;
+  bool operator<(const Lane& other) const {
+    return std::tie(process, thread) < std::tie(other.process, other.thread);
+  }
 };
 
 struct Point {
   Lane lane{};
   Ns time = 0;
 
-  auto operator<=>(const Point&) const = default;
+  bool operator<(const Point& other) const {
+    return std::tie(time, lane) < std::tie(other.time, other.lane);
+  }
 };
 
 enum class FlowKind : std::uint8_t {
