@@ -25,12 +25,14 @@ struct Settings {
   bool force = false;  ///< lifts the limits on file size
   Language language = Language::English;
   Options options{};  ///< the analyses' own; each sees them with its defaults filled in
+  /// The analyses whose results this run writes. The engine fills it in.
+  std::vector<std::string> selected{};
 
   bool exportsAs(Export format) const;
   bool selects(int rank) const;
 
   void serialize(auto& archive) {
-    archive(input, output, ranks, step, exports, force, language, options);
+    archive(input, output, ranks, step, exports, force, language, options, selected);
   }
 };
 
