@@ -1,0 +1,267 @@
+// For a rank's longest communication ops: which rank they waited for, and what held that one up.
+//
+// Only the communication ops of all ranks are read. The kernels and host calls of the few ranks
+// that turn out to matter are read afterwards, and meet pair by pair.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "rankscope/columns.hpp"
+#include "rankscope/registry.hpp"
+#include "recipes/communication/instances.hpp"
+#include "recipes/communication/late_cause.hpp"
+#include "recipes/communication/top_count.hpp"
+
+namespace rankscope::recipes {
+namespace {
+
+constexpr int kPairRound = 1;
+constexpr const char* kNoCounterpart = "[Failed] No data found for the communication operator";
+constexpr const char* kNoTasks = "[Failed] Insufficient data for analyzing slow NPU bottleneck";
+
+const Schema kBottlenecks = declareTable({
+    .name = "CommunicationBottleneck",
+    .meaning = "One of the longest communication ops of the chosen rank",
+    .columns = {{"startTime(us)", ColumnType::Text, "us", "Start, as an exact decimal",
+                 "Start Time(us)"},
+                {"endTime(us)", ColumnType::Text, "us", "End, as an exact decimal", "End Time(us)"},
+                {"duration(us)", ColumnType::Real, "us", "Duration", "Duration(us)"},
+                {"communicationOp", ColumnType::Text, "", "The op", "Communication Op"},
+                headed(
+                    "Slow Rank ID",
+                    rankColumn("slowRankId", "The rank that arrived last; empty if none was late")),
+                headed("Fast Rank ID",
+                       rankColumn("fastRankId", "The rank that waited longest; empty likewise")),
+                {"reason", ColumnType::Text, "", "What held up the slow rank", "Reason"}},
+    .textFile = "CommunicatonBottleneckAnalysis/communication_bottleneck.csv",
+    .plotted = "duration(us)",
+});
+
+struct Case {
+  std::string op{};
+  Interval span{};  ///< on the chosen rank
+  std::optional<Lateness> lateness{};
+  std::string reason{};  ///< why no more is known, until it is explained
+
+  void serialize(auto& archive) { archive(op, span, lateness, reason); }
+};
+
+constexpr auto kLongestFirst = [](const Case& c) {
+  return std::tuple(-c.span.length(), c.span.start, std::string_view(c.op));
+};
+
+/// The open cases, by their row in the result.
+using Suspects = std::map<std::size_t, Lateness>;
+
+struct Visit {
+  Suspects suspects;
+  bool asSlowRank = false;  ///< their side is then still to be found
+
+  void serialize(auto& archive) { archive(suspects, asSlowRank); }
+};
+
+std::string pairKey(const Lateness& lateness) {
+  return fmt::format("{} {} {}", lateness.slowRank, lateness.fastRank,
+                     static_cast<int>(lateness.side));
+}
+
+std::size_t positiveTopNum(const Options& options) {
+  if (const std::int64_t count = options.integer("top_num"); count > 0) return count;
+  throw UsageError(tr("--top_num cannot be '{}'", "--top_num 不能为 '{}'", options.text("top_num")),
+                   tr("give a positive number", "请指定正整数"));
+}
+
+/// Sends each pair's owner this rank's timelines, as far as the pair's last case.
+void sendTimelines(const RankProfile& rank, const Visit& visit, WorkerEmitter& out) {
+  std::map<std::string, std::pair<Side, Ns>> pairs;
+  for (const auto& [row, lateness] : visit.suspects) {
+    if (lateness.side == Side::Unknown) continue;
+    auto& [side, until] = pairs[pairKey(lateness)];
+    side = lateness.side;
+    until = std::max(until, (visit.asSlowRank ? lateness.slow : lateness.fast).start);
+  }
+  for (const auto& [key, pair] : pairs) {
+    out.toOwner(key, timelinesOf(rank, pair.first, pair.second), kPairRound);
+  }
+}
+
+void describe(const std::vector<Case>& cases, int target, Cluster& cluster) {
+  constexpr std::size_t kRanksShown = 3;
+  struct Blame {
+    int rank = 0;
+    int ops = 0;
+    Ns waited = 0;
+    std::string_view reason{};  ///< of the longest
+  };
+  std::map<int, Blame> byRank;
+  for (const Case& c : cases) {
+    if (!c.lateness) continue;
+    const int rank = c.lateness->slowRank;
+    Blame& blame = byRank.try_emplace(rank, Blame{.rank = rank, .reason = c.reason}).first->second;
+    ++blame.ops;
+    blame.waited += c.lateness->fast.length() - c.lateness->slow.length();
+  }
+  cluster.say(
+      tr("communication_bottleneck: a rank was late for {} of the {} longest ops of rank {}",
+         "communication_bottleneck：{} 个算子有 rank 迟到（耗时最长的 {} 个算子，rank {}）",
+         std::ranges::count_if(cases, [](const Case& c) { return c.lateness.has_value(); }),
+         cases.size(), target));
+  std::vector<Blame> blamed;
+  blamed.reserve(byRank.size());
+  for (const auto& entry : byRank) blamed.push_back(entry.second);
+  keepFirst(blamed, kRanksShown, [](const Blame& b) { return std::pair(-b.waited, b.rank); });
+  for (const auto& [rank, ops, waited, reason] : blamed) {
+    cluster.say(tr("  rank {}: for {}, by {:.3f} ms in all. {}",
+                   "  rank {}：{} 次，共 {:.3f} ms。{}", rank, ops,
+                   static_cast<double>(waited) / 1e6, reason));
+  }
+}
+
+class CommunicationBottleneck final : public Analysis {
+ public:
+  explicit CommunicationBottleneck(const Settings& settings)
+      : topNum_(positiveTopNum(settings.options)), thresholds_(settings.options) {
+    if (settings.options.has("rank_id")) chosenRank_ = settings.options.integer("rank_id");
+  }
+
+  void map(const RankProfile& rank, WorkerEmitter& out) const override {
+    sendOps(rank, {.withTransfers = true}, out);
+  }
+
+  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
+    if (gathered.round == kPairRound) return explainPair(gathered, out);
+    const auto target = unpack<int>(gathered.request);
+    std::vector<Case> cases;
+    forEachInstance(gathered, [&](const Instance& instance) {
+      const auto op = std::ranges::find(instance.own(), target, &Participant::rank);
+      if (op != instance.own().end()) cases.push_back(caseOf(instance, *op));
+    });
+    keepFirst(cases, topNum_, kLongestFirst);
+    out.toRoot(cases);
+  }
+
+  void revisit(const RankProfile& rank, std::string_view request,
+               WorkerEmitter& out) const override {
+    auto visit = unpack<Visit>(request);
+    std::erase_if(visit.suspects, [&](const auto& entry) {
+      return (visit.asSlowRank ? entry.second.slowRank : entry.second.fastRank) != rank.info.rank;
+    });
+    if (visit.asSlowRank) {
+      for (auto& [row, lateness] : visit.suspects)
+        lateness.side = sideOf(rank, lateness, thresholds_);
+      out.toRoot(visit.suspects);
+    }
+    sendTimelines(rank, visit, out);
+  }
+
+  void reduce(Cluster& cluster) override {
+    const int target = targetRank(cluster);
+    std::vector<Case> cases;
+    for (const Message& reply : cluster.combine(pack(target))) {
+      std::ranges::move(reply.as<std::vector<Case>>(), std::back_inserter(cases));
+    }
+    keepFirst(cases, topNum_, kLongestFirst);
+    explain(cases, cluster);
+
+    Table table(kBottlenecks);
+    for (const auto& [op, span, lateness, reason] : cases) {
+      table.add(exactMicroseconds(span.start), exactMicroseconds(span.end),
+                static_cast<double>(span.length()) / 1000, op,
+                lateness ? Cell(lateness->slowRank) : Cell(),
+                lateness ? Cell(lateness->fastRank) : Cell(), reason);
+    }
+    cluster.emit(std::move(table));
+    describe(cases, target, cluster);
+  }
+
+ private:
+  int targetRank(const Cluster& cluster) const {
+    std::vector<int> ranks;
+    for (const RankInfo& rank : cluster.ranks()) {
+      if (rank.present.has(Part::CommOps)) ranks.push_back(rank.rank);
+    }
+    const std::int64_t target = chosenRank_.value_or(ranks.front());
+    if (std::ranges::binary_search(ranks, target)) return static_cast<int>(target);
+    throw CannotRun(
+        tr("there are no communication ops of rank {}", "没有 rank {} 的通信算子", target),
+        tr("give --rank_id one of {}", "请从 {} 中选择 --rank_id", rankRanges(ranks)));
+  }
+
+  Case caseOf(const Instance& instance, const Participant& op) const {
+    Case result{std::string(op.name), op.span, std::nullopt, kNoCounterpart};
+    if (instance.participants.size() < 2) return result;
+    const Participant& slow = instance.shortest();
+    const Participant& fast = instance.longest();
+    const auto waited = static_cast<double>(fast.duration() - slow.duration());
+    if (waited == 0 || waited / static_cast<double>(fast.duration()) < thresholds_.durationShare) {
+      result.reason = fmt::format(
+          "[Completed] No slow NPU detected: execution time difference is less than {:g}%",
+          100 * thresholds_.durationShare);
+    } else {
+      result.lateness = {slow.rank, fast.rank, slow.span, fast.span};
+      result.reason = kNoTasks;
+    }
+    return result;
+  }
+
+  /// The slow ranks tell the side, so that the fast ones need be read for that side alone.
+  static void explain(std::vector<Case>& cases, Cluster& cluster) {
+    Suspects suspects;
+    for (std::size_t row = 0; row < cases.size(); ++row) {
+      if (const auto& lateness = cases[row].lateness) suspects[row] = *lateness;
+    }
+    const auto visit = [&](Side side) {
+      Visit request{.suspects = {}, .asSlowRank = side == Side::Unknown};
+      std::set<int> ranks;
+      for (const auto& [row, lateness] : suspects) {
+        if (lateness.side != side) continue;
+        request.suspects[row] = lateness;
+        ranks.insert(request.asSlowRank ? lateness.slowRank : lateness.fastRank);
+      }
+      return cluster.revisit(std::vector(ranks.begin(), ranks.end()), partsFor(side),
+                             pack(request));
+    };
+    for (const Message& reply : visit(Side::Unknown)) {
+      for (const auto& [row, lateness] : reply.as<Suspects>()) suspects[row] = lateness;
+    }
+    visit(Side::Device);
+    visit(Side::Host);
+    for (const Message& reply : cluster.combine(pack(suspects), kPairRound)) {
+      auto [row, reason] = reply.as<std::pair<std::size_t, std::string>>();
+      cases[row].reason = std::move(reason);
+    }
+  }
+
+  void explainPair(const Gathered& gathered, WorkerEmitter& out) const {
+    if (gathered.messages.size() != 2) return;  // the fast rank could not be read
+    const Explainer explainer(gathered.messages[0].as<std::vector<Timeline>>(),
+                              gathered.messages[1].as<std::vector<Timeline>>(), thresholds_);
+    for (const auto& [row, lateness] : unpack<Suspects>(gathered.request)) {
+      if (pairKey(lateness) == gathered.key) out.toRoot(std::pair(row, explainer.reason(lateness)));
+    }
+  }
+
+  std::size_t topNum_;
+  Thresholds thresholds_;
+  std::optional<std::int64_t> chosenRank_;
+};
+
+std::vector<OptionSpec> allOptions() {
+  std::vector<OptionSpec> options{
+      {"rank_id", OptionType::Integer, "The rank whose ops are explained [the lowest]"},
+      {"top_num", OptionType::Integer, "How many of its longest ops", "10"}};
+  std::ranges::move(Thresholds::options(), std::back_inserter(options));
+  return options;
+}
+
+const Registration<CommunicationBottleneck> registration({
+    .name = "communication_bottleneck",
+    .category = "Communication",
+    .summary = "Which rank a rank's longest ops waited for, and what held it up on device or host",
+    .needs = Part::CommOps,
+    .options = allOptions(),
+    .tables = {kBottlenecks},
+});
+
+}  // namespace
+}  // namespace rankscope::recipes
