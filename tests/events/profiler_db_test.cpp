@@ -53,6 +53,15 @@ TEST(ProfilerDb, WorkWithoutALaunchTakesTheStepOfItsOwnStart) {
   EXPECT_THAT(linesAfter("DROP TABLE CANN_API"), Contains(StartsWith("op 1050-1250 #2 ")));
 }
 
+TEST(ProfilerDb, FindsTheLaunchesOfFewEventsAmongManyCalls) {
+  ScratchDump dump;
+  dump.withDatabase(
+      "ALTER TABLE CANN_API RENAME TO old;"
+      "CREATE TABLE CANN_API (startNs, endNs, connectionId INTEGER PRIMARY KEY);"
+      "INSERT INTO CANN_API SELECT startNs, endNs, connectionId FROM old");
+  EXPECT_EQ(dump.read(Part::CommOps | Part::EventSteps).commOps.at(0).step, 1);
+}
+
 TEST(ProfilerDb, PrefersTheNodeLaunchAmongCallsOfOneId) {
   const Lines lines = linesAfter("INSERT INTO CANN_API VALUES (T(135), T(155), 20000, 7, 1, 1)");
   EXPECT_EQ(only("kernel", lines), only("kernel", exampleLines()));

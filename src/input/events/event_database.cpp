@@ -1,9 +1,11 @@
 #include "input/events/event_database.hpp"
 
+#include <fmt/core.h>
+
 namespace rankscope::input::events {
 
 Names::Names(const sqlite::Database& database, std::string_view table, StringPool& pool)
-    : pool_(pool), rows_(countRows(database, table)) {
+    : pool_(pool), rows_(maxRows(database, table)) {
   scanTable(database, table, {"!id", "!value|name"}, [&](ScannedRow row) {
     const std::string_view text = row[1].text();
     rows_[row[0].integer()] = nextRow(entries_);
@@ -17,10 +19,20 @@ std::string_view Names::text(std::int64_t id) const {
   return row == kNoRow ? std::string_view() : textOf(entries_[row]);
 }
 
-std::size_t countRows(const sqlite::Database& database, std::string_view table) {
+std::size_t maxRows(const sqlite::Database& database, std::string_view table) {
   if (!hasTable(database, table)) return 0;
-  sqlite::Statement count = database.prepare("SELECT count(*) FROM " + sqlite::quoted(table));
-  return count.next() ? static_cast<std::size_t>(count[0].integer()) : 0;
+  const auto ask = [&](std::string_view value) {
+    sqlite::Statement query =
+        database.prepare(fmt::format("SELECT {} FROM {}", value, sqlite::quoted(table)));
+    return query.next() ? static_cast<std::size_t>(query[0].integer()) : 0;
+  };
+  // Counting reads every page of the table; the range of its row ids only a few.
+  constexpr std::size_t kHarmlessExcess = std::size_t{1} << 20;
+  if (hasColumn(database, table, "rowid")) {
+    const std::size_t range = ask("max(rowid)") - ask("min(rowid)");
+    if (range < kHarmlessExcess) return range + 1;
+  }
+  return ask("count(*)");
 }
 
 }  // namespace rankscope::input::events

@@ -47,8 +47,8 @@ class Names {
   std::string texts_;
 };
 
-/// 0 if there is no such table.
-std::size_t countRows(const sqlite::Database& database, std::string_view table);
+/// At least the number of rows, to reserve room for them; 0 if there is no such table.
+std::size_t maxRows(const sqlite::Database& database, std::string_view table);
 
 /// Absent for NULL and for text that is no number. Most values cost one call into SQLite.
 inline std::optional<std::int64_t> integerAt(ScannedRow row, std::size_t column) {

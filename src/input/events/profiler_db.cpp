@@ -1,5 +1,8 @@
 #include "input/events/profiler_db.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "input/events/arrange.hpp"
 #include "input/events/linking.hpp"
 
@@ -55,7 +58,7 @@ void readCannCalls(const ProfilerDb& source) {
   if (whole) columns.insert(columns.end(), {"globalTid", "name"});
 
   std::vector<CannCall>& calls = source.profile.cannCalls;
-  calls.reserve(countRows(source.database, "CANN_API"));
+  calls.reserve(maxRows(source.database, "CANN_API"));
   scanTable(source.database, "CANN_API", columns, [&](ScannedRow row) {
     CannCall& call = calls.emplace_back();
     call.span = spanOf(row);
@@ -65,6 +68,32 @@ void readCannCalls(const ProfilerDb& source) {
     call.thread = integerAt(row, 4).value_or(kUnknown);
     call.name = source.strings(row[5]);
   });
+}
+
+/// Looks up the launches of the device events one by one, if they are few and that is quick.
+bool lookUpLaunches(const ProfilerDb& source) {
+  constexpr std::size_t kRowsScannedPerLookup = 4;
+  std::vector<std::int64_t> ids;
+  forEachDeviceMember(source.profile, [&](const auto& events) {
+    for (const DeviceEvent& event : events) ids.push_back(event.connectionId);
+  });
+  int isKey = 0;
+  sqlite3_table_column_metadata(source.database.handle(), "main", "CANN_API", "connectionId",
+                                nullptr, nullptr, nullptr, &isKey, nullptr);
+  if (isKey == 0 || ids.size() * kRowsScannedPerLookup > maxRows(source.database, "CANN_API")) {
+    return false;
+  }
+  sqlite::Statement query =
+      source.database.prepare("SELECT startNs, endNs FROM CANN_API WHERE connectionId = ?");
+  for (const std::int64_t id : ids) {
+    for (query.bind(0, id); query.next();) {
+      std::array values{sqlite3_column_value(query.handle(), 0),
+                        sqlite3_column_value(query.handle(), 1)};
+      source.profile.cannCalls.push_back(
+          {{.span = spanOf(ScannedRow(values.data()))}, CannLayer::Other, id});
+    }
+  }
+  return true;
 }
 
 void readMarks(const ProfilerDb& source) {
@@ -89,11 +118,12 @@ void readNamedEvents(const Request& request, const sqlite::Database& database,
                      RankProfile& profile) {
   Names strings(database, "STRING_IDS", profile.strings);
   const ProfilerDb source{request, database, strings, profile};
-  if (request.wants(Part::CannCalls) || (request.wantsLaunches() && !profile.stepWindows.empty())) {
-    readCannCalls(source);
-  }
   if (request.wants(Part::Marks)) readMarks(source);
   readDeviceTables(source);
+  if (request.wants(Part::CannCalls) ||
+      (request.wantsLaunches() && !profile.stepWindows.empty() && !lookUpLaunches(source))) {
+    readCannCalls(source);
+  }
   if (request.wants(Part::FrameworkCalls)) readFrameworkTables(source);
 }
 

@@ -11,7 +11,7 @@ constexpr std::string_view kKernelTable = "COMPUTE_TASK_INFO";
 constexpr std::string_view kCommTaskTable = "COMMUNICATION_TASK_INFO";
 
 std::size_t rowsIfWanted(const ProfilerDb& source, Part part, std::string_view table) {
-  return source.request.wants(part) ? countRows(source.database, table) : 0;
+  return source.request.wants(part) ? maxRows(source.database, table) : 0;
 }
 
 void describeKernels(const ProfilerDb& source, DescribedTasks<Kernel>& kernels) {
@@ -102,7 +102,7 @@ void readCommOps(const ProfilerDb& source) {
     op.algorithm = source.strings(row[Algorithm]);
     op.count = recordedAmount(row.integer(Count));
   };
-  source.profile.commOps.reserve(countRows(source.database, "COMMUNICATION_OP"));
+  source.profile.commOps.reserve(maxRows(source.database, "COMMUNICATION_OP"));
   scanTable(source.database, "COMMUNICATION_OP",
             {"!startNs", "!endNs", "!opName", "opType", "groupName", "connectionId", "opId",
              "deviceId", "retry", "rankSize", "dataType", "algType", "count"},

@@ -119,7 +119,7 @@ std::vector<Connected> readCalls(const ProfilerDb& source) {
   if (wantsStacks) columns.emplace_back("callchainId");
 
   std::vector<FrameworkCall>& calls = source.profile.frameworkCalls;
-  calls.reserve(countRows(source.database, "PYTORCH_API"));
+  calls.reserve(maxRows(source.database, "PYTORCH_API"));
   std::vector<Connected> keyed;
   RowsById keys(calls.capacity());
   scanTable(source.database, "PYTORCH_API", columns, [&](ScannedRow row) {
