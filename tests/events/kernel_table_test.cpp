@@ -61,7 +61,7 @@ TEST(KernelTable, JoinsTheSlicesOfMsprof) {
   ScratchDump dump;
   dump.dump.onlyDevice = 1;
   dump.withKernelTable(header +
-                       "aiv_time(us)\n1,B,Add,AI_CPU,20,1,8,1.5\n0,C,Add,AI_CPU,5,1,8,9\n");
+                       "aiv_time（us）\n1,B,Add,AI_CPU,20,1,8,1.5\n0,C,Add,AI_CPU,5,1,8,9\n");
   dump.withKernelTable(header + "aic_l1_read_bw(GB/s),Note\n1,A,Add,AI_CPU,10,1,4,2,slow\n");
   const RankProfile profile = dump.read();
   EXPECT_THAT(linesOf(profile), ElementsAre(HasSubstr("A Add AI_CPU - blocks 4"),

@@ -50,7 +50,9 @@ struct CounterSpelling {
 
 /// Absent if `title` is not that of a counter.
 std::optional<CounterSpelling> spellCounter(std::string_view title) {
-  std::string name = lowerCase(trimmed(title.substr(0, title.find('('))));
+  const std::size_t bracket = std::min({title.find('('), title.find("（"), title.size()});
+  const std::string_view unit = title.substr(bracket);
+  std::string name = lowerCase(trimmed(title.substr(0, bracket)));
   std::ranges::replace(name, ' ', '_');
   constexpr std::string_view kEndings[] = {"_time", "_ratio", "_rate",        "_cycles",
                                            "_bw",   "_fops",  "_utilization", "_bound"};
@@ -60,8 +62,8 @@ std::optional<CounterSpelling> spellCounter(std::string_view title) {
   }
   if (name == "aicore_time") name = "aic_total_time";
   if (name == "aiv_time") name = "aiv_total_time";
-  if (containsIgnoringCase(title, "(us)")) return CounterSpelling{name, 1e3};
-  return CounterSpelling{name, containsIgnoringCase(title, "(GB/s)") ? 0x1p30 : 1};
+  if (containsIgnoringCase(unit, "us")) return CounterSpelling{name, 1e3};
+  return CounterSpelling{name, containsIgnoringCase(unit, "GB/s") ? 0x1p30 : 1};
 }
 
 class KernelTableReader {
