@@ -1,0 +1,159 @@
+// Kernel durations by op type over all ranks, and by type and by name on each rank.
+#include <algorithm>
+#include <ranges>
+
+#include "rankscope/columns.hpp"
+#include "rankscope/pooled.hpp"
+#include "rankscope/registry.hpp"
+#include "recipes/shared/largest_first.hpp"
+#include "recipes/shared/wording.hpp"
+
+namespace rankscope::recipes {
+namespace {
+
+const Columns kTypeColumns{
+    {"OpType", ColumnType::Text, "", "The kernel's op type; `N/A` at Level0"},
+    {"TaskType", ColumnType::Text, "", "The core that ran it, such as `AI_CORE`; `N/A` at Level0"}};
+
+const Schema kAllRanks =
+    declareTable({"ComputeOpAllRankStats", "The kernels of one type on all ranks",
+                  joined({kTypeColumns, statisticsColumns()}), "ComputeOpSum/all_stats.csv"});
+
+const Schema kByType =
+    declareTable({"ComputeOpPerRankStatsByOpType", "The kernels of one type on one rank",
+                  joined({kTypeColumns, statisticsColumns(), {rankColumn("Rank")}}),
+                  "ComputeOpSum/rank_stats_by_optype.csv"});
+
+const Schema kByName = declareTable(
+    {"ComputeOpPerRankStatsByOpName", "The kernels of one name and input shape on one rank",
+     joined({{{"OpName", ColumnType::Text, "", "The kernel's name"}},
+             kTypeColumns,
+             {{"InputShapes", ColumnType::Text, "", "In double quotes; `N/A` at Level0"}},
+             statisticsColumns(),
+             {rankColumn("Rank")}}),
+     "ComputeOpSum/rank_stats_by_opname.csv"});
+
+enum Round { Pooling, RowsByType, RowsByName };
+
+struct KernelRow {
+  std::string type{};
+  std::string core{};
+  std::string name{};  ///< empty in the rows by type, as are the shapes
+  std::string shapes{};
+  Statistics statistics{};
+  int rank = 0;
+
+  double score() const { return statistics.sum; }
+  void serialize(auto& archive) { archive(type, core, name, shapes, statistics, rank); }
+};
+
+/// The group's key begins with type and core.
+KernelRow rowOf(DurationGroup& group, int rank) {
+  return {.type = std::string(group.key[0].viewOr(kNotAvailable)),
+          .core = std::string(group.key[1].viewOr(kNotAvailable)),
+          .statistics = summarizeDurations(group.durations),
+          .rank = rank};
+}
+
+void sendByType(const RankProfile& rank, WorkerEmitter& out) {
+  DurationGroups byType;
+  for (const Kernel& kernel : rank.kernels) {
+    byType.add({kernel.type, kernel.core}, kernel.span.length());
+  }
+  SamplePool pool;
+  std::vector<KernelRow> rows;
+  for (DurationGroup& group : byType.groups()) {
+    const KernelRow& row = rows.emplace_back(rowOf(group, rank.info.rank));
+    pool.add({row.type, row.core}, group.durations);
+  }
+  pool.send(out, Pooling);
+  sendByScore(std::move(rows), out, RowsByType);
+}
+
+void sendByName(const RankProfile& rank, WorkerEmitter& out) {
+  DurationGroups byName;
+  for (const Kernel& kernel : rank.kernels) {
+    byName.add({kernel.type, kernel.core, kernel.name, kernel.inputs.shapes}, kernel.span.length());
+  }
+  std::vector<KernelRow> rows;
+  for (DurationGroup& group : byName.groups()) {
+    KernelRow& row = rows.emplace_back(rowOf(group, rank.info.rank));
+    row.name = group.key[2].viewOr(kNotAvailable);
+    const Symbol shapes = group.key[3];
+    row.shapes = shapes ? fmt::format("\"{}\"", shapes.view()) : std::string(kNotAvailable);
+  }
+  sendByScore(std::move(rows), out, RowsByName);
+}
+
+void sayLargest(const std::vector<Pooled>& types, Cluster& cluster) {
+  double total = 0;
+  std::size_t kernels = 0;
+  for (const Pooled& type : types) {
+    total += type.statistics.sum;
+    kernels += type.statistics.count;
+  }
+  cluster.say(tr("compute_op_sum: {} kernels take {:.1f} ms on all ranks together",
+                 "compute_op_sum：所有 rank 共 {} 个算子，合计 {:.1f} ms", kernels,
+                 milliseconds(total)));
+  for (const Pooled& type : types | std::views::take(kRowsSaid)) {
+    cluster.say(tr("  {:4.1f}%  {} on {}, {} runs", "  {:4.1f}%  {}（{}），{} 次",
+                   percent(type.statistics.sum, total), type.key[0], type.key[1],
+                   type.statistics.count));
+  }
+}
+
+class ComputeOpSum final : public Analysis {
+ public:
+  explicit ComputeOpSum(const Settings& settings)
+      : withNames_(!settings.options.flag("exclude_op_name")) {}
+
+  void map(const RankProfile& rank, WorkerEmitter& out) const override {
+    sendByType(rank, out);
+    if (withNames_) sendByName(rank, out);
+  }
+
+  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
+    if (gathered.round == Pooling) return combinePooled(gathered, out);
+    Table table(gathered.round == RowsByType ? kByType : kByName);
+    for (const KernelRow& row : largestFirst<KernelRow>(gathered)) {
+      if (gathered.round == RowsByType) {
+        addRow(table, row.type, row.core, row.statistics, row.rank);
+      } else {
+        addRow(table, row.name, row.type, row.core, row.shapes, row.statistics, row.rank);
+      }
+    }
+    out.emit(std::move(table));
+  }
+
+  void reduce(Cluster& cluster) override {
+    std::vector<Pooled> types = collectPooled(cluster, Pooling);
+    std::ranges::stable_sort(types, std::greater(),
+                             [](const Pooled& type) { return type.statistics.sum; });
+    Table all(kAllRanks);
+    for (const Pooled& type : types) addRow(all, type.key[0], type.key[1], type.statistics);
+    cluster.emit(std::move(all));
+
+    cluster.emit(Table(kByType));
+    cluster.combine({}, RowsByType);
+    if (withNames_) {
+      cluster.emit(Table(kByName));
+      cluster.combine({}, RowsByName);
+    }
+    sayLargest(types, cluster);
+  }
+
+ private:
+  bool withNames_;
+};
+
+const Registration<ComputeOpSum> registration({
+    .name = "compute_op_sum",
+    .category = "Computation",
+    .summary = "Statistics of kernel durations by op type and by name",
+    .needs = Part::Kernels,
+    .options = {{"exclude_op_name", OptionType::Flag, "Leave out the table by kernel name"}},
+    .tables = {kAllRanks, kByType, kByName},
+});
+
+}  // namespace
+}  // namespace rankscope::recipes

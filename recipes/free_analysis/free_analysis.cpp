@@ -1,0 +1,100 @@
+// The longest stretches in which each rank's device was idle, each with its cause.
+#include <algorithm>
+#include <ranges>
+
+#include "rankscope/columns.hpp"
+#include "rankscope/registry.hpp"
+#include "recipes/free_analysis/gap_reasons.hpp"
+#include "recipes/shared/wording.hpp"
+
+namespace rankscope::recipes {
+namespace {
+
+const Schema kGaps = declareTable(
+    {"FreeAnalysis",
+     "A stretch in which a rank ran neither a kernel nor a communication op",
+     {headed("Rank ID", rankColumn("rankId")),
+      {"startTime(us)", ColumnType::Text, "us", "Its start since the epoch, as an exact decimal",
+       "Start Time(us)"},
+      {"endTime(us)", ColumnType::Text, "us", "Its end", "End Time(us)"},
+      {"duration(us)", ColumnType::Real, "us", "Its length", "Duration(us)"},
+      {"pytorchIdleTime(us)", ColumnType::Real, "us",
+       "Between the ends of the framework ops behind the tasks before and after it",
+       "Pytorch Idle Time(us)"},
+      {"cannIdleTime(us)", ColumnType::Real, "us", "Between the ends of those tasks' launches",
+       "Cann Idle Time(us)"},
+      {"reason", ColumnType::Text, "", "The cause: other device tasks, PyTorch or CANN", "Reason"}},
+     "FreeAnalysis/free_analysis.csv"});
+
+/// The longest first, and of equal ones the earlier.
+std::vector<Interval> longestGaps(const RankProfile& rank, std::size_t count) {
+  const IntervalSet gaps =
+      (IntervalSet::covering(rank.kernels) | IntervalSet::covering(rank.commOps)).gaps();
+  std::vector<Interval> longest(std::min(count, gaps.intervals().size()));
+  const auto order = [](Interval gap) { return std::pair(-gap.length(), gap.start); };
+  std::ranges::partial_sort_copy(gaps.intervals(), longest, {}, order, order);
+  return longest;
+}
+
+Cell microseconds(std::optional<Ns> time) {
+  return time ? Cell(usFromNs(*time)) : Cell();
+}
+
+struct LongestGap {
+  int rank = 0;
+  Ns length = 0;
+  std::string reason;
+
+  void serialize(auto& archive) { archive(rank, length, reason); }
+};
+
+class FreeAnalysis final : public Analysis {
+ public:
+  explicit FreeAnalysis(const Settings& settings) : count_(settings.options.integer("top_num")) {
+    if (count_ < 1) {
+      throw UsageError(tr("--top_num cannot be '{}'", "--top_num 不能为 '{}'", count_),
+                       tr("give a positive number", "请指定正整数"));
+    }
+  }
+
+  void map(const RankProfile& rank, WorkerEmitter& out) const override {
+    const GapExplainer explainer(rank);
+    Table table(kGaps);
+    for (const Interval gap : longestGaps(rank, count_)) {
+      const GapReason reason = explainer.explain(gap);
+      if (table.empty()) out.toRoot(LongestGap{rank.info.rank, gap.length(), reason.sentence});
+      table.add(rank.info.rank, exactMicroseconds(gap.start), exactMicroseconds(gap.end),
+                usFromNs(gap.length()), microseconds(reason.frameworkIdle),
+                microseconds(reason.cannIdle), reason.sentence);
+    }
+    out.emit(std::move(table));
+  }
+
+  void reduce(Cluster& cluster) override {
+    std::vector<LongestGap> gaps;
+    for (const Message& message : cluster.summaries()) gaps.push_back(message.as<LongestGap>());
+    std::ranges::stable_sort(gaps, std::greater(), &LongestGap::length);
+    cluster.say(tr("free_analysis: the device idles at times on {} ranks",
+                   "free_analysis：{} 个 rank 的设备存在空闲", gaps.size()));
+    for (const LongestGap& gap : gaps | std::views::take(kRowsSaid)) {
+      cluster.say(tr("  {:.3f} ms on rank {}: {}", "  {:.3f} ms（rank {}）：{}",
+                     milliseconds(gap.length), gap.rank, gap.reason));
+    }
+  }
+
+ private:
+  std::int64_t count_;
+};
+
+const Registration<FreeAnalysis> registration({
+    .name = "free_analysis",
+    .category = "Host",
+    .summary = "The longest idle stretches of each device, and their causes",
+    .needs = Part::Kernels,
+    .wants = Part::CommOps | Part::Tasks | Part::CannCalls | Part::FrameworkCalls,
+    .options = {{"top_num", OptionType::Integer, "Stretches listed per rank", "10"}},
+    .tables = {kGaps},
+});
+
+}  // namespace
+}  // namespace rankscope::recipes

@@ -1,0 +1,120 @@
+#include "recipes/modules/kernel_rates.hpp"
+
+#include <algorithm>
+
+#include "rankscope/nesting.hpp"
+#include "rankscope/strings.hpp"
+
+namespace rankscope::recipes {
+namespace {
+
+std::string_view firstInputType(const Kernel& kernel) {
+  for (const std::string_view type : split(kernel.inputs.dataTypes.view(), ';')) {
+    if (!trimmed(type).empty()) return trimmed(type);
+  }
+  return {};
+}
+
+/// Of one AI Core, whose cube unit multiplies and adds 16 x 16 x 16 halves. 0 for another type.
+double operationsPerCycle(std::string_view type) {
+  constexpr double kOfHalves = 2 * 16 * 16 * 16;
+  for (const std::string_view known : {"", "FLOAT", "FLOAT16", "BF16", "DT_BF16"}) {
+    if (equalsIgnoringCase(type, known)) return kOfHalves;
+  }
+  return equalsIgnoringCase(type, "INT8") ? 2 * kOfHalves : 0;
+}
+
+std::optional<FlopsRange> parseRange(std::string_view message) {
+  const std::size_t dash = message.find('-');
+  if (dash == std::string_view::npos || dash + 1 == message.size()) return std::nullopt;
+  const auto flops = parseInteger(message.substr(0, dash));
+  if (!flops || *flops <= 0) return std::nullopt;
+  return FlopsRange{*flops, message.substr(dash + 1)};
+}
+
+/// Counts the ranges that are left out for one reason.
+struct LeftOut {
+  std::size_t count = 0;
+  std::string_view example{};
+
+  void add(std::string_view culprit) {
+    if (count++ == 0) example = culprit;
+  }
+  void warn(int rank, const Text& reason, Emitter& out) const {
+    if (count == 0) return;
+    out.notify(
+        {.rank = rank,
+         .cause = tr("operator_mfu leaves out {} ranges {}, such as '{}'",
+                     "operator_mfu 未计入 {} 个{}的区间，例如 '{}'", count, reason, example)});
+  }
+};
+
+/// Fills `ranges`, and returns where each is.
+std::vector<ThreadSpan> readRanges(const RankProfile& rank, std::vector<FlopsRange>& ranges,
+                                   Emitter& out) {
+  std::vector<ThreadSpan> spans;
+  LeftOut unreadable;
+  for (const Mark& mark : rank.marks) {
+    if (mark.domain.view() != "mfu_flops") continue;
+    const std::optional<FlopsRange> range = parseRange(mark.name.view());
+    if (!range) {
+      unreadable.add(mark.name.view());
+    } else if (mark.span.length() > 0) {
+      ranges.push_back(*range);
+      spans.push_back({mark.span, mark.thread});
+    }
+  }
+  unreadable.warn(rank.info.rank, tr("not named <FLOPs>-<op>", "名称不是 <FLOPs>-<op> 形式"), out);
+  return spans;
+}
+
+bool isMeasurable(const Kernel& kernel) {
+  return kernel.inputs.shapes && kernel.outputs.shapes && kernel.span.length() > 0;
+}
+
+std::vector<RatedKernel> kernelsIn(std::span<const ThreadSpan> ranges, const RankProfile& rank,
+                                   const WorkByOp& work) {
+  std::vector<ThreadSpan> starts;
+  starts.reserve(work.ops().size());
+  for (const Row op : work.ops()) {
+    const FrameworkCall& call = rank.frameworkCalls[op];
+    starts.push_back({{call.span.start, call.span.start}, call.thread});
+  }
+  const std::vector<Row> owners = innermostHolders(ranges, starts);
+  std::vector<RatedKernel> kernels;
+  for (std::size_t i = 0; i < owners.size(); ++i) {
+    if (owners[i] == kNoRow) continue;
+    for (const DeviceWork& piece : work.of(work.ops()[i])) {
+      if (piece.kernel == kNoRow || !isMeasurable(rank.kernels[piece.kernel])) continue;
+      kernels.push_back({piece.kernel, static_cast<std::size_t>(owners[i])});
+    }
+  }
+  return kernels;
+}
+
+}  // namespace
+
+KernelRates rateKernels(const RankProfile& rank, const Hardware& chip, const WorkByOp& work,
+                        Emitter& out) {
+  KernelRates rates;
+  rates.kernels = kernelsIn(readRanges(rank, rates.ranges, out), rank, work);
+  LeftOut ofOtherTypes;
+  for (const RatedKernel& rated : rates.kernels) {
+    const Kernel& kernel = rank.kernels[rated.kernel];
+    FlopsRange& range = rates.ranges[rated.range];
+    if (range.duration == 0) {
+      const std::string_view type = firstInputType(kernel);
+      range.peak = chip.aiCores * chip.megahertz * 1e6 * operationsPerCycle(type);
+      if (range.peak == 0) ofOtherTypes.add(type);
+    }
+    range.duration += kernel.span.length();
+  }
+  std::erase_if(rates.kernels,
+                [&](const RatedKernel& rated) { return rates.ranges[rated.range].peak == 0; });
+  ofOtherTypes.warn(rank.info.rank,
+                    tr("of an input type whose peak rate is unknown", "输入类型的峰值算力未知"),
+                    out);
+  return rates;
+}
+
+}  // namespace rankscope::recipes
