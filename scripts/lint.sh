@@ -21,6 +21,11 @@ each() {
 
 each '\.(cpp|hpp)$' clang-format --dry-run --Werror
 each '\.(sh|sbatch)$|^\.ci/run$' shellcheck --external-sources
+if grep -q '\.js$' < <(printf '%s\n' "${files[@]}"); then
+  install_web_tools
+  node_modules/.bin/tsc
+  each '\.js$' node_modules/.bin/eslint
+fi
 each '\.cpp$' -n 1 -P "${JOBS:-$(nproc)}" clang-tidy -p build --quiet \
   --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error 2>&1 |
   { grep -v ' warnings\? generated\.$' || true; }

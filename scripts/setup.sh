@@ -61,6 +61,13 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# The linters and the browser driver of package.json. They need Node.js 18 or later.
+install_web_tools() {
+  command -v npm >/dev/null || install_packages nodejs npm
+  [[ $ROOT/node_modules/.package-lock.json -nt $ROOT/package-lock.json ]] ||
+    (cd "$ROOT" && npm ci --ignore-scripts --no-audit --no-fund >&2)
+}
+
 # build FOLDER TARGET [CMAKE_OPTION...]: FOLDER is below the checkout.
 build() {
   local folder=$ROOT/$1 target=$2

@@ -17,5 +17,10 @@ elif [[ -n ${CI:-} ]]; then
 fi
 
 install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+# Elsewhere the browser tests run if these are there already, and are skipped if not.
+if [[ -n ${CI:-} ]]; then
+  command -v chromium >/dev/null || install_packages chromium
+  install_web_tools
+fi
 build "$folder" all "${options[@]}"
 ctest --test-dir "$ROOT/$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
