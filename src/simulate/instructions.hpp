@@ -42,6 +42,11 @@ struct Synchronize {
 
 struct LoadData {};
 
+/// A few bytes between host and device, on the compute stream.
+struct CopyMemory {
+  std::string_view api{};
+};
+
 /// How the training script labels a stretch of its work.
 enum class ScopeStyle : std::uint8_t {
   RecordFunction,  ///< a PyTorch op around it
@@ -57,7 +62,7 @@ struct Scope {
 };
 
 using Action =
-    std::variant<RunKernel, Communicate, AwaitCommunication, Synchronize, LoadData, Scope>;
+    std::variant<RunKernel, Communicate, AwaitCommunication, Synchronize, LoadData, CopyMemory, Scope>;
 
 struct Instruction {
   Action action{};

@@ -103,6 +103,7 @@ class ProgramBuilder {
   void loadBatch() {
     constexpr int kTokenBytes = 8;
     emit(LoadData{});
+    emit(CopyMemory{"acl_memcpy_host_to_device"});
     if (scenario_.tensor == 1) return;
     emit(Communicate{.role = Role::Tensor,
                      .kind = OpKind::Broadcast,
@@ -206,6 +207,7 @@ class ProgramBuilder {
   /// A few numbers that all ranks pool, and that the host then reads.
   void agree(OpKind kind, std::int64_t count) {
     if (scenario_.ranks() > 1) emit(scalars(Role::World, kind, count));
+    emit(CopyMemory{"acl_memcpy_device_to_host"});
     emit(kReadScalar);
   }
 

@@ -126,6 +126,11 @@ void RankRun::dispatch(double costNs) {
   current_.dequeue.end = launcher_ = current_.dequeue.start + cost / 2;
 }
 
+void RankRun::occupyComputeStream(double durationNs) {
+  current_.device.start = std::max(compute_ + kBetweenTasks, launcher_ + kLaunchLatency);
+  current_.device.end = compute_ = current_.device.start + static_cast<Ns>(durationNs);
+}
+
 /// Moves on to the next instruction.
 void RankRun::record() {
   if (timeline_ != nullptr) {
@@ -147,8 +152,7 @@ void RankRun::perform(const RunKernel& kernel) {
   const double duration = spec.duration(job_.tokensOf(spec, place_), health_.megahertz) *
                           deviceSlowness_ * health_.computeFactor(spec) *
                           noise_.around1(job_.scenario().kernelNoise);
-  current_.device.start = std::max(compute_ + kBetweenTasks, launcher_ + kLaunchLatency);
-  current_.device.end = compute_ = current_.device.start + static_cast<Ns>(duration);
+  occupyComputeStream(duration);
 }
 
 void RankRun::perform(const Communicate& op) {
@@ -176,6 +180,12 @@ void RankRun::perform(const LoadData&) {
   const auto reading = static_cast<Ns>(kReadBatch * hostSlowness_ * noise_.around1(kHostNoise));
   current_.call.start = host_ + kScopeCall;
   current_.call.end = host_ = current_.call.start + reading + delay;
+}
+
+void RankRun::perform(const CopyMemory&) {
+  constexpr double kCopyNs = 4'000;
+  dispatch(kKernelCall);
+  occupyComputeStream(kCopyNs * noise_.around1(kHostNoise));
 }
 
 void RankRun::perform(const Scope&) {

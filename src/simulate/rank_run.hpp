@@ -39,6 +39,7 @@ class RankRun {
   void endStep();
   void collectGarbage();
   void dispatch(double costNs);
+  void occupyComputeStream(double durationNs);
   void record();
 
   void perform(const RunKernel& kernel);
@@ -46,6 +47,7 @@ class RankRun {
   void perform(const AwaitCommunication&);
   void perform(const Synchronize&);
   void perform(const LoadData&);
+  void perform(const CopyMemory&);
   void perform(const Scope&);
 
   struct Pause {

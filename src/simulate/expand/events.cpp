@@ -80,6 +80,14 @@ class EventRecorder {
     }
   }
 
+  void add(const Executed& executed, const CopyMemory& copy) {
+    Task& task = profile_.tasks.emplace_back();
+    task.span = executed.device;
+    task.stream = kComputeStream;
+    task.type = profile_.strings.intern("MEMCPY_ASYNC");
+    host_.issueCopy(executed, copy.api, task);
+  }
+
   /// A forward op has one backward op, which encloses the calls for its further kernels.
   void linkToForward(const Executed& executed, Row forward) {
     std::vector<FrameworkCall>& calls = profile_.frameworkCalls;

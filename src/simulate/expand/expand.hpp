@@ -1,7 +1,8 @@
 // From a rank's timeline to what its profiler would have recorded.
 //
-// The profile differs from one that a reader fills in two ways, which only the writers see: events
-// are in the order issued, and a `Dequeue@` call's `forward` is its `Enqueue@`.
+// The profile differs from one that a reader fills in ways that only the writers see: events are in
+// the order issued, `tasks` holds the memory copies alone, and a `Dequeue@` call's `forward` is its
+// `Enqueue@`.
 #pragma once
 
 #include "rankscope/profile.hpp"

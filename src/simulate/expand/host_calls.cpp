@@ -40,7 +40,7 @@ CallNames HostCalls::namesFor(std::string_view op, std::string_view api, std::st
           job_.scenario().callStacks ? strings.intern(stackOf(op)) : Symbol()};
 }
 
-Row HostCalls::issue(const Executed& executed, const CallNames& names, DeviceEvent& issued) {
+Row HostCalls::frameworkCalls(const Executed& executed, const CallNames& names, DeviceEvent& issued) {
   const ThreadId caller = threadOf(executed);
   const ThreadId launcher = process_ + kLaunchThread;
   const Row outer = frameworkCall(event(executed.call, caller, names.op));
@@ -51,8 +51,12 @@ Row HostCalls::issue(const Executed& executed, const CallNames& names, DeviceEve
                                     FrameworkCallKind::Queue);
   frameworkCall(event(executed.dequeue, launcher, names.dequeue), FrameworkCallKind::Queue);
   profile_.frameworkCalls.back().forward = enqueue;
+  return outer;
+}
 
-  cannCall(event(part(executed.call, 30, 65), caller, names.prepare), CannLayer::Acl);
+Row HostCalls::issue(const Executed& executed, const CallNames& names, DeviceEvent& issued) {
+  const ThreadId launcher = process_ + kLaunchThread;
+  cannCall(event(part(executed.call, 30, 65), threadOf(executed), names.prepare), CannLayer::Acl);
   cannCall(event(part(executed.dequeue, 5, 95), launcher, names.api), CannLayer::Acl);
   issued.launch =
       cannCall(event(part(executed.dequeue, 35, 90), launcher, launch_), CannLayer::Node);
@@ -60,7 +64,14 @@ Row HostCalls::issue(const Executed& executed, const CallNames& names, DeviceEve
   if (job_.scenario().level == Level::Level2) {
     cannCall(event(part(executed.dequeue, 45, 85), launcher, runtimeLaunch_), CannLayer::Runtime);
   }
-  return outer;
+  return frameworkCalls(executed, names, issued);
+}
+
+void HostCalls::issueCopy(const Executed& executed, std::string_view api, DeviceEvent& issued) {
+  const CallNames names = namesFor("aten::copy_", api, "aclrtMemcpyAsync");
+  issued.launch = cannCall(event(part(executed.dequeue, 5, 95), process_ + kLaunchThread, names.prepare), CannLayer::Acl);
+  issued.connectionId = profile_.cannCalls.back().connectionId;
+  frameworkCalls(executed, names, issued);
 }
 
 void HostCalls::surround(const Executed& executed, std::string_view message,

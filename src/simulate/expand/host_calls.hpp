@@ -28,6 +28,8 @@ class HostCalls {
 
   /// Adds the calls that issue `event`, and links it to them. Returns the row of the outer op.
   Row issue(const Executed& executed, const CallNames& names, DeviceEvent& event);
+  /// The same for a memory copy, which has no kernel to launch.
+  void issueCopy(const Executed& executed, std::string_view api, DeviceEvent& event);
   /// An MSTX range around the calls of `executed`.
   void surround(const Executed& executed, std::string_view message, std::string_view domain,
                 std::optional<Interval> deviceSpan);
@@ -38,6 +40,7 @@ class HostCalls {
   void addStep(StepId id, const StepRun& step);
 
  private:
+  Row frameworkCalls(const Executed& executed, const CallNames& names, DeviceEvent& issued);
   ThreadId threadOf(const Executed& executed) const;
   HostEvent event(Interval span, ThreadId thread, Symbol name) const;
   Row frameworkCall(const HostEvent& event, FrameworkCallKind kind = FrameworkCallKind::Op);

@@ -36,6 +36,7 @@ class ProfilerDbWriter {
     identity();
     kernels();
     counters();
+    memoryCopies();
     commOps();
     commTasks();
     cannCalls();
@@ -121,6 +122,10 @@ class ProfilerDbWriter {
           });
   }
 
+  void memoryCopies() {
+    for (const Task& copy : profile_.tasks) task(copy.span, copy.connectionId, copy.type.view(), copy.stream);
+  }
+
   void commOps() {
     table("COMMUNICATION_OP",
           "opName INTEGER, startNs INTEGER, endNs INTEGER, connectionId INTEGER, groupName "
@@ -174,6 +179,7 @@ class ProfilerDbWriter {
       }
     };
     connect(profile_.kernels);
+    connect(profile_.tasks);
     connect(profile_.commOps);
     connect(profile_.marks);
     std::int64_t unused = std::ssize(profile_.cannCalls);

@@ -27,7 +27,7 @@ class TraceWriter {
     gcPauses();
     cann_ = openProcess("CANN", 7);
     cannCalls();
-    kernels();
+    computeStream();
     frequencies();
     communication();
     overlap();
@@ -140,17 +140,21 @@ class TraceWriter {
          op.span.start, track, event.span.start);
   }
 
-  void kernels() {
+  void computeStream() {
     const Track track{openProcess("Ascend Hardware", 13), profile_.kernels.front().stream};
     name("thread_name", track, fmt::format("Stream {}", track.thread));
     for (const Kernel& kernel : profile_.kernels) {
-      begin(kernel.name.view(), track, kernel.span);
-      file_.print(
-          R"(, "args": {{"Model Id": {0}, "Task Type": "{1}", "Physic Stream Id": {2}, "Task Id": {3}, )"
-          R"("Batch Id": 0, "Subtask Id": {0}, "connection_id": {4}}}}})",
-          kNoId, kernel.core.viewOr("AI_CORE"), kernel.stream, kernel.taskId, kernel.connectionId);
-      flowsTo(kernel, track);
+      deviceTask(kernel, track, kernel.name, kernel.core.viewOr("AI_CORE"), kernel.taskId);
     }
+    for (const Task& copy : profile_.tasks) deviceTask(copy, track, copy.type, "SDMA_SQE", 0);
+  }
+
+  void deviceTask(const DeviceEvent& event, Track track, Symbol title, std::string_view type, std::int64_t taskId) {
+    begin(title.view(), track, event.span);
+    file_.print(R"(, "args": {{"Model Id": {0}, "Task Type": "{1}", "Physic Stream Id": {2}, )"
+                R"("Task Id": {3}, "Batch Id": 0, "Subtask Id": {0}, "connection_id": {4}}}}})",
+                kNoId, type, event.stream, taskId, event.connectionId);
+    flowsTo(event, track);
   }
 
   void frequencies() {
