@@ -41,7 +41,9 @@ class Verdict:
 
 def verdicts_in(document: dict[str, Any]) -> list[Verdict]:
     return [
-        Verdict(entry["kind"], tuple(sorted(entry["ranks"])), entry["cause"], entry["lost_us_per_step"])
+        Verdict(
+            entry["kind"], tuple(sorted(entry["ranks"])), entry["cause"], entry["lost_us_per_step"]
+        )
         for entry in document["verdicts"]
     ]
 
@@ -117,8 +119,12 @@ def run_trial(rankscope: Path, seed: int, keep: Path | None) -> Trial:
             describe_job(truth),
             verdicts_in(truth),
             verdicts_in(json.loads((results / "verdict.json").read_text())) if succeeded else [],
-            one_step=any(len(fault["steps"]) < truth["job"]["steps"] for fault in truth["verdicts"]),
-            failure="" if succeeded else f"no result (status {analysis.status}): {analysis.last_line()}",
+            one_step=any(
+                len(fault["steps"]) < truth["job"]["steps"] for fault in truth["verdicts"]
+            ),
+            failure=""
+            if succeeded
+            else f"no result (status {analysis.status}): {analysis.last_line()}",
         )
 
 
@@ -141,7 +147,11 @@ def print_totals(faulty: Sequence[Trial], healthy: Sequence[Trial]) -> None:
             "at least 95%",
         ),
         ("Healthy runs with a verdict", share([trial.found for trial in healthy]), "at most 3%"),
-        ("Median error of the cost, where the fault is right", median_cost_error(faulty), "at most 10%"),
+        (
+            "Median error of the cost, where the fault is right",
+            median_cost_error(faulty),
+            "at most 10%",
+        ),
     ):
         print(harness.markdown_row(row))
 
@@ -181,14 +191,19 @@ def main() -> int:
     parser.add_argument("--count", type=harness.positive, default=201, help="jobs [201]")
     parser.add_argument("--seeds", type=int, nargs="+", help="these seeds instead")
     parser.add_argument(
-        "--keep", type=harness.absolute_path, help="keep dumps and results here, and reuse the dumps"
+        "--keep",
+        type=harness.absolute_path,
+        help="keep dumps and results here, and reuse the dumps",
     )
     arguments = parser.parse_args()
     seeds = arguments.seeds or range(arguments.first_seed, arguments.first_seed + arguments.count)
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         trials = list(
-            pool.map(lambda seed: run_trial(arguments.rankscope, seed, arguments.keep), sorted(set(seeds)))
+            pool.map(
+                lambda seed: run_trial(arguments.rankscope, seed, arguments.keep),
+                sorted(set(seeds)),
+            )
         )
     faulty = [trial for trial in trials if trial.truth]
     print_totals(faulty, [trial for trial in trials if not trial.truth])

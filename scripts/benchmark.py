@@ -126,13 +126,19 @@ def select_jobs(patterns: Sequence[str], has_real_dump: bool) -> list[Job]:
         return [job for job in possible if job.dump != "XL"]
     for pattern in patterns:
         if not fnmatch.filter((job.name for job in possible), pattern):
-            sys.exit(f"error: no job matches '{pattern}'; see --help (cluster-real needs --real-dump)")
+            sys.exit(
+                f"error: no job matches '{pattern}'; see --help (cluster-real needs --real-dump)"
+            )
     return [job for job in possible if any(fnmatch.fnmatch(job.name, p) for p in patterns)]
 
 
 def print_table(bench: Bench, jobs: Sequence[Job], launcher: Sequence[str]) -> bool:
     """Prints each row when it is known. Returns whether every run succeeded."""
-    print(harness.markdown_header("Job", "msprof-analyze", "rankscope", "Ratio", "Under mpirun", "Target"))
+    print(
+        harness.markdown_header(
+            "Job", "msprof-analyze", "rankscope", "Ratio", "Under mpirun", "Target"
+        )
+    )
     plain: dict[str, Figures] = {}
     ratios: dict[str, float] = {}
     succeeded = True
@@ -148,7 +154,14 @@ def print_table(bench: Bench, jobs: Sequence[Job], launcher: Sequence[str]) -> b
         if peer:
             ratios[job.name] = peer.seconds / plain[job.name].seconds
         ratio = f"{ratios[job.name]:.1f}x" if peer else "-"
-        cells = [job.name, peer or "-", plain.get(job.name, "failed"), ratio, parallel or "-", job.target]
+        cells = [
+            job.name,
+            peer or "-",
+            plain.get(job.name, "failed"),
+            ratio,
+            parallel or "-",
+            job.target,
+        ]
         print(harness.markdown_row(cells), flush=True)
 
     if ratios.keys() >= set(NINE_RECIPES):
@@ -177,7 +190,9 @@ def main() -> int:
     parser.add_argument(
         "--mpirun", type=command_words, default="mpirun -n 2", help="or '' for none [mpirun -n 2]"
     )
-    parser.add_argument("--repeats", type=harness.positive, default=3, help="of rankscope's runs [3]")
+    parser.add_argument(
+        "--repeats", type=harness.positive, default=3, help="of rankscope's runs [3]"
+    )
     arguments = parser.parse_args()
     jobs = select_jobs(arguments.jobs, arguments.real_dump is not None)
 
@@ -185,10 +200,14 @@ def main() -> int:
     arguments.work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=arguments.work) as scratch:
         # The peer may write beside its input, so it never sees the original.
-        real_dump = arguments.real_dump and shutil.copytree(arguments.real_dump, Path(scratch) / "real")
+        real_dump = arguments.real_dump and shutil.copytree(
+            arguments.real_dump, Path(scratch) / "real"
+        )
         for path in Path(scratch).rglob("*"):
             path.chmod(0o700)
-        bench = Bench(arguments.rankscope, arguments.work, real_dump, arguments.peer, arguments.repeats)
+        bench = Bench(
+            arguments.rankscope, arguments.work, real_dump, arguments.peer, arguments.repeats
+        )
         return 0 if print_table(bench, jobs, arguments.mpirun) else 1
 
 

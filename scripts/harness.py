@@ -42,7 +42,7 @@ def run(command: Command, folder: Path | None = None) -> Run:
 
 
 def ensure_dump(rankscope: Path, folder: Path, options: Command) -> Path:
-    """Simulates a job into `folder`, unless an earlier call has. A half-written one never counts."""
+    """Simulates a job into `folder`, unless an earlier call has finished doing so."""
     if not (folder / "truth.json").exists():
         if folder.exists():
             sys.exit(f"error: {folder} is not a simulated dump; move it away")

@@ -76,6 +76,7 @@ std::vector<Setting> settings() {
       count("sequence", &Scenario::sequence, "Tokens in a microbatch"),
       count("vocabulary", &Scenario::vocabulary, "Vocabulary size"),
       count("small_kernels", &Scenario::smallKernels, "Further small kernels in each layer"),
+      real("dispatch_us", &Scenario::dispatchUs, "Host time to issue one kernel"),
       count("heavy_stage", &Scenario::heavyStage, "This stage holds one layer more"),
       real("sequence_spread", &Scenario::sequenceSpread,
            "Microbatches are up to this share shorter or longer"),

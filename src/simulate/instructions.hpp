@@ -61,8 +61,8 @@ struct Scope {
   bool opens = true;
 };
 
-using Action =
-    std::variant<RunKernel, Communicate, AwaitCommunication, Synchronize, LoadData, CopyMemory, Scope>;
+using Action = std::variant<RunKernel, Communicate, AwaitCommunication, Synchronize, LoadData,
+                            CopyMemory, Scope>;
 
 struct Instruction {
   Action action{};

@@ -46,6 +46,8 @@ void drawWork(Scenario& job, Noise& noise) {
   const int passes = job.ranks() * job.microbatches * job.chunks;
   job.steps = std::min(job.steps, std::max(2, kMostLayerPasses / passes));
   job.layers = std::clamp(kMostLayerPasses / (passes * job.steps), 1, 1 + noise.below(3));
+  // At the upper end, jobs with short kernels are bound by their hosts.
+  job.dispatchUs = noise.oneOf({32, 50, 80, 130, 200});
   job.kernelNoise = noise.between(0.01, 0.02);
   if (job.pipeline > 1 && noise.chance(0.2)) job.heavyStage = noise.below(job.pipeline);
   if (job.data > 1 && noise.chance(0.25)) job.sequenceSpread = noise.between(0.1, 0.5);

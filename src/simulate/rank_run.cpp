@@ -5,9 +5,11 @@
 namespace rankscope::simulation {
 namespace {
 
-// Host costs in nanoseconds, as the profiler slows them.
-constexpr double kKernelCall = 32'000;
-constexpr double kCommunicationCall = 110'000;
+// What it costs to issue them, as multiples of `Scenario::dispatchUs`.
+constexpr double kKernelCall = 1;
+constexpr double kCommunicationCall = 3.5;
+
+// In nanoseconds.
 constexpr double kReadBatch = 450'000;
 constexpr double kBetweenSteps = 600'000;
 constexpr Ns kScopeCall = 2'000;
@@ -117,7 +119,8 @@ void RankRun::collectGarbage() {
 }
 
 /// A third of a call's cost is Python code before the op; launching costs half as much again.
-void RankRun::dispatch(double costNs) {
+void RankRun::dispatch(double calls) {
+  const double costNs = calls * job_.scenario().dispatchUs * 1000;
   const auto cost =
       static_cast<Ns>(costNs * hostSlowness_ * health_.dispatchFactor * noise_.around1(kHostNoise));
   current_.call = {host_ + cost / 3, host_ + cost};

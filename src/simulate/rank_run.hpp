@@ -38,7 +38,7 @@ class RankRun {
   void beginStep();
   void endStep();
   void collectGarbage();
-  void dispatch(double costNs);
+  void dispatch(double calls);
   void occupyComputeStream(double durationNs);
   void record();
 

@@ -33,6 +33,7 @@ void validateSizes(const Scenario& job) {
   requireWithin("sequence", job.sequence, 128, 1 << 20);
   requireWithin("vocabulary", job.vocabulary, 128, 1 << 20);
   requireWithin("small_kernels", job.smallKernels, 0, 10'000);
+  requireWithin("dispatch_us", job.dispatchUs, 5, 10'000);
   requireWithin("steps", job.steps, 1, 10'000);
   requireWithin("first_step", job.firstStep, 0, 1e9);
   const double passes = 1.0 * job.steps * job.microbatches * job.chunks * job.layers;

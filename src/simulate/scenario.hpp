@@ -73,7 +73,8 @@ struct Scenario {
   int hidden = 4096;
   int sequence = 4096;
   int vocabulary = 32000;
-  int smallKernels = 0;  ///< unfused element-wise kernels in each layer, forward and backward
+  int smallKernels = 0;    ///< unfused element-wise kernels in each layer, forward and backward
+  double dispatchUs = 32;  ///< what the Python thread spends on issuing one kernel
 
   // Imbalances and faults.
   std::optional<int> heavyStage{};  ///< holds one layer more

@@ -17,7 +17,7 @@ double stepNsWith(const Job& job, std::vector<Fault> faults) {
 std::pair<double, double> plausibleSizes(Cause cause) {
   if (isStall(cause)) return {0.01, 600'000};
   if (cause == Cause::Frequency) return {1, 1.0 * kNominalMegahertz / kIdleMegahertz};
-  return {1, 200};
+  return {1, cause == Cause::Compute ? 10 : 100};
 }
 
 /// Cost grows with size, so bisect; on a log scale, because sizes span decades.

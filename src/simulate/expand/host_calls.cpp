@@ -40,7 +40,8 @@ CallNames HostCalls::namesFor(std::string_view op, std::string_view api, std::st
           job_.scenario().callStacks ? strings.intern(stackOf(op)) : Symbol()};
 }
 
-Row HostCalls::frameworkCalls(const Executed& executed, const CallNames& names, DeviceEvent& issued) {
+Row HostCalls::frameworkCalls(const Executed& executed, const CallNames& names,
+                              DeviceEvent& issued) {
   const ThreadId caller = threadOf(executed);
   const ThreadId launcher = process_ + kLaunchThread;
   const Row outer = frameworkCall(event(executed.call, caller, names.op));
@@ -69,7 +70,9 @@ Row HostCalls::issue(const Executed& executed, const CallNames& names, DeviceEve
 
 void HostCalls::issueCopy(const Executed& executed, std::string_view api, DeviceEvent& issued) {
   const CallNames names = namesFor("aten::copy_", api, "aclrtMemcpyAsync");
-  issued.launch = cannCall(event(part(executed.dequeue, 5, 95), process_ + kLaunchThread, names.prepare), CannLayer::Acl);
+  issued.launch =
+      cannCall(event(part(executed.dequeue, 5, 95), process_ + kLaunchThread, names.prepare),
+               CannLayer::Acl);
   issued.connectionId = profile_.cannCalls.back().connectionId;
   frameworkCalls(executed, names, issued);
 }

@@ -134,6 +134,7 @@ std::string toJson(const Truth& truth, const Scenario& scenario) {
                  {"batched_exchange", scenario.batchedExchange},
                  {"sequence_parallel", scenario.sequenceParallel},
                  {"overlap", scenario.overlapGradients},
+                 {"dispatch_us", scenario.dispatchUs},
                  {"steps", scenario.steps},
                  {"format", lowerCase(nameOf(scenario.format))},
                  {"level", nameOf(scenario.level)},

@@ -123,7 +123,8 @@ class ProfilerDbWriter {
   }
 
   void memoryCopies() {
-    for (const Task& copy : profile_.tasks) task(copy.span, copy.connectionId, copy.type.view(), copy.stream);
+    for (const Task& copy : profile_.tasks)
+      task(copy.span, copy.connectionId, copy.type.view(), copy.stream);
   }
 
   void commOps() {

@@ -149,7 +149,8 @@ class TraceWriter {
     for (const Task& copy : profile_.tasks) deviceTask(copy, track, copy.type, "SDMA_SQE", 0);
   }
 
-  void deviceTask(const DeviceEvent& event, Track track, Symbol title, std::string_view type, std::int64_t taskId) {
+  void deviceTask(const DeviceEvent& event, Track track, Symbol title, std::string_view type,
+                  std::int64_t taskId) {
     begin(title.view(), track, event.span);
     file_.print(R"(, "args": {{"Model Id": {0}, "Task Type": "{1}", "Physic Stream Id": {2}, )"
                 R"("Task Id": {3}, "Batch Id": 0, "Subtask Id": {0}, "connection_id": {4}}}}})",
