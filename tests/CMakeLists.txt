@@ -27,5 +27,7 @@ foreach(folder ${folders})
                        DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()
 
+add_subdirectory(fuzz)
+
 # Read at run time, so that the compiled tests do not depend on where the checkout is.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/source_dir.txt ${PROJECT_SOURCE_DIR})
