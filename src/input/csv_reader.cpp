@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "input/absent_values.hpp"
 #include "input/csv_rows.hpp"
 #include "input/input_file.hpp"
 #include "input/microseconds.hpp"
@@ -10,13 +11,6 @@
 
 namespace rankscope::input {
 namespace {
-
-bool meansAbsent(std::string_view cell) {
-  constexpr std::string_view kSpellings[] = {"N/A", "NA", "#N/A", "NaN", "NULL", "None"};
-  return cell.size() <= 4 && std::ranges::any_of(kSpellings, [&](std::string_view spelling) {
-           return equalsIgnoringCase(cell, spelling);
-         });
-}
 
 /// Whether `digits` is like `1,234,567`.
 bool isGrouped(std::string_view digits, char mark) {

@@ -64,6 +64,14 @@ void readFromDatabase(const sqlite::Database& database, RankProfile& profile) {
   info.database = database.path();
 }
 
+/// msMonitor writes all names at its end; without them, no op can be told from another.
+void requireNames(const sqlite::Database& database) {
+  if (hasRows(database, "STRING_IDS")) return;
+  throw Error(
+      tr("the database holds no names yet", "数据库中还没有名称表"),
+      tr("stop the monitoring, then copy the file again", "请先停止监控，再重新拷贝该文件"));
+}
+
 void readFromFiles(OpenDump& source, RankProfile& profile) {
   const Dump& dump = source.dump();
   if (dump.files.profilerInfo.empty() && isFramework(dump.producer) && !dump.loose) {
@@ -90,6 +98,7 @@ void readIdentity(OpenDump& source, RankProfile& profile) {
   info = {.rank = dump.rank, .producer = dump.producer, .format = dump.format, .path = dump.path};
   if (dump.path == dump.files.profilerDb) info.path = parentOf(dump.path);
   readFromFiles(source, profile);
+  if (dump.producer == Producer::MsMonitor) source.withProfilerDb(requireNames);
   source.withProfilerDb([&](const auto& database) { readFromDatabase(database, profile); });
 
   if (dump.onlyDevice != kNoDevice) info.devices = {dump.onlyDevice};

@@ -1,5 +1,7 @@
 #include "input/json_file.hpp"
 
+#include <cmath>
+
 #include "input/input_file.hpp"
 #include "input/limits.hpp"
 #include "rankscope/strings.hpp"
@@ -84,7 +86,9 @@ std::optional<std::int64_t> integerOf(std::optional<JsonValue> value) {
   if (!value) return std::nullopt;
   if (std::int64_t number = 0; value->get(number) == simdjson::SUCCESS) return number;
   if (std::string_view text; value->get(text) == simdjson::SUCCESS) return parseInteger(text);
-  return std::nullopt;
+  const auto real = realOf(*value);
+  if (!real || *real != std::trunc(*real) || std::abs(*real) >= 0x1p63) return std::nullopt;
+  return static_cast<std::int64_t>(*real);
 }
 
 std::optional<double> realOf(JsonValue value) {

@@ -44,7 +44,9 @@ ParallelSizes sizesFrom(JsonObject arguments) {
     if (key == "rank") continue;
     if (json.size() > 1) json += ", ";
     appendJsonString(json, key);
-    json += ": " + simdjson::minify(value);
+    // A script that divides gets `2.0`, and MindStudio Insight takes only integers.
+    const auto whole = key.ends_with("_size") ? integerOf(value) : std::nullopt;
+    json += ": " + (whole ? std::to_string(*whole) : std::string(simdjson::minify(value)));
   }
   return {.tensor = size("tensor_model_parallel_size"),
           .pipeline = size("pipeline_model_parallel_size"),

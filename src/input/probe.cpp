@@ -109,6 +109,7 @@ Probe probeRank(const Dump& dump, bool force, std::vector<Notice>& notices) {
   completeIdentity(profile);
 
   Probe probe{.info = profile.info, .worldSize = worldSizeOf(profile.metadata)};
+  probe.info.path = dump.path;
   Parts& present = probe.info.present;
   present = recordedSummaries(source, profile);
   source.withProfilerDb([&](const auto& db) { present |= filledTables(db, kProfilerTables); });

@@ -1,7 +1,6 @@
 #include "input/table_scan.hpp"
 
 #include <array>
-#include <cmath>
 #include <exception>
 #include <utility>
 
@@ -86,13 +85,6 @@ bool hasColumn(const sqlite::Database& database, std::string_view table, std::st
 bool hasRows(const sqlite::Database& database, std::string_view table) {
   return hasTable(database, table) &&
          database.prepare("SELECT 1 FROM " + sqlite::quoted(table) + " LIMIT 1").next();
-}
-
-std::optional<double> ScannedRow::real(std::size_t column) const {
-  const int type = sqlite3_value_numeric_type(values_[column]);
-  if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) return std::nullopt;
-  const double value = sqlite3_value_double(values_[column]);
-  return std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
 bool scanTable(const sqlite::Database& database, std::string_view table,

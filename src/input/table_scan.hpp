@@ -1,6 +1,7 @@
 // Reading whole tables of a dump's database, whatever the order and the version of their columns.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -30,13 +31,21 @@ class ScannedRow {
 
   /// These two are absent for NULL and for text that is no number, such as `N/A`.
   std::optional<std::int64_t> integer(std::size_t column) const {
-    const int type = sqlite3_value_numeric_type(values_[column]);
-    if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) return std::nullopt;
+    if (!isNumber(column)) return std::nullopt;
     return sqlite3_value_int64(values_[column]);
   }
-  std::optional<double> real(std::size_t column) const;
+  std::optional<double> real(std::size_t column) const {
+    if (!isNumber(column)) return std::nullopt;
+    const double value = sqlite3_value_double(values_[column]);
+    return std::isfinite(value) ? std::optional(value) : std::nullopt;
+  }
 
  private:
+  bool isNumber(std::size_t column) const {
+    const int type = sqlite3_value_numeric_type(values_[column]);
+    return type == SQLITE_INTEGER || type == SQLITE_FLOAT;
+  }
+
   sqlite3_value** values_;
 };
 

@@ -65,6 +65,9 @@ std::vector<Fault> faults() {
       {"CutProfilerInfo", kText, "../profiler_info_{}.json", cutTo(20), "cut off"},
       {"HeaderOnlyCsv", kText, "step_trace_time.csv", replaceBy(kStepTraceHeader), "no rows"},
       {"CutCsv", kText, "step_trace_time.csv", cutTo(160), "line 2"},
+      {"SumRowInCsv", kText, "step_trace_time.csv",
+       replaceBy(kStepTraceHeader + std::string("\n7,1,1,1,1,1,1,1,1,1\n,1,1,1,1,1,1,1,1,1")),
+       "line 3: only some rows have a step"},
       {"NoProfilerInfo", kText, "../profiler_info_{}.json", removeFile, "missing", 0},
       {"NoCommunicationFile", kText, "communication.json", removeFile, "missing", 0},
   };

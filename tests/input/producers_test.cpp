@@ -155,6 +155,14 @@ TEST(MsMonitor, GivesStepTotalsAndOpDurations) {
                           "-1 time 300 400 100 500 100 700 100 300 0"));
 }
 
+TEST(MsMonitor, ADatabaseStillBeingWrittenIsNamed) {
+  const TempDir folder;
+  const std::string file = folder / "msmonitor_99_20250101120000000_-1.db";
+  writeProfilerDb(file, 0);
+  runSql(file, "DROP TABLE STRING_IDS");
+  EXPECT_THAT(linesOf(readFirst(file).notices), ElementsAre(HasSubstr("stop the monitoring")));
+}
+
 TEST(PyTorch, ADumpOfSeveralDevicesKeepsThemApart) {
   const TempDir folder;
   const std::string output = writeDbDump(folder / "a_ascend_pt", 0);

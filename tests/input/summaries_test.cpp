@@ -163,7 +163,7 @@ TEST_F(Summaries, MetadataComesFromTheFileOrElseTheDatabase) {
   writeDbDump(dump, 1);
   runSql(profilerDb, R"(INSERT INTO META_DATA VALUES ('note', 'plain'),
     ('parallel_group_info', '{"stale": {}}'), ('ENV_VARIABLES', '{"HCCL_ALGO": "ring"}'),
-    ('distributed_args', '{"data_parallel_size": 2, "rank": 1, "sequence_parallel": false}'))");
+    ('distributed_args', '{"data_parallel_size": 2.0, "rank": 1, "sequence_parallel": false}'))");
   const Metadata metadata = readCleanly().metadata;
   ASSERT_EQ(metadata.groups.size(), 1);
   EXPECT_EQ(metadata.groups[0].hash, "5862276093215481612");

@@ -1,3 +1,4 @@
+#include "input/absent_values.hpp"
 #include "input/info_files.hpp"
 #include "input/input_file.hpp"
 #include "input/json_file.hpp"
@@ -42,12 +43,11 @@ class SummaryDocument {
   }
 
   /// Null and `N/A` are 0.
-  double numberIn(const Member& member) const {
-    if (double plain = 0; member.value.get(plain) == simdjson::SUCCESS) return plain;
-    if (const auto spelled = realOf(member.value)) return *spelled;
-    if (const std::string text = textOf(member.value); !text.empty() && text != "N/A") {
-      failAt(member.key);
-    }
+  double numberIn(const Member& member) const { return numberIn(member.key, member.value); }
+  double numberIn(std::string_view key, JsonValue value) const {
+    if (double plain = 0; value.get(plain) == simdjson::SUCCESS) return plain;
+    if (const auto spelled = realOf(value)) return *spelled;
+    if (!meansAbsent(textOf(value))) failAt(key);
     return 0;
   }
 
@@ -102,13 +102,17 @@ void readTimes(const SummaryDocument& document, JsonObject times, OpSummary& op)
 /// `"<megabytes>": [<count>, <milliseconds>]`.
 void readPacket(const SummaryDocument& document, const Member& packet, OpTransfer& transfer) {
   const auto size = parseReal(packet.key);
-  double count = 0;
-  if (!size || packet.value.at(0).get(count) != simdjson::SUCCESS || count < 0 || count > 0x1p40 ||
-      packet.value.at(1).get(transfer.packetTimeMs) != simdjson::SUCCESS) {
+  JsonValue count;
+  JsonValue time;
+  if (!size || packet.value.at(0).get(count) != simdjson::SUCCESS ||
+      packet.value.at(1).get(time) != simdjson::SUCCESS) {
     document.failAt(packet.key);
   }
+  const auto packets = asIndex(integerOf(count));
+  if (!packets) document.failAt(packet.key);
   transfer.packetMb = *size;
-  transfer.packetCount = static_cast<std::int64_t>(count);
+  transfer.packetCount = *packets;
+  transfer.packetTimeMs = document.numberIn(packet.key, time);
 }
 
 void readTransport(const SummaryDocument& document, const Member& traffic, OpTable& table) {

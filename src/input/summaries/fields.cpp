@@ -1,5 +1,6 @@
 #include "input/summaries/fields.hpp"
 
+#include "input/absent_values.hpp"
 #include "input/microseconds.hpp"
 #include "rankscope/strings.hpp"
 
@@ -8,7 +9,7 @@ namespace rankscope::input {
 std::optional<StepId> parseStep(std::string_view text) {
   if (equalsIgnoringCase(text.substr(0, 4), "step")) text.remove_prefix(4);
   if (text.ends_with(".0")) text.remove_suffix(2);
-  if (text.empty() || text == "N/A" || text == "None") return kNoStep;
+  if (meansAbsent(text)) return kNoStep;
   const auto step = parseInteger(text);
   return step && *step >= kNoStep ? step : std::nullopt;
 }

@@ -21,6 +21,10 @@ std::vector<StepTime> readStepTraceCsv(const std::string& path) {
   while (csv.next()) {
     StepTime& time = times.emplace_back();
     time.step = std::max(csv.integer(step).value_or(kNoStep), kNoStep);
+    if ((time.step == kNoStep) != (times.front().step == kNoStep)) {
+      csv.fail(tr("only some rows have a step, as if a sum had been added",
+                  "只有部分行有 step，可能是后加的汇总行"));
+    }
     time.device = asIndex(csv.integer(device)).value_or(kNoDevice);
     for (std::size_t i = 0; i < columns.size(); ++i) {
       time.*kStepTimeFields.at(i).member = csv.real(columns[i]);
