@@ -28,9 +28,11 @@ files=(
 )
 
 install_packages clang libclang-rt-dev "${TEST_PACKAGES[@]}"
+flags="-O1 -g1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr -fno-sanitize-recover=all"
+flags+=" -fsanitize-ignorelist='$ROOT/tests/fuzz/ignore.txt' -D_GLIBCXX_ASSERTIONS"
 for program in write_seeds reader_fuzzer; do
-  build build-fuzz "$program" -DRANKSCOPE_TESTS=ON -DRANKSCOPE_SANITIZE=ON \
-    -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS=-fsanitize=fuzzer-no-link
+  build build-fuzz "$program" -DRANKSCOPE_TESTS=ON -DCMAKE_BUILD_TYPE=Fuzz \
+    -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS="$flags"
 done
 
 programs=$ROOT/build-fuzz/tests/fuzz

@@ -102,6 +102,17 @@ TEST(Recompute, OpsFromTheTraceTakeTheirGroupFromTheMatrix) {
             "17522688603477080586");
 }
 
+TEST(Recompute, AKernelTableGivesAllStepTimesButPreparing) {
+  const TempDir folder;
+  putFile(folder / "kernel_details.csv",
+          "Step Id,Name,Accelerator Core,Start Time(us),Duration(us)\n"
+          "7,MatMul,AI_CORE,100,300\n"
+          "7,hcom_allReduce__612_0_1,HCCL,300,400\n"
+          "7,hcom_receive__612_1_1,HCCL,800,100\n");
+  EXPECT_THAT(summariesOf(readFirst(folder.path()).profile),
+              ElementsAre("7 time 300 400 100 500 100 700 100 300 -"));
+}
+
 std::vector<std::string> recomputedAfter(const std::string& sql) {
   const TempDir folder;
   const std::string file = folder / "ascend_pytorch_profiler_0.db";

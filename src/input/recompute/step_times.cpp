@@ -30,7 +30,7 @@ std::set<DeviceId> namedDevices(const RankProfile& events) {
   return devices;
 }
 
-StepTime timeOf(Activity activity, std::optional<Ns> hostStart) {
+StepTime timeOf(Activity activity, DeviceId device, const DeviceWindow& window) {
   const IntervalSet computing(std::move(activity.computing));
   const IntervalSet communication(std::move(activity.communication));
   const IntervalSet busy = computing | communication;
@@ -38,7 +38,9 @@ StepTime timeOf(Activity activity, std::optional<Ns> hostStart) {
   const Ns exposed = (communication - computing).length();
   const auto us = [](auto ns) { return static_cast<double>(ns) / 1000; };
 
-  StepTime time{.computing = us(computing.length()),
+  StepTime time{.step = window.step,
+                .device = device,
+                .computing = us(computing.length()),
                 .notOverlapped = us(exposed),
                 .overlapped = us(communication.length() - exposed),
                 .communication = us(communication.length()),
@@ -46,7 +48,11 @@ StepTime timeOf(Activity activity, std::optional<Ns> hostStart) {
                 .stage = us(span - activity.receivingNs),
                 .bubble = us(activity.receivingNs),
                 .notOverlappedExcludingReceive = us(std::max(exposed - activity.receivingNs, 0.0))};
-  time.preparing = busy.empty() || !hostStart ? 0 : us(busy.extent().start - *hostStart);
+  if (window.hostStart && !busy.empty()) {
+    time.preparing = us(busy.extent().start - *window.hostStart);
+  } else if (window.hostStart || window.step == kNoStep) {
+    time.preparing = 0;  // As the profiler writes. For a step without host events it is unknown.
+  }
   return time;
 }
 
@@ -77,9 +83,7 @@ std::vector<StepTime> recomputeStepTimes(const RankProfile& events,
       if (op.kind == OpKind::Receive) activity.receivingNs += op.span.length();
     }
     for (auto& [device, activity] : activities) {
-      StepTime& time = times.emplace_back(timeOf(std::move(activity), window.hostStart));
-      time.step = window.step;
-      time.device = device;
+      times.push_back(timeOf(std::move(activity), device, window));
     }
   }
   return times;
