@@ -27,7 +27,7 @@ set_target_properties(rankscope_library PROPERTIES OUTPUT_NAME rankscope)
 target_link_options(rankscope_library PRIVATE -Wl,-Bsymbolic-functions)
 
 foreach(folder src/model src/support src/input src/engine src/output src/cluster src/diagnosis
-               src/report src/advisor src/simulate recipes src/run src/cli)
+               src/report src/advisor src/simulate recipes src/run src/cli src/hdf5)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -14,6 +14,7 @@ BUILD_PACKAGES=(
   libcli11-dev
   libcsv-dev
   libfmt-dev
+  libhdf5-dev
   libopenmpi-dev
   libsimdjson-dev
   libsqlite3-dev
@@ -32,6 +33,12 @@ TEST_PACKAGES=(
   libgtest-dev
   librapidcheck-dev
   python3
+  python3-h5py
+  python3-ipykernel
+  python3-matplotlib
+  python3-nbclient
+  python3-openpyxl
+  python3-pandas
 )
 
 # shellcheck disable=SC2034

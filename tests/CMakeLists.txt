@@ -31,3 +31,10 @@ add_subdirectory(fuzz)
 
 # Read at run time, so that the compiled tests do not depend on where the checkout is.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/source_dir.txt ${PROJECT_SOURCE_DIR})
+
+# The example plug-in sees only the headers that any other would.
+add_library(example_plugin MODULE ${PROJECT_SOURCE_DIR}/docs/examples/long_kernels.cpp)
+target_include_directories(example_plugin PRIVATE ${PROJECT_BINARY_DIR}/include)
+target_link_libraries(example_plugin PRIVATE fmt::fmt)
+add_dependencies(example_plugin rankscope_engine)
+add_dependencies(output_tests example_plugin)

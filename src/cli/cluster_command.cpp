@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "common_options.hpp"
-#include "rankscope/registry.hpp"
+#include "engine/custom/recipe_files.hpp"
+#include "rankscope/custom_recipes.hpp"
 #include "rankscope/strings.hpp"
+#include "recipe_options.hpp"
 #include "reporting.hpp"
 
 namespace rankscope::cli {
@@ -15,7 +16,7 @@ std::vector<Export> parseExports(std::string_view list) {
   constexpr std::array<std::string_view, 5> kNames{"db", "text", "notebook", "hdf5", "xlsx"};
   std::vector<Export> formats;
   for (const std::string_view name : split(list, ',')) {
-    const auto* found = std::find(kNames.begin(), kNames.end(), trimmed(name));
+    const auto* found = std::find(kNames.begin(), kNames.end(), lowerCase(trimmed(name)));
     if (found == kNames.end()) {
       throw UsageError(
           tr("--export_type cannot be '{}'", "--export_type 不能为 '{}'", name),
@@ -27,34 +28,32 @@ std::vector<Export> parseExports(std::string_view list) {
   return formats;
 }
 
-/// Every recipe's options, each once. Their defaults and checks are left to the recipes selected.
-std::vector<OptionSpec> recipeOptions(const std::vector<std::string>& /*words*/) {
-  std::map<std::string, OptionSpec> byName;
-  for (const AnalysisInfo* info : allAnalyses()) {
-    if (info->category.empty()) continue;
-    for (const OptionSpec& option : info->options) {
-      std::string& help = byName
-                              .try_emplace(option.name, OptionSpec{.name = option.name,
-                                                                   .type = option.type,
-                                                                   .shortNames = option.shortNames})
-                              .first->second.help;
-      help += (help.empty() ? "For " : ", ") + info->name;
-    }
+/// The recipes of the plug-ins run if no mode is named.
+std::vector<std::string> parseModes(const Options& options) {
+  std::vector<std::string> modes;
+  if (!options.has("mode")) {
+    modes = loadPlugins(options.list(kPluginOption.name));
+    return modes.empty() ? std::vector<std::string>{"all"} : modes;
   }
-  std::vector<OptionSpec> options;
-  options.reserve(byName.size());
-  for (auto& entry : byName) options.push_back(std::move(entry.second));
-  return options;
+  const std::string list = options.text("mode");
+  for (const std::string_view item : split(list, ',')) {
+    const std::string mode(trimmed(item));
+    modes.push_back(engine::isSqlFile(mode) ? loadRecipes(mode).front() : mode);
+  }
+  return modes;
+}
+
+std::vector<OptionSpec> optionsOfRecipes(const std::vector<std::string>& words) {
+  loadPlugins(pluginsNamedIn(words));
+  return recipeOptions();
 }
 
 int runCluster(const Invocation& invocation) {
   const Options& options = invocation.options;
-  Request request{.settings = commonSettings(invocation), .modes = {}};
-  const std::string modes = options.text("mode");
-  for (const std::string_view mode : split(modes, ',')) request.modes.emplace_back(trimmed(mode));
+  Request request{.settings = commonSettings(invocation), .modes = parseModes(options)};
   if (options.has("export_type"))
     request.settings.exports = parseExports(options.text("export_type"));
-  for (const OptionSpec& option : recipeOptions({})) {
+  for (const OptionSpec& option : recipeOptions()) {
     for (std::string& value : options.list(option.name)) {
       request.settings.options.add(option.name, std::move(value));
     }
@@ -67,10 +66,11 @@ const CommandRegistration registration({
     .summary = "Analyse a cluster's dumps: which rank, host or link is slow, why, and at what cost",
     .options = withCommonOptions({
         {.name = "mode",
-         .help = "all, communication_time, communication_matrix, recipes separated by commas, or "
-                 "everything",
-         .defaultValue = "all",
+         .help =
+             "all, communication_time, communication_matrix, everything (all recipes), a recipe or "
+             "a .sql file; or several, separated by commas [all]",
          .shortNames = "m"},
+        kPluginOption,
         {.name = "export_type",
          .help = "Any of db,text,notebook,hdf5,xlsx [db if a rank has database files, else text]"},
         {.name = "parallel_mode",
@@ -78,10 +78,11 @@ const CommandRegistration registration({
          .choices = {"concurrent"}},
         {"data_simplification", OptionType::Flag, "Accepted for msprof-analyze's scripts"},
     }),
-    .moreOptions = recipeOptions,
+    .moreOptions = optionsOfRecipes,
     .examples = "Results go to cluster_analysis_output in the -o folder, else in the -d folder.\n\n"
                 "Examples:\n"
                 "  rankscope cluster -d DUMPS -o OUT\n"
+                "  rankscope cluster -d DUMPS -m hccl_sum,slow_rank --export_type xlsx,notebook\n"
                 "  mpirun rankscope cluster -d DUMPS -m communication_time --step_id 13",
     .run = runCluster,
 });

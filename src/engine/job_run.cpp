@@ -21,7 +21,8 @@ JobRun::JobRun(Engine& engine, int id, const Catalog& catalog, const JobRequest&
 }
 
 JobResult JobRun::run() {
-  JobSpec spec{request_.settings, {}, request_.sink ? request_.sink->folder() : ""};
+  JobSpec spec{
+      request_.settings, {}, request_.sink ? request_.sink->folder() : "", loadedRecipeFiles()};
   spec.settings.selected = request_.analyses;
   for (const Slot& slot : slots_) spec.analyses.push_back(slot.info->name);
   engine_.scheduler_.askAll({.work = Work::OpenJob, .job = id_, .request = pack(spec)});

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/custom/recipe_files.hpp"
 #include "input/dump.hpp"
 #include "rankscope/analysis.hpp"
 
@@ -18,8 +19,9 @@ struct JobSpec {
   Settings settings;
   std::vector<std::string> analyses;  ///< each after those that it depends on
   std::string resultsFolder;
+  std::vector<RecipeFile> recipeFiles;
 
-  void serialize(auto& archive) { archive(settings, analyses, resultsFolder); }
+  void serialize(auto& archive) { archive(settings, analyses, resultsFolder, recipeFiles); }
 };
 
 enum class Work : std::uint8_t {

@@ -1,6 +1,10 @@
 #include "rankscope/registry.hpp"
 
 #include <map>
+#include <optional>
+#include <utility>
+
+#include "engine/custom/plugin.hpp"
 
 namespace rankscope {
 namespace {
@@ -10,9 +14,18 @@ std::map<std::string, AnalysisInfo, std::less<>>& registry() {
   return analyses;
 }
 
+constinit std::optional<std::vector<AnalysisInfo>> held;
+
 }  // namespace
 
+std::vector<AnalysisInfo> engine::holdRegistrations(const std::function<void()>& work) {
+  held.emplace();
+  work();
+  return *std::exchange(held, std::nullopt);
+}
+
 void registerAnalysis(AnalysisInfo info) {
+  if (held) return held->push_back(std::move(info));
   const std::string name = info.name;
   if (!registry().emplace(name, std::move(info)).second) {
     throw Error(tr("two analyses are named {}", "有两个分析都名为 {}", name),

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "engine/dump_analysis.hpp"
 #include "engine/views.hpp"
 #include "input/discovery.hpp"
 #include "input/reader.hpp"
@@ -122,6 +123,9 @@ void map(Job& job, const Phase& phase, const Task& task, FinishedTask& finished)
       }
       try {
         if (out.output.lacking.empty()) entry.analysis->map(rank, out);
+        if (const auto* direct = dynamic_cast<const DumpAnalysis*>(entry.analysis.get())) {
+          direct->mapFiles(*task.dump, out);
+        }
       } catch (const std::exception& failure) {
         out.fail(failure);
       }
@@ -203,6 +207,7 @@ void TaskRunner::perform(const Phase& phase, const Task& task, FinishedTask& fin
 }
 
 void TaskRunner::openJob(int id, JobSpec spec) {
+  for (const RecipeFile& file : spec.recipeFiles) load(file);
   const std::vector<std::string> names = spec.analyses;
   auto opened = std::make_shared<Job>(std::move(spec), fmt::format("{}.{}", id, process_));
   opened->source = source_;

@@ -48,8 +48,8 @@ void CsvFile::appendLine(const auto& cellOf) {
   pending_.clear();
 }
 
-CsvFile::CsvFile(std::string path, const TableSchema& schema)
-    : file_(std::move(path)), columns_(textColumns(schema)) {
+CsvFile::CsvFile(std::string path, std::vector<ShownColumn> columns)
+    : file_(std::move(path)), columns_(std::move(columns)) {
   appendLine([](const ShownColumn& column) { return Cell(column.heading); });
 }
 

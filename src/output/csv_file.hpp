@@ -13,7 +13,7 @@ namespace rankscope::output {
 class CsvFile {
  public:
   /// Writes the headings.
-  CsvFile(std::string path, const TableSchema& schema);
+  CsvFile(std::string path, std::vector<ShownColumn> columns);
 
   void append(const Table& rows);
   void close();

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "rankscope/error.hpp"
+#include "rankscope/strings.hpp"
 
 namespace rankscope::output {
 namespace {
@@ -61,7 +62,8 @@ void DatabaseWriter::commit(const Owned& owned) {
   bool keepsSome = false;
   for (std::string& name : tablesIn(target_)) {
     if (name.starts_with("sqlite_")) continue;
-    if (owned.ownsTable(name) || std::count(tables_.begin(), tables_.end(), name) > 0 ||
+    const auto isSame = [&](const std::string& ours) { return equalsIgnoringCase(ours, name); };
+    if (owned.ownsTable(name) || std::any_of(tables_.begin(), tables_.end(), isSame) ||
         (resetsInsight && name == kInsightStatus)) {
       stale.push_back(std::move(name));
     } else {

@@ -4,8 +4,10 @@
 #include <filesystem>
 
 #include "output/database_writer.hpp"
+#include "output/hdf5_module.hpp"
+#include "output/notebook_writer.hpp"
 #include "output/text_writer.hpp"
-#include "rankscope/error.hpp"
+#include "output/xlsx_writer.hpp"
 
 namespace rankscope::output {
 namespace {
@@ -30,8 +32,11 @@ void removeStale(const fs::path& folder, const std::string& pattern,
 }  // namespace
 
 Results::Results(std::string folder, std::span<const Export> formats,
-                 std::span<const Export> superseded)
-    : folder_(std::move(folder)), lock_(folder_), staged_(folder_, "root") {
+                 std::span<const Export> superseded, std::vector<Topic> topics)
+    : folder_(std::move(folder)),
+      topics_(std::move(topics)),
+      lock_(folder_),
+      staged_(folder_, "root") {
   StagedFiles::clearLeftovers(folder_);
   for (const Export format : formats) writers_.push_back(makeWriter(format));
   writingCount_ = writers_.size();
@@ -40,9 +45,9 @@ Results::Results(std::string folder, std::span<const Export> formats,
 
 std::unique_ptr<TableWriter> Results::makeWriter(Export format) {
   if (format == Export::Text) return std::make_unique<TextWriter>(staged_);
-  if (format != Export::Db) {
-    throw UsageError(tr("--export_type takes db and text", "--export_type 仅支持 db 和 text"));
-  }
+  if (format == Export::Notebook) return std::make_unique<NotebookWriter>(staged_, topics_);
+  if (format == Export::Xlsx) return std::make_unique<XlsxWriter>(staged_, topics_);
+  if (format == Export::Hdf5) return makeHdf5Writer(folder_, staged_);
   auto writer = std::make_unique<DatabaseWriter>(folder_, staged_);
   database_ = writer.get();
   return writer;
@@ -57,6 +62,7 @@ void Results::finish() {
 }
 
 Published Results::publish(const Owned& owned, std::span<const std::string> writtenByOthers) {
+  for (const auto& writer : writers_) writer->carryOver(owned);
   for (const auto& writer : writers_) writer->commit(owned);
   Published published{staged_.publish(), {}};
   std::vector<std::string>& files = published.files;

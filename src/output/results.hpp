@@ -9,6 +9,7 @@
 #include "model/result_sink.hpp"
 #include "output/folder_lock.hpp"
 #include "output/table_writer.hpp"
+#include "output/topic.hpp"
 #include "rankscope/settings.hpp"
 #include "support/staged_files.hpp"
 
@@ -24,8 +25,9 @@ struct Published {
 class Results final : public ResultSink {
  public:
   /// Takes `folder` for this run, or throws `Error`. `superseded` are formats in which nothing is
-  /// written, but whose earlier results this run makes stale.
-  Results(std::string folder, std::span<const Export> formats, std::span<const Export> superseded);
+  /// written, but whose earlier results this run makes stale. Notebooks need the text format.
+  Results(std::string folder, std::span<const Export> formats, std::span<const Export> superseded,
+          std::vector<Topic> topics = {});
 
   void append(const Table& rows) override;
   std::string stageFile(std::string_view relative) override { return staged_.stage(relative); }
@@ -39,6 +41,7 @@ class Results final : public ResultSink {
   std::unique_ptr<TableWriter> makeWriter(Export format);
 
   std::string folder_;
+  std::vector<Topic> topics_;
   FolderLock lock_;
   StagedFiles staged_;
   std::vector<std::unique_ptr<TableWriter>> writers_;  ///< those that write come first

@@ -12,6 +12,7 @@ namespace rankscope::output {
 struct ShownColumn {
   std::size_t index = 0;  ///< in the schema
   std::string heading{};
+  std::string unit{};
   double divisor = 1;
   bool mergesRuns = false;
 

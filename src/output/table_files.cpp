@@ -6,7 +6,7 @@
 namespace rankscope {
 
 void writeCsv(const std::string& path, const Table& table) {
-  output::CsvFile file(path, table.schema());
+  output::CsvFile file(path, output::textColumns(table.schema()));
   file.append(table);
   file.close();
 }

@@ -29,6 +29,8 @@ class TableWriter {
   virtual void append(const Table& rows) = 0;
   /// Completes the staged files.
   virtual void finish() = 0;
+  /// Adds to a staged file what its predecessor holds of other analyses.
+  virtual void carryOver(const Owned& /*owned*/) {}
   /// Just before the staged files are renamed: the place to update what is shared with other runs.
   virtual void commit(const Owned& /*owned*/) {}
   /// The files that this format makes of an owned table, which are removed unless written again.

@@ -4,6 +4,7 @@
 
 #include "output/workbook.hpp"
 #include "rankscope/text.hpp"
+#include "support/thread_pool.hpp"
 
 namespace rankscope::output {
 namespace {
@@ -58,7 +59,7 @@ void writeWhole(const std::string& path, const TableStream& table) {
   if (isWorkbook(table.schema->textFile)) {
     return writeSheets(path, {{"Sheet1", textColumns(*table.schema), table}});
   }
-  CsvFile file(path, *table.schema);
+  CsvFile file(path, textColumns(*table.schema));
   table.read([&](const Table& rows) { file.append(rows); });
   file.close();
 }
@@ -78,14 +79,17 @@ void TextWriter::append(const Table& rows) {
   } else if (isWorkbook(name)) {
     spool_.append(name, rows);
   } else {
-    open_.try_emplace(name, staged_.stage(name), rows.schema()).first->second.append(rows);
+    open_.try_emplace(name, staged_.stage(name), textColumns(rows.schema()))
+        .first->second.append(rows);
   }
 }
 
 void TextWriter::finish() {
   for (auto& entry : open_) entry.second.close();
   spool_.drain([&](const std::map<std::string, TableStream>& files) {
-    for (const auto& [name, table] : files) writeWhole(staged_.stage(name), table);
+    const std::vector<std::pair<std::string, TableStream>> all(files.begin(), files.end());
+    parallelFor(all.size(),
+                [&](std::size_t i) { writeWhole(staged_.stage(all[i].first), all[i].second); });
   });
 }
 

@@ -3,6 +3,7 @@
 #include <xlsxwriter.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <filesystem>
 #include <memory>
@@ -50,7 +51,22 @@ class Workbook {
                 tr("check the disk and its free space", "请检查磁盘及其剩余空间"), path_);
   }
 
-  void close() { check(workbook_close(book_.release())); }
+  /// libxlsxwriter does not look whether writing to its temporary files succeeded.
+  void endSheet(lxw_worksheet* sheet) {
+    std::FILE* rows = sheet->optimize_tmpfile;
+    if (std::fflush(rows) != 0 || std::ferror(rows) != 0) throwWriteError(path_);
+    xmlBytes_ += ftello(rows);
+  }
+
+  void close() {
+    constexpr off_t kZipLimit = off_t{3} << 30;
+    book_->options.use_zip64 = xmlBytes_ > kZipLimit ? LXW_TRUE : LXW_FALSE;
+    errno = 0;
+    const lxw_error status = workbook_close(book_.release());
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO)
+      throwWriteError(path_);
+    check(status);
+  }
 
   lxw_format* heading = nullptr;
   lxw_format* wrapped = nullptr;
@@ -59,6 +75,7 @@ class Workbook {
   std::string path_;
   std::unique_ptr<lxw_workbook, void (*)(lxw_workbook*)> book_{nullptr, lxw_workbook_free};
   SheetNames names_;
+  off_t xmlBytes_ = 0;
 };
 
 /// One worksheet, filled from top to bottom.
@@ -91,6 +108,7 @@ class Page {
       worksheet_set_column(page_, column, column, width, nullptr);
     }
     if (!states_.empty()) worksheet_autofilter(page_, 0, 0, lastRow_, states_.size() - 1);
+    book_.endSheet(page_);
   }
 
  private:

@@ -10,10 +10,13 @@
 namespace rankscope {
 namespace {
 
-bool hasRequiredOptions(const AnalysisInfo& info, const Options& given) {
-  return std::all_of(info.options.begin(), info.options.end(), [&](const OptionSpec& option) {
-    return !option.required || given.has(option.name);
-  });
+constexpr std::string_view kEverything = "everything";
+
+const OptionSpec* missingOption(const AnalysisInfo& info, const Options& given) {
+  for (const OptionSpec& option : info.options) {
+    if (option.required && !given.has(option.name)) return &option;
+  }
+  return nullptr;
 }
 
 void select(const std::string& name, std::vector<std::string>& selected) {
@@ -58,9 +61,9 @@ std::vector<std::string> selectAnalyses(const std::vector<std::string>& modes,
   for (const std::string& mode : modes) {
     if (cluster::isMode(mode)) {
       for (const std::string& name : cluster::analysesOf(mode, settings)) select(name, selected);
-    } else if (mode == "everything") {
+    } else if (mode == kEverything) {
       for (const AnalysisInfo* info : allAnalyses()) {
-        if (!info->category.empty() && hasRequiredOptions(*info, settings.options)) {
+        if (!info->category.empty() && missingOption(*info, settings.options) == nullptr) {
           select(info->name, selected);
         }
       }
@@ -70,6 +73,31 @@ std::vector<std::string> selectAnalyses(const std::vector<std::string>& modes,
   }
   dropTwins(selected, settings);
   return selected;
+}
+
+std::vector<Notice> recipesLeftOut(const std::vector<std::string>& modes, const Options& given) {
+  std::vector<Notice> notes;
+  if (std::count(modes.begin(), modes.end(), kEverything) == 0) return notes;
+  for (const AnalysisInfo* info : allAnalyses()) {
+    const OptionSpec* option = missingOption(*info, given);
+    if (info->category.empty() || option == nullptr) continue;
+    notes.push_back({.severity = Severity::Note,
+                     .cause = tr("{} is left out", "未运行 {}", info->name),
+                     .remedy = tr("give --{} to run it", "请指定 --{} 以运行", option->name)});
+  }
+  return notes;
+}
+
+std::vector<output::Topic> topicsOf(const std::vector<std::string>& analyses) {
+  std::vector<output::Topic> topics{
+      {"cluster_analysis", "Step times, communication and the verdict on a cluster"}};
+  for (const std::string& name : analyses) {
+    const AnalysisInfo& info = *findAnalysis(name);
+    if (!info.category.empty()) topics.push_back({name, info.summary});
+    std::vector<Schema>& tables = (info.category.empty() ? topics.front() : topics.back()).tables;
+    tables.insert(tables.end(), info.tables.begin(), info.tables.end());
+  }
+  return topics;
 }
 
 void checkOptions(const std::vector<std::string>& analyses, const Settings& settings) {

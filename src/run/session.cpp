@@ -64,6 +64,10 @@ void dealWithInsightCache(const Settings& settings, output::Owned& owned, Outcom
 void analyse(engine::Engine& engine, const Request& request, Outcome& outcome) {
   Settings settings = request.settings;
   checkOptions(selectAnalyses(request.modes, settings), settings);
+  if (settings.exportsAs(Export::Notebook) && !settings.exportsAs(Export::Text)) {
+    settings.exports.push_back(Export::Text);
+  }
+  outcome.notices = recipesLeftOut(request.modes, settings.options);
   const engine::Catalog catalog = engine.discover(settings, outcome.notices);
 
   // Insight takes a folder for db or text by what it holds, so the default result of a cluster
@@ -76,7 +80,8 @@ void analyse(engine::Engine& engine, const Request& request, Outcome& outcome) {
     }
   }
   const std::vector<std::string> selected = selectAnalyses(request.modes, settings);
-  output::Results results(resultsFolder(settings), settings.exports, superseded);
+  output::Results results(resultsFolder(settings), settings.exports, superseded,
+                          topicsOf(selected));
   engine::JobResult job =
       engine.run(catalog, {settings, selected, &results, request.onProgress}, outcome.notices);
 

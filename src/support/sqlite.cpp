@@ -151,6 +151,22 @@ Database Database::createForLoading(const std::string& path) {
   return database;
 }
 
+Database Database::inMemory() {
+  return {"memory", "?mode=memory", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE};
+}
+
+void Database::attachReadOnly(const std::string& path, std::string_view name) {
+  const std::string uri =
+      fileUri(path, hasWriteAheadLog(path) ? "?mode=ro&vfs=unix-none" : "?mode=ro&immutable=1");
+  sqlite3_db_config(handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  execute("PRAGMA locking_mode = EXCLUSIVE");
+  try {
+    prepare("ATTACH ? AS ?").bind(0, uri).bind(1, name).run();
+  } catch (const Error& failure) {
+    throw Error(failure.cause(), failure.remedy(), path);
+  }
+}
+
 void Database::execute(const std::string& sql) {
   if (sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {
     fail(handle(), path_);

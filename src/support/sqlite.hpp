@@ -68,6 +68,10 @@ class Database {
   /// A file that does not exist yet, for loading at full speed: it has no journal, and is
   /// worthless until `close` has returned.
   static Database createForLoading(const std::string& path);
+  static Database inMemory();
+
+  /// Adds the file's tables under `name`, with the guarantees of `openReadOnly`.
+  void attachReadOnly(const std::string& path, std::string_view name);
 
   void execute(const std::string& sql);
   Statement prepare(const std::string& sql) const;

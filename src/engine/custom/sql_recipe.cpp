@@ -1,0 +1,163 @@
+#include "engine/custom/sql_recipe.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "engine/custom/sql_query.hpp"
+#include "engine/custom/sql_view.hpp"
+#include "engine/dump_analysis.hpp"
+#include "rankscope/strings.hpp"
+
+namespace rankscope::engine {
+namespace {
+
+/// An SQL expression has no declared type, so a column's follows from the values of all ranks.
+struct Shape {
+  std::size_t rowCount = 0;
+  /// Each with the widest kind that it holds: text is wider than real, and real than integer.
+  std::vector<std::pair<std::string, Cell::Kind>> columns;
+
+  void add(const Shape& more) {
+    rowCount += more.rowCount;
+    for (const auto& column : more.columns) {
+      const auto known = std::ranges::find_if(
+          columns, [&](const auto& ours) { return equalsIgnoringCase(ours.first, column.first); });
+      if (known == columns.end()) {
+        columns.push_back(column);
+      } else {
+        known->second = std::max(known->second, column.second);
+      }
+    }
+  }
+  void serialize(auto& archive) { archive(rowCount, columns); }
+};
+
+Shape shapeOf(const Table& rows) {
+  Shape shape{rows.rowCount(), {}};
+  for (const Column& column : rows.schema().columns) {
+    Cell::Kind widest = Cell::Kind::Null;
+    for (std::size_t row = 0; row < rows.rowCount(); ++row) {
+      widest = std::max(widest, rows.at(row, shape.columns.size()).kind());
+    }
+    shape.columns.emplace_back(column.name, widest);
+  }
+  return shape;
+}
+
+Column columnOf(const std::string& name, Cell::Kind widest) {
+  Column column{name, widest == Cell::Kind::Integer ? ColumnType::Integer
+                      : widest == Cell::Kind::Real  ? ColumnType::Real
+                                                    : ColumnType::Text};
+  for (const char* unit : {"ns", "us", "ms"}) {
+    if (name.ends_with(std::string("_") + unit)) column.unit = unit;
+  }
+  return column;
+}
+
+/// Rows wait with the workers until the root knows the columns.
+class SqlRecipe final : public DumpAnalysis {
+ public:
+  SqlRecipe(RecipeFile file, TableSchema table, std::optional<StepId> step)
+      : file_(std::move(file)), table_(std::move(table)), step_(step) {}
+
+  void mapFiles(const input::Dump& dump, WorkerEmitter& out) const override {
+    if (dump.files.profilerDb.empty() && dump.files.analysisDb.empty()) return;
+    const sqlite::Database database = openSqlView(dump, step_);
+    try {
+      const Table rows = runQuery(database, file_.sql);
+      out.toRoot(shapeOf(rows));
+      out.toOwner(fmt::format("{:010}", dump.rank), rows);
+    } catch (const Error& failure) {
+      throw Error(failure.cause(), failure.remedy(), file_.path);
+    }
+  }
+
+  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
+    const Message& message = gathered.messages.front();
+    const auto found = message.as<Table>();
+    Table rows(declareTable(unpack<TableSchema>(gathered.request)));
+    const std::vector<Column>& all = rows.schema().columns;
+    std::vector<std::size_t> places;
+    for (const Column& column : found.schema().columns) {
+      const auto isSame = [&](const Column& c) { return equalsIgnoringCase(c.name, column.name); };
+      places.push_back(std::ranges::find_if(all, isSame) - all.begin());
+    }
+    std::vector<Cell> cells(all.size());
+    cells[0] = message.rank;
+    for (std::size_t row = 0; row < found.rowCount(); ++row) {
+      for (std::size_t i = 0; i < places.size(); ++i) cells[places[i]] = found.at(row, i);
+      rows.addRow(cells);
+    }
+    out.emit(std::move(rows));
+  }
+
+  void reduce(Cluster& cluster) override {
+    reportRanksWithoutDatabase(cluster);
+    Shape shape;
+    for (const Message& summary : cluster.summaries()) shape.add(summary.as<Shape>());
+    TableSchema table = table_;
+    for (const auto& [name, widest] : shape.columns)
+      table.columns.push_back(columnOf(name, widest));
+    cluster.combine(pack(table));
+    cluster.say(tr("{}: {} rows from {} ranks", "{}：{} 行，来自 {} 个 rank", table.name,
+                   shape.rowCount, cluster.summaries().size()));
+  }
+
+ private:
+  void reportRanksWithoutDatabase(Cluster& cluster) const {
+    const Text remedy =
+        tr("profile with export_type=ExportType.Db", "请设置 export_type=ExportType.Db 采集");
+    const auto isText = [](const RankInfo& rank) { return rank.format == DumpFormat::Text; };
+    if (cluster.summaries().empty()) {
+      if (!std::ranges::all_of(cluster.ranks(), isText)) {
+        throw CannotRun(tr("it failed on every rank", "所有 rank 均失败"));
+      }
+      throw CannotRun(tr("the dumps have no database", "数据中没有数据库"), remedy);
+    }
+    for (const RankInfo& rank : cluster.ranks()) {
+      if (!isText(rank)) continue;
+      cluster.notify(
+          {.rank = rank.rank,
+           .cause = tr("left out of {}: no database", "未计入 {}：没有数据库", table_.name),
+           .remedy = remedy});
+    }
+  }
+
+  RecipeFile file_;
+  TableSchema table_;
+  std::optional<StepId> step_;
+};
+
+std::string nameOfRecipe(const std::string& path) {
+  std::string name = std::filesystem::path(path).stem();
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return c < 0x80 && c != '-' && std::isalnum(c) == 0; }, '_');
+  return name;
+}
+
+std::string openingComment(std::string_view sql) {
+  const std::string_view line = sql.substr(0, sql.find('\n'));
+  const std::size_t dashes = line.find("--");
+  return dashes == std::string_view::npos ? "" : std::string(trimmed(line.substr(dashes + 2)));
+}
+
+}  // namespace
+
+AnalysisInfo sqlRecipe(const RecipeFile& file) {
+  checkSqlText(file.sql);
+  const std::string name = nameOfRecipe(file.path);
+  const TableSchema table{
+      .name = name,
+      .meaning = "A row of the query",
+      .columns = {{"rank", ColumnType::Integer, "", "The rank whose database gave the row"}},
+      .textFile = fmt::format("{0}/{0}.csv", name)};
+  return {.name = name,
+          .summary = openingComment(file.sql),
+          .tables = {declareTable(table)},
+          .create = [file, table](const Settings& settings) {
+            return std::make_unique<SqlRecipe>(file, table, settings.step);
+          }};
+}
+
+}  // namespace rankscope::engine

@@ -1,0 +1,132 @@
+"""Loads and plots rankscope's tables for stats.ipynb. Needs pandas and Matplotlib."""
+
+import functools
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+ROWS_SHOWN = 20
+SERIES_SHOWN = 8
+LABEL_WIDTH = 60
+
+
+def load(path, text):
+    """Reads a CSV file. The columns in `text` stay text, as a group id like 007 must."""
+    return pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False,
+                       na_values=[""], encoding_errors="replace", low_memory=False)
+
+
+def _literal(text):
+    """Matplotlib reads what lies between dollar signs as mathematics."""
+    short = text if len(text) <= LABEL_WIDTH else text[:LABEL_WIDTH - 3] + "..."
+    return short.replace("$", r"\$")
+
+
+def _names(table, labels):
+    first, *rest = (table[label].fillna("").astype(str) for label in labels)
+    return first.str.cat(rest, sep=" ") if rest else first
+
+
+def _axis_title(column, unit):
+    return _literal(column if unit.lower() in column.lower() else f"{column} ({unit})")
+
+
+def _numbers(table, *columns):
+    """The rows that have a finite number in each of `columns`."""
+    table = table.copy()
+    for column in columns:
+        table[column] = pd.to_numeric(table[column], errors="coerce")
+        table = table[table[column].abs() < float("inf")]
+    return table
+
+
+def _plot(draw):
+    """Gives `draw` a new figure's axes and shows it. `draw` returns False if it had no rows."""
+    @functools.wraps(draw)
+    def show(table, *args, **kwargs):
+        figure, axes = plt.subplots(figsize=(10, 5))
+        if draw(axes, table, *args, **kwargs) is False:
+            plt.close(figure)
+            print("No rows to plot.")
+        else:
+            plt.show()
+    return show
+
+
+def _bars(axes, names, values, title):
+    axes.barh(range(len(values)), values)
+    axes.set_yticks(range(len(values)), [_literal(name) for name in names])
+    axes.invert_yaxis()
+    axes.set_xlabel(title)
+    return len(values) > 0
+
+
+@_plot
+def counts(axes, table, labels):
+    """How often the most frequent values of `labels` occur."""
+    found = _names(table, labels).value_counts().head(ROWS_SHOWN)
+    return _bars(axes, found.index, found.to_numpy(), "rows")
+
+
+@_plot
+def largest(axes, table, labels, value, unit=""):
+    """The rows with the largest `value`."""
+    top = _numbers(table, value).nlargest(ROWS_SHOWN, value)
+    return _bars(axes, _names(top, labels), top[value].to_numpy(), _axis_title(value, unit))
+
+
+@_plot
+def spread(axes, table, labels, box, value, unit=""):
+    """Minimum, quartiles and maximum, the columns in `box`, of the rows with the largest `value`."""
+    top = _numbers(table, value, *box).nlargest(ROWS_SHOWN, value)[::-1]
+    if top.empty:
+        return False
+    parts = ["whislo", "q1", "med", "q3", "whishi"]
+    axes.bxp([dict(zip(parts, row), label=_literal(name))
+              for name, row in zip(_names(top, labels), top[box].to_numpy())],
+             vert=False, showfliers=False)
+    if top[box[0]].min() > 0:
+        axes.set_xscale("log")
+    axes.set_xlabel(unit)
+    axes.set_title(f"Minimum, quartiles and maximum of the rows with the largest {_literal(value)}")
+    return True
+
+
+@_plot
+def by_rank(axes, table, rank, labels, value, unit=""):
+    """Every row's `value` over its rank, the series with the largest sums each in a colour."""
+    table = _numbers(table, rank, value)
+    if table.empty:
+        return False
+    names = _names(table, labels) if labels != [rank] else pd.Series(value, index=table.index)
+    shown = table[value].abs().groupby(names).sum().nlargest(SERIES_SHOWN).index
+    series = [(_literal(name), table[names == name], None) for name in shown]
+    series.append(("others", table[~names.isin(shown)], "lightgrey"))
+    drawn = {name: axes.plot(rows[rank], rows[value], "o", markersize=4, color=colour,
+                             zorder=1 if colour else 2)[0]
+             for name, rows, colour in series if not rows.empty}
+    axes.legend(drawn.values(), [f" {name}" for name in drawn], loc="upper left",
+                bbox_to_anchor=(1, 1))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="rank", ylabel=_axis_title(value, unit))
+    return True
+
+
+@_plot
+def links(axes, table, source, destination, value, unit=""):
+    """The median `value` of each link between two different ranks."""
+    table = _numbers(table, source, destination, value)
+    table = table[table[source] != table[destination]]
+    if table.empty:
+        return False
+    medians = table.groupby([source, destination], as_index=False)[value].median()
+    rank_count = medians[[source, destination]].to_numpy().max() + 1
+    marks = axes.scatter(medians[destination], medians[source], c=medians[value], marker="s",
+                         s=max(4, (200 / rank_count) ** 2), linewidths=0)
+    axes.figure.colorbar(marks, label=f"median {_axis_title(value, unit)}")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="receiving rank", ylabel="sending rank", aspect="equal",
+             xlim=(-0.5, rank_count - 0.5), ylim=(rank_count - 0.5, -0.5))
+    return True
