@@ -19,6 +19,7 @@ BUILD_PACKAGES=(
   libsimdjson-dev
   libsqlite3-dev
   libxlsxwriter-dev
+  libyaml-cpp-dev
   ninja-build
   nlohmann-json3-dev
   openmpi-bin

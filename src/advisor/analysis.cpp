@@ -1,24 +1,135 @@
-#include "advisor/advice.hpp"
+// The advisor on the engine: workers examine every rank, and the root merges their digests.
+#include <algorithm>
+#include <mutex>
+
+#include "advisor/digest.hpp"
+#include "advisor/report_builder.hpp"
 #include "rankscope/registry.hpp"
+#include "rankscope/topology.hpp"
 
 namespace rankscope::advisor {
 namespace {
 
-class Advisor : public Analysis {
+/// Of each check and kind, the costliest hit that this process has seen. Most findings show that
+/// one, so on the root it spares reading the rank again.
+class CostliestHits {
  public:
-  Report report;
+  void offer(HitKey key, Hit hit) {
+    const std::lock_guard lock(mutex_);
+    const auto [place, isNew] = hits_.try_emplace({key.second, hit.kind});
+    auto& [rank, kept] = place->second;
+    if (isNew || std::pair(-hit.stakeNs, key.first) < std::pair(-kept.stakeNs, rank)) {
+      place->second = {key.first, std::move(hit)};
+    }
+  }
+
+  std::map<HitKey, Hit> take() {
+    std::map<HitKey, Hit> hits;
+    for (auto& [key, kept] : std::exchange(hits_, {})) {
+      hits.emplace(HitKey(kept.first, key.first), std::move(kept.second));
+    }
+    return hits;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::pair<std::size_t, std::string>, std::pair<int, Hit>> hits_;
 };
 
-const Registration<Advisor> all({.name = analysisFor(Scope::All), .options = checkOptions()});
-const Registration<Advisor> computation({.name = analysisFor(Scope::Computation),
-                                         .options = checkOptions()});
-const Registration<Advisor> schedule({.name = analysisFor(Scope::Schedule),
-                                      .options = checkOptions()});
+class Advisor : public Analysis {
+ public:
+  Advisor(Scope scope, const Settings& settings)
+      : checks_(scope, settings.options), onlyStep_(settings.step) {}
+
+  void map(const RankProfile& rank, WorkerEmitter& out) const override {
+    const RankView view = checks_.viewOf(rank);
+    RankDigest digest{.stepNs = view.stepNs()};
+    for (std::size_t check = 0; check < checks_.size(); ++check) {
+      auto [obstacle, hit, summary] = checks_.run(check, view);
+      if (obstacle && obstacle->severity == Severity::Unreadable) out.notify(*obstacle);
+      CheckDigest& brief = digest.checks.emplace_back(
+          CheckDigest{.obstacle = std::move(obstacle), .summary = std::move(summary)});
+      if (!hit) continue;
+      brief.fired = true;
+      brief.kind = hit->kind;
+      brief.stakeNs = hit->stakeNs;
+      brief.steps = hit->found.steps;
+      costliest_.offer({rank.info.rank, check}, std::move(*hit));
+    }
+    out.toRoot(digest);
+  }
+
+  void revisit(const RankProfile& rank, std::string_view request,
+               WorkerEmitter& out) const override {
+    const RankView view = checks_.viewOf(rank);
+    for (const auto& [wanted, check] : unpack<std::vector<HitKey>>(request)) {
+      if (wanted != rank.info.rank) continue;
+      if (const auto hit = checks_.run(check, view).hit) out.toRoot(std::pair(check, *hit));
+    }
+  }
+
+  void reduce(Cluster& cluster) override {
+    report_ = buildReport(checks_, cluster, onlyStep_,
+                          [&](const std::vector<HitKey>& keys) { return fetch(keys, cluster); });
+  }
+
+  const Report& report() const { return report_; }
+
+ private:
+  std::map<HitKey, Hit> fetch(std::vector<HitKey> keys, Cluster& cluster) {
+    std::map<HitKey, Hit> hits = costliest_.take();
+    std::erase_if(keys, [&](const HitKey& key) { return hits.contains(key); });
+    if (keys.empty()) return hits;
+
+    std::ranges::sort(keys);
+    std::vector<int> ranks;
+    Parts parts = RankView::kParts;
+    for (const auto& [rank, check] : keys) {
+      if (ranks.empty() || ranks.back() != rank) ranks.push_back(rank);
+      parts |= checks_.info(check).needs | checks_.info(check).wants;
+    }
+    for (const Message& reply : cluster.revisit(ranks, parts, pack(keys))) {
+      auto [check, hit] = reply.as<std::pair<std::size_t, Hit>>();
+      hits.emplace(HitKey(reply.rank, check), std::move(hit));
+    }
+    return hits;
+  }
+
+  Checklist checks_;
+  std::optional<StepId> onlyStep_;
+  mutable CostliestHits costliest_;
+  Report report_;
+};
+
+template <Scope scope>
+struct ScopedAdvisor final : Advisor {
+  explicit ScopedAdvisor(const Settings& settings) : Advisor(scope, settings) {}
+};
+
+// Checks may register later than this file does, so it cannot ask them what they read. A test does.
+constexpr Parts kCommonParts = RankView::kParts | Part::OpSummaries | Part::KernelCounters |
+                               Part::Tasks | Part::CannCalls | Part::FrameworkCalls |
+                               Part::CallStacks;
+constexpr Parts kComputationParts = kCommonParts | Part::Frequencies | Part::Hardware;
+constexpr Parts kScheduleParts = kCommonParts | Part::GcPauses;
+
+AnalysisInfo infoOf(Scope scope, Parts wants) {
+  return {
+      .name = analysisFor(scope), .wants = wants, .options = checkOptions(), .after = {kTopology}};
+}
+
+const Registration<ScopedAdvisor<Scope::All>> all(infoOf(Scope::All, kComputationParts |
+                                                                         kScheduleParts |
+                                                                         Part::CommTasks));
+const Registration<ScopedAdvisor<Scope::Computation>> computation(infoOf(Scope::Computation,
+                                                                         kComputationParts));
+const Registration<ScopedAdvisor<Scope::Schedule>> schedule(infoOf(Scope::Schedule,
+                                                                   kScheduleParts));
 
 }  // namespace
 
 const Report& reportOf(const Finding& finding) {
-  if (const auto* advisor = finding.as<Advisor>()) return advisor->report;
+  if (const auto* advisor = finding.as<Advisor>()) return advisor->report();
   throw Error(finding.obstacle.cause, finding.obstacle.remedy, finding.obstacle.file);
 }
 

@@ -1,4 +1,6 @@
 #include "advisor/advice.hpp"
+#include "advisor/checklist.hpp"
+#include "advisor/rules/sources.hpp"
 
 namespace rankscope::advisor {
 
@@ -15,6 +17,8 @@ const std::vector<OptionSpec>& checkOptions() {
 }
 
 Options withEnvironment(Options options) {
+  options.add(kResolvedRules, pack(rulesOf(options)));
+  const Checklist readsEveryRule(Scope::All, options);
   return options;
 }
 

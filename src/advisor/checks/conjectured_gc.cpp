@@ -1,0 +1,108 @@
+// Long gaps on the device in which the host did not call CANN either.
+#include "advisor/check.hpp"
+#include "advisor/checks/shared/host_stalls.hpp"
+
+namespace rankscope::advisor {
+namespace {
+
+/// What the host is known to have done in one gap.
+struct Gap {
+  HostEvent event;
+  Ns aclTime = 0;
+  std::int64_t aclCalls = 0;
+};
+
+void addAclCall(std::vector<Gap>& gaps, Interval call) {
+  auto gap =
+      std::ranges::upper_bound(gaps, call.start, {}, [](const Gap& g) { return g.event.span.end; });
+  for (; gap != gaps.end() && gap->event.span.start < call.end; ++gap) {
+    ++gap->aclCalls;
+    gap->aclTime +=
+        std::min(call.end, gap->event.span.end) - std::max(call.start, gap->event.span.start);
+  }
+}
+
+StepId stepAround(const RankView& rank, Interval span) {
+  const Ns middle = span.start + span.length() / 2;
+  const auto later = std::ranges::upper_bound(rank->stepWindows, middle, {},
+                                              [](const StepWindow& w) { return w.span.start; });
+  return later == rank->stepWindows.begin() ? kNoStep : later[-1].step;
+}
+
+class ConjecturedGc final : public Check {
+ public:
+  explicit ConjecturedGc(const Rule& rules)
+      : minGap_(rules["min_gap_us"].duration()),
+        maxAclShare_(rules["max_acl_share"].number()),
+        maxCallsPerUs_(rules["max_acl_calls_per_us"].number()) {}
+
+  std::optional<Hit> examine(const RankView& rank) const override {
+    if (!rank->gcPauses.empty()) {
+      throw Inapplicable(tr("collections were recorded, and the check gc examines them",
+                            "数据中已有 GC 记录，由检查项 gc 分析"));
+    }
+    if (std::ranges::count(rank->cannCalls, CannLayer::Acl, &CannCall::layer) == 0) {
+      throw Inapplicable(tr("the dump has no AscendCL calls", "数据中没有 AscendCL 调用"),
+                         settingFor(Part::CommTasks));
+    }
+    const std::vector<Gap> gaps = longGaps(rank);
+    HostEvents silent;
+    for (const Gap& gap : gaps) {
+      const Ns length = gap.event.span.length();
+      if (gap.aclTime < maxAclShare_ * length && gap.aclCalls < maxCallsPerUs_ * length / 1000) {
+        silent.push_back(&gap.event);
+      }
+    }
+    if (silent.empty()) return std::nullopt;
+
+    Hit hit = hitOfStalls(rank, silent);
+    hit.problem =
+        tr("The device stands idle {} times, for {:.3f} ms in all, while the host hardly "
+           "calls CANN. Python's garbage collector is the likely cause.",
+           "Device 空闲了 {} 次，共 {:.3f} ms，其间 Host 几乎没有调用 CANN，很可能是 "
+           "Python 垃圾回收所致。",
+           silent.size(), msOf(hit.found.time));
+    hit.remedies = tameCollector();
+    hit.remedies.push_back(tr("To confirm the cause, profile with gc_detect_threshold=1.",
+                              "如需确认原因，请设置 gc_detect_threshold=1 重新采集。"));
+    listLongest(rank, std::move(silent), Text::verbatim("ConjecturedGcAnalysis"), hit);
+    return hit;
+  }
+
+ private:
+  /// Less those that the host mostly spent in the dataloader.
+  std::vector<Gap> longGaps(const RankView& rank) const {
+    const IntervalSet idle = (rank.computing() | IntervalSet::covering(rank->commOps)).gaps();
+    std::vector<Gap> gaps;
+    for (const Interval span : idle.intervals()) {
+      if (span.length() > minGap_) gaps.push_back({{span, stepAround(rank, span)}});
+    }
+    if (gaps.empty()) return gaps;
+
+    std::vector<Interval> fetches;
+    for (const HostEvent* call : dataloaderCalls(rank)) fetches.push_back(call->span);
+    const IntervalSet loading(std::move(fetches));
+    std::erase_if(gaps, [&](const Gap& gap) {
+      return loading.clippedTo(gap.event.span).length() > gap.event.span.length() / 2;
+    });
+    for (const CannCall& call : rank->cannCalls) {
+      if (call.layer == CannLayer::Acl) addAclCall(gaps, call.span);
+    }
+    return gaps;
+  }
+
+  Ns minGap_;
+  double maxAclShare_;
+  double maxCallsPerUs_;
+};
+
+const CheckRegistration<ConjecturedGc> registration({
+    .name = "conjectured_gc",
+    .dimension = Dimension::Schedule,
+    .title = Text::verbatim("Conjectured Gc"),
+    .needs = Part::Kernels | Part::CannCalls,
+    .wants = Part::GcPauses | Part::FrameworkCalls,
+});
+
+}  // namespace
+}  // namespace rankscope::advisor

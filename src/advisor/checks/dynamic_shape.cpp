@@ -1,0 +1,43 @@
+// A model none of whose kernels was built for fixed shapes.
+#include "advisor/check.hpp"
+#include "advisor/checks/shared/host_stalls.hpp"
+#include "rankscope/strings.hpp"
+
+namespace rankscope::advisor {
+namespace {
+
+class DynamicShape final : public Check {
+ public:
+  std::optional<Hit> examine(const RankView& rank) const override {
+    rank.requireOfKernels([](const Kernel& k) { return static_cast<bool>(k.state); },
+                          tr("static or dynamic state", "动静态 shape 状态"));
+    BySymbol isStatic(rank->strings,
+                      [](std::string_view state) { return equalsIgnoringCase(state, "static"); });
+    Hit hit{.remedies = {avoidCompiling()}, .examined = rank.deviceTime()};
+    for (const Kernel& kernel : rank->kernels) {
+      if (isStatic(kernel.state)) return std::nullopt;
+      if (kernel.state) hit.found.add(kernel);
+    }
+    const Hit compiling = hitOfStalls(rank, cannCallsNamed(rank, kCompileCall));
+    hit.stakeNs = compiling.stakeNs;
+    hit.problem =
+        tr("All {} kernels whose state is recorded have dynamic shapes, so with just-in-time "
+           "compilation each new shape is compiled again. The dump holds {} calls that compile.",
+           "记录了状态的 {} 个算子全部是动态 shape，开启即时编译时每个新 shape "
+           "都会重新编译。数据中有 {} 次编译调用。",
+           hit.found.count, compiling.found.count);
+    return hit;
+  }
+};
+
+const CheckRegistration<DynamicShape> registration({
+    .name = "dynamic_shape",
+    .dimension = Dimension::Computation,
+    .title = {"Operator Dynamic Shape Issues", "动态shape算子"},
+    .needs = Part::Kernels,
+    .wants = Part::CannCalls,
+    .appliesToMindSpore = false,
+});
+
+}  // namespace
+}  // namespace rankscope::advisor

@@ -1,0 +1,74 @@
+#include "advisor/checks/shared/flagged_kernels.hpp"
+
+#include "rankscope/statistics.hpp"
+
+namespace rankscope::advisor {
+namespace {
+
+constexpr std::size_t kNamed = 10;
+
+std::string costliestTypes(const RankView& rank, const std::vector<Row>& rows) {
+  std::vector<Ns> times(rank->strings.size() + 1, -1);
+  std::vector<Symbol> types;
+  for (const Row row : rows) {
+    const Kernel& kernel = rank->kernels[row];
+    const Symbol type = kernel.type ? kernel.type : kernel.name;
+    if (times[type.index()] < 0) {
+      times[type.index()] = 0;
+      types.push_back(type);
+    }
+    times[type.index()] += kernel.span.length();
+  }
+  keepLargest(types, kNamed, [&](Symbol type) { return times[type.index()]; });
+  std::string list;
+  for (const Symbol type : types) appendItem(list, type.view());
+  return list;
+}
+
+}  // namespace
+
+Hit hitOfKernels(const RankView& rank, std::vector<Row>& rows, const Text& problem) {
+  Hit hit{.examined = rank.deviceTime()};
+  for (const Row row : rows) hit.found.add(rank->kernels[row]);
+  hit.problem =
+      problem + tr(" They take {:.3f} ms, {:.2f}% of the time of all operators. Costliest "
+                   "types: {}.",
+                   "共耗时 {:.3f} ms，占全部算子耗时的 {:.2f}%。耗时最多的类型：{}。",
+                   msOf(hit.found.time), 100 * ratio(hit.found.time, hit.examined),
+                   costliestTypes(rank, rows));
+  keepLargest(rows, rank.evidenceRows(), [&](Row row) { return rank->kernels[row].span.length(); });
+  hit.problem += listedOf(rows.size(), hit.found.count);
+  return hit;
+}
+
+void adviseTuning(const RankView& rank, const std::vector<Row>& rows, Hit& hit) {
+  for (const Row row : rows) {
+    const std::string_view name = rank->kernels[row].name.view();
+    if (std::ranges::count(hit.kernelsToTune, name) == 0) hit.kernelsToTune.emplace_back(name);
+    if (hit.kernelsToTune.size() == kNamed) break;
+  }
+  hit.remedies.push_back(
+      tr("Tune the longest of them with AOE: aoe --job_type=2 --model_path=<operator dump> "
+         "--tune_ops_file=<the operator_tuning_file written with this report>.",
+         "请用 AOE 调优其中耗时最长的算子：aoe --job_type=2 --model_path=<算子 dump 目录> "
+         "--tune_ops_file=<随本报告生成的 operator_tuning_file>。"));
+}
+
+Columns tensorColumns() {
+  return {{"input_shapes"},  {"input_data_types"},  {"input_formats"},
+          {"output_shapes"}, {"output_data_types"}, {"output_formats"}};
+}
+
+void addKernelRow(Table& table, std::initializer_list<Cell> before, const Kernel& kernel,
+                  std::initializer_list<Cell> after) {
+  std::vector<Cell> cells;
+  cells.reserve(table.schema().columns.size());
+  cells.assign(before);
+  for (const Tensors& tensors : {kernel.inputs, kernel.outputs}) {
+    cells.insert(cells.end(), {tensors.shapes, tensors.dataTypes, tensors.formats});
+  }
+  cells.insert(cells.end(), after);
+  table.addRow(cells);
+}
+
+}  // namespace rankscope::advisor

@@ -1,0 +1,349 @@
+# The advisor's thresholds and rule tables. A file given with --rules has the same layout and holds
+# only what differs: numbers and lists replace these, and a table (a key that ends in _table) gains
+# or changes entries, or loses one that is set to null.
+#
+# `recoverable` is the part of the wasted time that a remedy is assumed to win back.
+
+disabled: []  # names of checks
+
+report:
+  high_share: 0.05  # of the step at stake, for a finding of high priority
+  medium_share: 0.03
+  outlier_factor: 1.5  # a rank stands out with this many times its peers' stake,
+  outlier_share: 0.01  # if the difference is at least this part of the step
+  evidence_rows: 1000  # listed for one finding
+
+environment:
+  # A variable is found if it is set although `avoid` is `any`, has one of the values `avoid`, is
+  # set to other than `expect`, or, set or not, is below `at_least` or lacks `contains`.
+  # `stalls` lists the values that put the device's free time at stake.
+  variable_table:
+    ASCEND_GLOBAL_LOG_LEVEL:
+      expect: "3"
+      stalls: ["0", "1"]
+      meaning:
+        en: How much CANN logs; below 3 (errors), every operator writes to the log.
+        cn: CANN 的日志级别；低于 3（错误）时每个算子都会写日志。
+      remedy: {en: export ASCEND_GLOBAL_LOG_LEVEL=3, cn: export ASCEND_GLOBAL_LOG_LEVEL=3}
+    HCCL_RDMA_TC:
+      avoid: [any]
+      meaning:
+        en: The traffic class of RDMA packets; one that the switches do not expect costs bandwidth.
+        cn: RDMA 报文的流量类别；与交换机配置不一致会降低带宽。
+      remedy:
+        en: Make sure that HCCL_RDMA_TC is 4 times the network's DSCP value (default 132).
+        cn: 请确认 HCCL_RDMA_TC 等于网络 DSCP 值的 4 倍（默认 132）。
+    HCCL_RDMA_SL:
+      avoid: [any]
+      meaning:
+        en: The service level of RDMA packets; one without flow control loses packets.
+        cn: RDMA 报文的服务等级；所选等级未开启流控时会丢包。
+      remedy:
+        en: Make sure that HCCL_RDMA_SL is the NIC's PFC priority (0 to 7, default 4).
+        cn: 请确认 HCCL_RDMA_SL 等于网卡的 PFC 优先级（0 到 7，默认 4）。
+    ACLNN_CACHE_LIMIT:
+      at_least: 10000
+      meaning:
+        en: How many prepared aclnn operators the host keeps for reuse.
+        cn: Host 侧缓存以供复用的 aclnn 算子个数。
+      remedy:
+        en: If the host holds the device back, export ACLNN_CACHE_LIMIT=100000
+        cn: 若瓶颈在 Host 侧，请执行 export ACLNN_CACHE_LIMIT=100000
+    HOST_CACHE_CAPACITY:
+      at_least: 1
+      meaning:
+        en: How many recent dynamic shapes the host caches, at a cost in memory; 0 caches none.
+        cn: Host 侧缓存的动态 shape 个数，会占用内存；0 表示不缓存。
+      remedy: {en: export HOST_CACHE_CAPACITY=20, cn: export HOST_CACHE_CAPACITY=20}
+    PYTORCH_NPU_ALLOC_CONF:
+      contains: expandable_segments:True
+      meaning:
+        en: The allocator's settings; without expandable segments, device memory fragments.
+        cn: 内存分配器的配置；未开启可扩展内存段时容易产生碎片。
+      remedy:
+        en: Add expandable_segments:True to PYTORCH_NPU_ALLOC_CONF.
+        cn: 请在 PYTORCH_NPU_ALLOC_CONF 中加入 expandable_segments:True。
+    ASCEND_LAUNCH_BLOCKING:
+      avoid: ["1"]
+      stalls: ["1"]
+      meaning:
+        en: Makes the host wait for each kernel, which is meant for debugging.
+        cn: 使 Host 等待每个算子执行完毕，仅用于调试。
+      remedy: {en: export ASCEND_LAUNCH_BLOCKING=0, cn: export ASCEND_LAUNCH_BLOCKING=0}
+    HCCL_ALGO:
+      avoid: [any]
+      meaning:
+        en: Forces one algorithm on collectives, which HCCL otherwise chooses by size and topology.
+        cn: 强制指定集合通信算法；不设置时 HCCL 会按数据量和拓扑自动选择。
+      remedy: {en: unset HCCL_ALGO, cn: unset HCCL_ALGO}
+
+memory_operators:
+  min_total_us: 10000
+  remedy_table:
+    aclMallocMemInner:
+      en: Add expandable_segments:True to PYTORCH_NPU_ALLOC_CONF, so that memory is reused.
+      cn: 请在 PYTORCH_NPU_ALLOC_CONF 中加入 expandable_segments:True，使内存得到复用。
+    aclrtFreePhysical: &frees
+      en: >-
+        Remove calls of torch.npu.empty_cache(). If there are none, memory is nearly full and the
+        allocator is giving it back, so use a smaller batch.
+      cn: 请删除 torch.npu.empty_cache() 调用；若没有该调用，说明内存将满、分配器在归还内存，请减小 batch。
+    aclrtFree: *frees
+
+small_packets:
+  sdma_small_mb: 16
+  rdma_small_mb: 1
+  max_small_share: 0.2
+  recoverable: 0.5
+
+bandwidth_contention:
+  sdma_bandwidth_gb_s: 18
+  min_bandwidth_share: 0.8
+
+retransmission:
+  min_ms: 4000
+
+byte_alignment:
+  alignment_bytes: 512
+  min_bytes: 512
+  recoverable: 0.5
+
+aicpu:
+  min_duration_us: 20
+  # The data types with which an operator runs on the AI Core, by the CANN version from which they
+  # apply. `others` stands for every operator not named; `output` defaults to `input`.
+  type_table:
+    7.0.RC1:
+      cast: &cast {input: float float32 float16 bool int32 uint8 uint32 int64 uint64 dt_bf16}
+      tensorequal: {input: float float32 float16 bool int32 uint8 int8, output: bool}
+      equal: {input: float float32 float16 bool int32 uint8 int8 int64, output: bool}
+      nonzero: {input: float16 bool dt_bf16, output: int64}
+      mul: {input: float float32 float16 bool int32 uint8 uint32 int64 uint64 dt_bf16 int8}
+      others:
+        input: float float32 float16 bool int32 uint8 uint32 int64 uint64 dt_bf16 int8 int16 uint16
+    7.0.0:
+      cast: *cast
+      tensorequal:
+        {input: float float32 float16 bool int32 uint8 int8 dt_bf16 float64, output: bool}
+      equal:
+        {input: float float32 float16 bool int32 uint8 int8 int64 dt_bf16 float64, output: bool}
+      nonzero: {}
+      mul: {input: float float32 float16 bool int32 uint8 int8 int64 dt_bf16 float64 complex64}
+      others:
+        input: >-
+          float float32 float16 bool int32 uint8 int8 int64 dt_bf16 float64 complex64 int16
+          complex128
+  remedy_table:
+    index:
+      en: Replace indexing by a tensor with index_select, or with a multiplication by a mask.
+      cn: 请将张量索引改为 index_select，或改为与掩码相乘。
+    indexput: &indexput
+      en: Replace assignment through a mask or an index tensor with torch.where or masked_fill.
+      cn: 请将通过掩码或索引张量的赋值改为 torch.where 或 masked_fill。
+    indexputv2: *indexput
+    nonzero:
+      en: Avoid nonzero, whose result has no fixed shape, by computing with the mask itself.
+      cn: nonzero 的输出 shape 不固定，请直接用掩码参与计算以避免调用它。
+    argmin:
+      en: Use CANN 7.0.RC1 or later, where ArgMin runs on the AI Core.
+      cn: 请使用 CANN 7.0.RC1 或更高版本，其中 ArgMin 在 AI Core 上执行。
+
+# In these three, a pipe that is busy for at least its share of a kernel's time bounds the kernel.
+cube_performance:
+  min_traffic_mib: 100
+  alignment: 256
+  mac: 0.8
+  mte2: 0.95
+  listed: 5
+  recoverable: 0.25
+
+attention_performance:
+  alignment: 128
+  mte2: 0.8
+  vec: 0.75
+  fixpipe: 0.75
+  listed: 5
+  recoverable: 0.25
+
+vector_performance:
+  min_type_share: 0.01
+  min_type_us: 1000000
+  vec_mte2_mte3: 0.9
+  mte2: 0.7
+  mte3: 0.7
+  vec: 0.7
+  listed: 5
+  recoverable: 0.25
+
+block_dim:
+  ai_cores: 0  # 0 takes the dump's, as with the vector cores
+  vector_cores: 0
+  recoverable: 0.25
+
+no_bound:
+  bound_ratio: 0.8
+  min_duration_us: 20
+  recoverable: 0.25
+
+frequency:
+  min_drop: 0.05
+
+graph_fusion:
+  file_suffix: Build.txt
+  recoverable: 0.5
+  alias_table:
+    MM: MatMul|MatMulV2|BatchMatMul|BatchMatMulV2
+    DX: Conv2DBackpropInputD|Conv2DTransposeD|Deconvolution
+    EW: Relu|Pow|Add|Sub|Mul|Div|Abs|Ceil|Log|Sqrt|Exp|LeakyRelu
+  # Chains of operator types from producer to consumer, in any letter case. `A|B` is either type,
+  # and a leading `A{2}` is two producers.
+  pass_table:
+    FlashAttentionFusionPass: [MM Mul Softmax|SoftmaxV2 MM]
+    FlashAttentionFusionPass_V2: [MM Mul TransData Softmax|SoftmaxV2 MM]
+    BMMStridedSliceDGeluFusionPass: [MM StridedSliceD Relu]
+    BMMConfusionTransposeDFusionPass: [MM ConfusionTransposeD Relu]
+    BMMConfusionTransposeDFusionPass_V2: [MM ConfusionTransposeD]
+    Conv2DAddGroupNormFusionPass: [Conv2D Add GroupNorm]
+    RMSnormAddFusionPass: [RMSnorm Add]
+    ConvToFullyConnectionFusionPass: [Conv]
+    ZConcatv2dFusionPass: [ConcatV2d ConcatV2d]
+    BatchMatMulReduceMeanFusionPass: [MM Add Relu ReduceMean]
+    PadDepthwiseConv2dFusionPass: [PadD DepthwiseConv2D]
+    ConvBatchnormFusionPass: [Conv2d|Conv3d|DepthwiseConv2d Batchnorm]
+    AConv2dMulFusion: [Conv2d|Conv3d Mul]
+    TBEConvAddFusion: [Conv2d|Conv3d Add]
+    ZBNupdateReluV2Conv2DBNreducePass: [BNTrainingUpdate ReluV2 Conv2D BNTrainingReduce]
+    ASplitConv2dConcatPass: [MM Cast]
+    MatMulBiasAddFusionPass: [MM BiasAdd|Add]
+    Conv2DbpInputBiasAddFusionPass: [Conv2DBackpropInput BiasAdd]
+    BatchMatmulV2ReduceFusionPass: [BatchMatMulV2 ReduceSumD]
+    BatchMatmulV2ReduceFusionPass_V2: [BatchMatMulV2 Cast ReduceSumD]
+    Conv3DbpInputBiasAddFusionPass: [Conv3DBackpropInputD BiasAdd]
+    AFullyConnectionReshapePass: [FullyConnection Reshape]
+    GemmTransFusionPass: [Transpose Gemm]
+    Resnet50DbnDwFusionPass: [BNTrainingReduceGrad Conv2DBackpropFilterD]
+    CastReluCastFusionPass: [Cast Relu Cast]
+    PadConv2dFusionPass: [PadD|PadDV3 Conv2D]
+    Conv2DTransposeBatchnormFusionPass: [Conv2dTranspose BatchNorm|BNInference]
+    AvgPoolV2GradFusionPass: [AvgPoolV2Grad]
+    DropOutDoMaskFusionPass: [DropOutDoMaskV3D]
+    ConvCastFusionPass: [Conv2D Cast, SplitV]
+    ConvCastFusionPass_V2: [Conv2D TransData Cast]
+    StridedSliceConcatFusionPass: ["StridedSliceD{2} ConcatD"]
+    AInplaceAddFusionPass: [InplaceAdd]
+    AInplaceSubFusionPass: [InplaceSub]
+    AInplaceUpdateFusionPass: [InplaceUpdate]
+    TbeConv3dElemwisePass: [Conv3D EW]
+    TbeConv3dDxElemwisePass: [Conv3dBackpropInput AddN LeakyReluGrad]
+    TbeConv3dDxElemwisePass_V2: [Conv3dBackpropInput LeakyReluGrad]
+    MatMulDropoutDoMaskV3dFusionPass: [MatMul Dropout_do_mask_v3_d|DropOutDoMaskV3D Add]
+    BatchMatMulDropoutDoMaskV3dFusionPass: [BatchMatMul Dropout_do_mask_v3_d|DropOutDoMaskV3D Add]
+    MatmulReduceSumUbFusion: [BatchMatMul ReduceSum]
+    TbeBatchMatMulElementWiseFusionPass: [BatchMatMul|GEMM EW]
+    ATbeMatMulElemwiseFusionPass: [MatMul|GEMM EW]
+    MatmulConfusiontransposeUbFusion: [MatMul matmul_transpose]
+    TbeFullyconnectionElemwiseDequantFusionPass: [BatchMatMul|MatMul|FullyConnection EW]
+    BatchMatmulConfusiontransposeUbFusion: [BatchMatMul batchmatmul_transpose]
+    TbeConvSigmoidMulQuantFusionPass: [Conv Sigmoid Mul Quant]
+    TbeConv2DReluv2Pass: [Conv2D ReluV2]
+    TbeConvDoubleInFusionPass: [Conv2D EW EW]
+    TbeConv2dAddClipMulDivFusionPass: [Conv2D Add Clip Mul Div]
+    TbeConv2dAddClipMulDivFusionPass_V2: [Conv2D Add Clip Mul]
+    TbeConv2dAddRelu6MulMulFusionPass: [Conv2D|DepthwiseConv2D Add Relu6 Mul Mul]
+    ConvClipByValueFusionPass: [Conv2D EW]
+    TbeAippConvReluMaxpoolingFusion: [Conv2D EW MaxPool|MaxPoolv3]
+    TbeReduceElemwiseFusionPass: [EW CommReduce]
+    TbeReadSelectEltwiseFusionPass: [ReadSelect EW]
+    TbeEltwiseWriteSelectFusionPass: [EW write_select]
+    TbeEltwiseFusionPass: [EW EW]
+    TbeConvBnreduceFusionPass: [Convolution bn_reduce]
+    TbeBnupdateEltwiseFusionPass: [bn_update EW]
+    TbeConv2DBackpropElemwiseFusionPass: [DX Add|ReluGradV2]
+    TbeDxElemwisePass: [DX LeakyRelu|Prelu]
+    TbeConv2dBackpropRequantFusionPass: [DX AscendRequant]
+    TbeDwTransdataFusionPass: ["TransData{2} Conv2DBackpropFilter"]
+    TbeDxTransdataFusionPass: ["TransData{2} Conv2DBackpropInput"]
+    TbeEltwiseCastFusionPass: [Relu|Add|Mul|Sqrt Cast]
+    TbeEltwiseCastFusionPass_V2: [Cast Relu|Add|Mul|Sqrt]
+    TbeConv2DBackpropDequantFusionPass: [DX AscendDequant]
+  # Passes whose first operator must also feed the one at this place in the chain, counted from 0.
+  shortcut_table:
+    TbeConvSigmoidMulQuantFusionPass: 2
+
+affinity_api:
+  recoverable: 0.25
+  # For a CANN version, the newest PyTorch that it offers these APIs to.
+  torch_table:
+    6.3.RC2: 1.11.0
+  # Consecutive aten ops, or an optimizer's `X.step`, by the CANN version from which an API can
+  # replace them. `a|b` is either op, `a?` an optional one, `a{0,2}` up to two. A later version's
+  # entry for the same API replaces the earlier one.
+  sequence_table:
+    6.3.RC2:
+      torch_npu.npu_confusion_transpose:
+        - permute|transpose contiguous? reshape|view
+        - reshape|view contiguous? permute|transpose
+      torch_npu.fast_gelu: [gelu]
+      torch_npu.npu_scaled_masked_softmax: ["softmax mul? masked_fill_|add"]
+      optimizer.clip_grad_norm_fused_: [add reciprocal mul]
+      torch_npu.optim.NpuFusedAdamW: [AdamW.step]
+      torch_npu.optim.NpuFusedSGD: [SGD.step]
+      torch_npu.optim.NpuFusedAdadelta: [Adadelta.step]
+      torch_npu.optim.NpuFusedLamb: [Lamb.step]
+      torch_npu.optim.NpuFusedAdamP: [AdamP.step]
+      torch_npu.optim.NpuFusedBertAdam: [BertAdam.step]
+      torch_npu.optim.NpuFusedRMSprop: [RMSprop.step]
+      torch_npu.optim.NpuFusedRMSpropTF: [RMSpropTF.step]
+      torch_npu.optim.NpuFusedAdam: [Adam.step]
+    7.0.RC1:
+      torch_npu.npu_fusion_attention:
+        - matmul add? mul? masked_fill_|add? softmax dropout? matmul
+      torch_npu.npu_rotary_mul:
+        - chunk|slice neg cat mul{0,2} add
+    7.0.0:
+      torch_npu.npu_rms_norm:
+        - pow? mean? add? rsqrt mul type_as?
+      torch_npu.npu_swiglu:
+        - slice|chunk silu mul
+        - slice|chunk mul silu
+        - slice|chunk sigmoid mul mul
+        - slice|chunk mul sigmoid mul
+        - slice|chunk mul mul sigmoid
+    8.0.RC1:
+      torch_npu.npu_geglu: [slice|chunk gelu mul, slice|chunk mul gelu]
+      torch_npu.npu_group_norm_silu: [group_norm silu]
+      torch.addmm: [mul mul add]
+      torch_npu.npu_add_layer_norm: [add layer_norm]
+    8.0.RC3:
+      mindspeed.ops.npu_matmul_add: [matmul add]
+      mindspeed.ops.npu_moe_token_permute: [argsort argsort index_select]
+      mindspeed.ops.npu_moe_token_unpermute: [index_select mul reduce_sum]
+
+operator_dispatch:
+  min_count: 20
+
+sync_batch_norm:
+  min_count: 20
+
+synchronize_stream:
+  max_sync_share: 0.5
+
+gc:
+  min_duration_us: 1000
+
+conjectured_gc:
+  min_gap_us: 200000
+  max_acl_share: 0.01
+  max_acl_calls_per_us: 0.0001
+
+fusible_sequences:
+  min_length: 3
+  max_length: 10
+  host_bound_below: 0.4  # execution time / wall time
+  mte_bound_above: 0.8  # time moving data / core time
+  min_occurrences: 6
+  min_wall_share: 0.01
+  recoverable: 0.25
+
+dataloader:
+  min_duration_us: 10000

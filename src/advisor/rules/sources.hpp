@@ -1,0 +1,16 @@
+// Where rules come from. Each source overrides those before it: the built-in rules,
+// msprof-analyze's timeline_fusion_ops.yaml, the file of --rules, and environment variables.
+#pragma once
+
+#include "advisor/rules/rule.hpp"
+#include "rankscope/options.hpp"
+
+namespace rankscope::advisor {
+
+/// The option in which `withEnvironment` hands the rules to the workers.
+inline constexpr const char* kResolvedRules = "resolved_rules";
+
+/// Those of `kResolvedRules`, else those that this process sees. Throws `UsageError`.
+Rule rulesOf(const Options& options);
+
+}  // namespace rankscope::advisor
