@@ -40,9 +40,9 @@ TEST(ProfilerDb, IgnoresWhatInsightAdds) {
 
 TEST(ProfilerDb, DoesWithoutAnyTable) {
   for (const std::string table :
-       {"STRING_IDS", "STEP_TIME", "PYTORCH_API", "CONNECTION_IDS", "PYTORCH_CALLCHAINS",
-        "CANN_API", "TASK", "COMPUTE_TASK_INFO", "TASK_PMU_INFO", "COMMUNICATION_OP",
-        "COMMUNICATION_TASK_INFO", "ENUM_HCCL_LINK_TYPE", "MSTX_EVENTS", "AICORE_FREQ"}) {
+       {"STEP_TIME", "PYTORCH_API", "CONNECTION_IDS", "PYTORCH_CALLCHAINS", "CANN_API", "TASK",
+        "COMPUTE_TASK_INFO", "TASK_PMU_INFO", "COMMUNICATION_OP", "COMMUNICATION_TASK_INFO",
+        "ENUM_HCCL_LINK_TYPE", "MSTX_EVENTS", "AICORE_FREQ"}) {
     const Lines lines = linesAfter("DROP TABLE " + table);
     EXPECT_THAT(lines, Contains(StartsWith("gc 1400-1450"))) << table;
     EXPECT_NE(lines, exampleLines()) << table;
@@ -117,6 +117,13 @@ TEST(ProfilerDb, ReadsOpsWithoutTasksAsMsMonitorWritesThem) {
                          "DELETE FROM TASK WHERE connectionId = 2;"
                          "ALTER TABLE COMMUNICATION_OP ADD deviceId DEFAULT 6"),
               Contains(StartsWith("op 1050-1250 #-1 device 6 stream -1 launch 960-970")));
+}
+
+TEST(ProfilerDb, WarnsOfNamesThatMsMonitorHasNotWrittenYet) {
+  ScratchDump dump;
+  EXPECT_FALSE(dump.withDatabase("DROP TABLE STRING_IDS").read().kernels.at(0).name);
+  ASSERT_EQ(dump.notices.size(), 1U);
+  EXPECT_THAT(dump.notices[0].cause.en, HasSubstr("no names"));
 }
 
 TEST(ProfilerDb, WarnsOfEventsWithoutTimes) {

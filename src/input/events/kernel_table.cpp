@@ -22,7 +22,7 @@ struct TensorColumns {
 struct Columns {
   const CsvReader& csv;
   Column name = csv.requiredColumn({"Name", "Op Name"});
-  Column start = csv.requiredColumn({"Start Time(us)", "Task Start Time(us)", "Task Start Time"});
+  Column start = csv.requiredColumn({"Start Time(us)", "Task Start Time(us)"});
   Column duration = csv.requiredColumn({"Duration(us)", "Task Duration(us)"});
   Column wait = csv.column({"Wait Time(us)", "Task Wait Time(us)"});
   Column step = csv.column({"Step Id"});

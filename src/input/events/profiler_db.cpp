@@ -9,6 +9,8 @@
 namespace rankscope::input::events {
 namespace {
 
+constexpr Parts kNamedParts = kDeviceParts | Part::CannCalls | Part::FrameworkCalls | Part::Marks;
+
 void readStepWindows(const sqlite::Database& database, RankProfile& profile) {
   scanTable(database, "STEP_TIME", {"!startNs", "!endNs", "!id"}, [&](ScannedRow row) {
     profile.stepWindows.push_back({row.integer(2).value_or(kNoStep), spanOf(row)});
@@ -125,6 +127,13 @@ void readNamedEvents(const Request& request, const sqlite::Database& database,
     readCannCalls(source);
   }
   if (request.wants(Part::FrameworkCalls)) readFrameworkTables(source);
+
+  const bool hasEvents = profile.filledParts().hasAny(kNamedParts);
+  if (!hasEvents || hasRows(database, "STRING_IDS")) return;
+  addOnce({Severity::Warning, request.dump.rank, database.path(),
+           tr("its events have no names, as STRING_IDS is empty", "STRING_IDS 为空，事件没有名称"),
+           tr("stop the capture before copying the file", "请先停止采集再拷贝该文件")},
+          request.notices);
 }
 
 }  // namespace
@@ -134,9 +143,7 @@ void readProfilerDb(const Request& request, const sqlite::Database& database,
   if (request.wants(Part::StepWindows | Part::EventSteps)) readStepWindows(database, profile);
   if (request.wants(Part::Frequencies)) readFrequencies(request, database, profile);
   if (request.wants(Part::GcPauses)) readGcPauses(database, profile);
-  if (request.wants(kDeviceParts | Part::CannCalls | Part::FrameworkCalls | Part::Marks)) {
-    readNamedEvents(request, database, profile);
-  }
+  if (request.wants(kNamedParts)) readNamedEvents(request, database, profile);
   sortEvents(request, database.path(), profile);
   linkLaunches(profile);
   describeOpsByTasks(profile);
