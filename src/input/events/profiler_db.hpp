@@ -1,6 +1,7 @@
 // The events in the database of the PyTorch and MindSpore profilers, of msprof and of msMonitor.
 #pragma once
 
+#include "input/events/described_tasks.hpp"
 #include "input/events/event_database.hpp"
 #include "input/events/request.hpp"
 
@@ -16,6 +17,12 @@ struct ProfilerDb {
   Names& strings;
   RankProfile& profile;
 };
+
+inline constexpr std::string_view kCommTaskTable = "COMMUNICATION_TASK_INFO";
+
+void readCommOps(const ProfilerDb& source);
+/// After the ops. The tasks still lack their times.
+void describeCommTasks(const ProfilerDb& source, DescribedTasks<CommTask>& tasks);
 
 /// Kernels, counters, communication and tasks, and the device spans of the marks read before.
 void readDeviceTables(const ProfilerDb& source);
