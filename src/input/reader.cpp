@@ -19,7 +19,7 @@ Parts eventPartsOf(Parts asked, OpenDump& source, const RankProfile& profile) {
   Parts parts = asked.without(kSummaryParts | Part::CommOpsIfNoSummaries | Part::WholeCapture);
   if (asked.has(Part::CommOpsIfNoSummaries) && profile.opSummaries.empty() &&
       (asked.has(Part::OpSummaries) || !hasRecordedOps(source))) {
-    parts |= Part::CommOps;
+    parts |= Part::CommOps | Part::EventSteps;
   }
   return parts;
 }

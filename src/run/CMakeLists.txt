@@ -1,1 +1,1 @@
-rankscope_layer(run USES model support input engine output cluster)
+rankscope_layer(run USES model support input engine output cluster diagnosis)

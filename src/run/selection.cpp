@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cluster/modes.hpp"
+#include "diagnosis/verdict.hpp"
 #include "engine/engine.hpp"
 #include "rankscope/registry.hpp"
 
@@ -61,6 +62,7 @@ std::vector<std::string> selectAnalyses(const std::vector<std::string>& modes,
   for (const std::string& mode : modes) {
     if (cluster::isMode(mode)) {
       for (const std::string& name : cluster::analysesOf(mode, settings)) select(name, selected);
+      select(diagnosis::kDiagnosis, selected);
     } else if (mode == kEverything) {
       for (const AnalysisInfo* info : allAnalyses()) {
         if (!info->category.empty() && missingOption(*info, settings.options) == nullptr) {

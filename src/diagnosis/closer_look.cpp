@@ -1,0 +1,154 @@
+#include "diagnosis/closer_look.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "rankscope/statistics.hpp"
+#include "rankscope/strings.hpp"
+
+namespace rankscope::diagnosis {
+namespace {
+
+template <typename Look>
+struct Question;
+template <>
+struct Question<KernelLook> {
+  static constexpr std::string_view kName = "kernels";
+  static constexpr Parts kParts = Part::Kernels | Part::EventSteps;
+};
+template <>
+struct Question<ClockLook> {
+  static constexpr std::string_view kName = "clock";
+  static constexpr Parts kParts = Part::Frequencies;
+};
+template <>
+struct Question<HostLook> {
+  static constexpr std::string_view kName = "host";
+  static constexpr Parts kParts =
+      Part::Kernels | Part::CannCalls | Part::FrameworkCalls | Part::GcPauses | Part::EventSteps;
+};
+
+KernelLook lookAtKernels(const RankProfile& rank) {
+  using Key = std::pair<std::string_view, std::string_view>;
+  std::map<StepId, std::unordered_map<std::uint64_t, std::pair<Key, Timing>>> timings;
+  KernelLook look;
+  for (const Kernel& kernel : rank.kernels) {
+    const Symbol type = kernel.type ? kernel.type : kernel.name;
+    auto& [key, timing] =
+        timings[kernel.step][(std::uint64_t{type.index()} << 32) | kernel.inputs.shapes.index()];
+    key = {type.view(), kernel.inputs.shapes.view()};
+    timing.add(kernel.span.length());
+    KernelStep& step = look.try_emplace(kernel.step, KernelStep{.span = kernel.span}).first->second;
+    step.span.end = std::max(step.span.end, kernel.span.end);
+    step.hasShapes |= bool{kernel.inputs.shapes};
+  }
+  for (const auto& [step, byKey] : timings) {
+    std::vector<KernelTotal>& rows = look[step].totals.rows;
+    for (const auto& [index, entry] : byKey) {
+      rows.push_back(
+          {std::string(entry.first.first), std::string(entry.first.second), entry.second});
+    }
+    std::sort(rows.begin(), rows.end(), [](const KernelTotal& a, const KernelTotal& b) {
+      return std::tie(a.name, a.detail) < std::tie(b.name, b.detail);
+    });
+  }
+  return look;
+}
+
+void measureCalls(const RankProfile& rank, HostLook& look) {
+  struct Calls {
+    bool loadsData = false;
+    std::vector<double> durations;
+  };
+  std::map<StepId, std::unordered_map<Symbol, Calls>> byStep;
+  const auto add = [&](const HostEvent& call) {
+    const auto [calls, isNew] = byStep[call.step].try_emplace(call.name);
+    if (isNew) calls->second.loadsData = containsIgnoringCase(call.name.view(), "dataloader");
+    if (calls->second.loadsData) {
+      look[call.step].loads.push_back(call.span);
+    } else {
+      calls->second.durations.push_back(static_cast<double>(call.span.length()));
+    }
+  };
+  for (const CannCall& call : rank.cannCalls) add(call);
+  for (const FrameworkCall& call : rank.frameworkCalls) add(call);
+  for (auto& [step, byName] : byStep) {
+    for (auto& [name, calls] : byName) {
+      if (calls.durations.empty()) continue;
+      CallTimes& times = look[step].calls[std::string(name.view())];
+      times.count = std::ssize(calls.durations);
+      for (const double duration : calls.durations) times.total += duration;
+      times.median = median(std::move(calls.durations));
+    }
+  }
+}
+
+void measureLaunches(const RankProfile& rank, HostLook& look) {
+  std::map<StepId, std::pair<std::vector<double>, std::vector<double>>> samples;
+  std::optional<Ns> previous;
+  for (const Kernel& kernel : rank.kernels) {
+    if (kernel.launch == kNoRow) continue;
+    const Interval launch = rank.cannCalls[kernel.launch].span;
+    auto& [intervals, leads] = samples[kernel.step];
+    if (previous && *previous < launch.start)
+      intervals.push_back(static_cast<double>(launch.start - *previous));
+    leads.push_back(static_cast<double>(kernel.span.start - launch.end));
+    previous = launch.start;
+  }
+  for (auto& [step, sample] : samples) {
+    look[step].launchInterval = median(std::move(sample.first));
+    look[step].launchLead = median(std::move(sample.second));
+  }
+}
+
+HostLook lookAtHost(const RankProfile& rank) {
+  HostLook look;
+  measureCalls(rank, look);
+  measureLaunches(rank, look);
+  for (const HostEvent& pause : rank.gcPauses) look[pause.step].collections.push_back(pause.span);
+  return look;
+}
+
+}  // namespace
+
+double ClockLook::megahertzDuring(Interval span) const {
+  constexpr int kIdleMegahertz = 800;
+  auto sample = std::find_if(samples.begin(), samples.end(),
+                             [](const FrequencySample& s) { return s.megahertz > kIdleMegahertz; });
+  if (sample == samples.end()) sample = samples.begin();
+  double cycles = 0;
+  for (Ns from = span.start; sample != samples.end() && from < span.end; ++sample) {
+    const Ns until =
+        sample + 1 == samples.end() ? span.end : std::clamp((sample + 1)->time, from, span.end);
+    cycles += static_cast<double>(until - from) * sample->megahertz;
+    from = until;
+  }
+  return span.length() > 0 ? cycles / static_cast<double>(span.length()) : 0;
+}
+
+void answerLook(const RankProfile& rank, std::string_view request, WorkerEmitter& out) {
+  if (request == Question<KernelLook>::kName) out.toRoot(lookAtKernels(rank));
+  if (request == Question<ClockLook>::kName) out.toRoot(ClockLook{rank.frequencies});
+  if (request == Question<HostLook>::kName) out.toRoot(lookAtHost(rank));
+}
+
+template <typename Look>
+void Looks<Look>::fetch(std::vector<int> ranks) {
+  std::erase_if(ranks, [&](int rank) { return !looks_.try_emplace(rank).second; });
+  for (const Message& reply :
+       cluster_.revisit(ranks, Question<Look>::kParts, Bytes(Question<Look>::kName))) {
+    looks_[reply.rank] = reply.template as<Look>();
+  }
+}
+
+template <typename Look>
+const Look& Looks<Look>::of(int rank) {
+  if (!looks_.contains(rank)) fetch({rank});
+  return looks_.at(rank);
+}
+
+template class Looks<KernelLook>;
+template class Looks<ClockLook>;
+template class Looks<HostLook>;
+
+}  // namespace rankscope::diagnosis

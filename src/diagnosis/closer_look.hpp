@@ -1,0 +1,71 @@
+// The second look: kernels, clock and host calls, read only for suspects and their peers.
+#pragma once
+
+#include <cereal/types/map.hpp>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "rankscope/analysis.hpp"
+#include "rankscope/kernel_totals.hpp"
+
+namespace rankscope::diagnosis {
+
+/// Kernels by type and input shapes.
+struct KernelStep {
+  KernelTotals totals{};
+  Interval span{};
+  bool hasShapes = false;
+
+  void serialize(auto& archive) { archive(totals, span, hasShapes); }
+};
+
+struct CallTimes {
+  std::int64_t count = 0;
+  double median = 0;  ///< ns, as is the total
+  double total = 0;
+
+  void serialize(auto& archive) { archive(count, median, total); }
+};
+
+struct HostStep {
+  std::vector<Interval> collections{};  ///< of garbage
+  std::vector<Interval> loads{};        ///< calls of the dataloader
+  std::map<std::string, CallTimes> calls{};
+  double launchInterval = 0;  ///< ns, the median from one kernel's launch to the next
+  double launchLead = 0;      ///< and from a launch to its kernel: how far the host runs ahead
+
+  void serialize(auto& archive) { archive(collections, loads, calls, launchInterval, launchLead); }
+};
+
+/// Each is empty if the dump does not have its data.
+using KernelLook = std::map<StepId, KernelStep>;
+using HostLook = std::map<StepId, HostStep>;
+struct ClockLook {
+  std::vector<FrequencySample> samples{};
+
+  /// The mean over `span`; 0 if unknown. The idle clock that a capture may begin with is left out.
+  double megahertzDuring(Interval span) const;
+  void serialize(auto& archive) { archive(Block(samples)); }
+};
+
+/// The worker's side, for `Analysis::revisit`.
+void answerLook(const RankProfile& rank, std::string_view request, WorkerEmitter& out);
+
+/// The root's side, for one kind of look. No rank is read twice.
+template <typename Look>
+class Looks {
+ public:
+  explicit Looks(Cluster& cluster) : cluster_(cluster) {}
+
+  /// Reads those not read yet, in parallel.
+  void fetch(std::vector<int> ranks);
+  const Look& of(int rank);
+
+ private:
+  Cluster& cluster_;
+  std::map<int, Look> looks_;
+};
+
+}  // namespace rankscope::diagnosis

@@ -1,0 +1,166 @@
+#include "diagnosis/judge/kernel_comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "diagnosis/order_statistics.hpp"
+#include "rankscope/strings.hpp"
+
+namespace rankscope::diagnosis {
+namespace {
+
+constexpr std::size_t kKernelsNamed = 3;
+
+bool isExpertKernel(std::string_view type) {
+  return containsIgnoringCase(type, "groupedmatmul") || containsIgnoringCase(type, "moe");
+}
+
+bool isAttentionKernel(std::string_view type) {
+  return containsIgnoringCase(type, "attention");
+}
+
+/// Fused with a collective, so that its time holds the wait for other ranks.
+bool waitsForOthers(std::string_view type) {
+  return containsIgnoringCase(type, "allgather") || containsIgnoringCase(type, "reducescatter") ||
+         containsIgnoringCase(type, "allreduce") || containsIgnoringCase(type, "alltoall");
+}
+
+std::string labelOf(const KernelDifference& kernel) {
+  constexpr std::size_t kLongestShapes = 60;
+  if (kernel.detail.empty()) return kernel.name;
+  return fmt::format("{} [{}{}]", kernel.name, kernel.detail.substr(0, kLongestShapes),
+                     kernel.detail.size() > kLongestShapes ? "..." : "");
+}
+
+std::set<std::int64_t> dimensionsOf(std::string_view shapes) {
+  std::set<std::int64_t> dimensions;
+  for (const std::string_view tensor : split(shapes, ';')) {
+    for (const std::string_view text : split(tensor, ',')) {
+      if (const auto dimension = parseInteger(trimmed(text))) dimensions.insert(*dimension);
+    }
+  }
+  return dimensions;
+}
+
+/// A dimension that marks the extra work, as a vocabulary's size does: the kernels that have it
+/// make up most of the gap, and the peer has few of them.
+std::optional<Text> describeTellingDimension(const KernelComparison& comparison) {
+  struct Share {
+    double lost = 0;
+    double peer = 0;
+  };
+  std::map<std::int64_t, Share> shares;
+  for (const KernelDifference& kernel : comparison.differences) {
+    for (const std::int64_t dimension : dimensionsOf(kernel.detail)) {
+      shares[dimension].lost += kernel.lostPerStep;
+      shares[dimension].peer += static_cast<double>(kernel.peer.total) / comparison.steps;
+    }
+  }
+  std::pair<std::int64_t, double> best{0, 0};
+  for (const auto& [dimension, share] : shares) {
+    if (share.peer < share.lost / 4 && share.lost >= best.second) best = {dimension, share.lost};
+  }
+  const double gap = comparison.suspectTotal - comparison.peerTotal;
+  if (gap <= 0 || best.second < gap / 2) return std::nullopt;
+  return tr("Kernels with a dimension of {} take {:.1f} ms more, of a gap of {:.1f} ms.",
+            "含有维度 {} 的算子多耗时 {:.1f} ms，总差距为 {:.1f} ms。", best.first,
+            best.second / 1e6, gap / 1e6);
+}
+
+}  // namespace
+
+std::optional<KernelComparison> compareKernels(const KernelLook& suspect, const KernelLook& peer,
+                                               std::span<const StepId> steps, bool sameData) {
+  KernelTotals own{.steps = 0};
+  KernelTotals other{.steps = 0};
+  KernelComparison result;
+  for (const StepId step : steps) {
+    if (!suspect.contains(step) || !peer.contains(step)) continue;
+    own += suspect.at(step).totals;
+    other += peer.at(step).totals;
+    result.hasShapes = suspect.at(step).hasShapes && peer.at(step).hasShapes;
+  }
+  if (own.steps == 0) return std::nullopt;
+  result.steps = own.steps;
+  result.differences = joinByTimeLost(own, other);
+
+  double compared = 0;
+  double atPeersPace = 0;
+  double otherWork = 0;
+  std::vector<std::pair<double, double>> ratios;
+  for (const KernelDifference& kernel : result.differences) {
+    result.suspectTotal += static_cast<double>(kernel.suspect.total) / own.steps;
+    result.peerTotal += static_cast<double>(kernel.peer.total) / own.steps;
+    if (waitsForOthers(kernel.name)) continue;
+    if (isExpertKernel(kernel.name)) {
+      result.expertExcess += kernel.lostPerStep;
+      continue;
+    }
+    otherWork += static_cast<double>(std::abs(kernel.suspect.count - kernel.peer.count)) *
+                 std::max(kernel.suspect.mean(), kernel.peer.mean()) / own.steps;
+    if (kernel.suspect.count == 0 || kernel.peer.total <= 0) continue;
+    const double expected =
+        kernel.peer.mean() * static_cast<double>(kernel.suspect.count) / own.steps;
+    const double took = static_cast<double>(kernel.suspect.total) / own.steps;
+    if (!sameData && isAttentionKernel(kernel.name)) {
+      result.attentionExcess += took - expected;
+      continue;
+    }
+    compared += took;
+    atPeersPace += expected;
+    ratios.emplace_back(took / expected, expected);
+  }
+  if (result.suspectTotal <= 0) return std::nullopt;
+  if (compared > 0) {
+    result.slowdown = compared / atPeersPace;
+    result.typicalSlowdown = weightedMedian(std::move(ratios));
+  }
+  result.comparedShare = compared / result.suspectTotal;
+  result.otherWorkShare = otherWork / result.suspectTotal;
+  return result;
+}
+
+std::vector<Text> describeSlowKernels(const KernelComparison& comparison) {
+  std::vector<std::pair<double, const KernelDifference*>> slower;
+  for (const KernelDifference& kernel : comparison.differences) {
+    const double lost = (kernel.suspect.mean() - kernel.peer.mean()) *
+                        static_cast<double>(kernel.suspect.count) / comparison.steps;
+    if (kernel.peer.total > 0 && lost > 0) slower.emplace_back(lost, &kernel);
+  }
+  std::stable_sort(slower.begin(), slower.end(),
+                   [](const auto& a, const auto& b) { return a.first > b.first; });
+  std::vector<Text> lines;
+  for (const auto& [lost, kernel] :
+       std::span(slower).first(std::min(slower.size(), kKernelsNamed))) {
+    lines.push_back(tr("{} takes {:.2f} times as long: {:.1f} ms a step.",
+                       "{} 耗时为 {:.2f} 倍，每迭代多 {:.1f} ms。", labelOf(*kernel),
+                       kernel->suspect.mean() / kernel->peer.mean(), lost / 1e6));
+  }
+  return lines;
+}
+
+std::vector<Text> describeExtraWork(const KernelComparison& comparison) {
+  std::vector<Text> lines;
+  if (auto dimension = describeTellingDimension(comparison)) lines.push_back(std::move(*dimension));
+  // Uneven work spreads one type over many shapes, so types are added up.
+  std::map<std::string_view, std::pair<double, const KernelDifference*>> byType;
+  for (const KernelDifference& kernel : comparison.differences) {
+    byType.try_emplace(kernel.name, 0, &kernel).first->second.first += kernel.lostPerStep;
+  }
+  std::vector<std::pair<double, const KernelDifference*>> types;
+  for (const auto& entry : byType) {
+    if (entry.second.first > 0) types.push_back(entry.second);
+  }
+  std::stable_sort(types.begin(), types.end(),
+                   [](const auto& a, const auto& b) { return a.first > b.first; });
+  for (const auto& [lost, largest] :
+       std::span(types).first(std::min(types.size(), kKernelsNamed))) {
+    lines.push_back(tr("{:.1f} ms more in {}, above all {}.",
+                       "{1} 多耗时 {0:.1f} ms，其中最多的是 {2}。", lost / 1e6, largest->name,
+                       labelOf(*largest)));
+  }
+  return lines;
+}
+
+}  // namespace rankscope::diagnosis

@@ -1,0 +1,20 @@
+// The three ways in which hardware slows a job, each found from the step reports and confirmed by
+// a closer look.
+#pragma once
+
+#include <vector>
+
+#include "diagnosis/judge/inquiry.hpp"
+
+namespace rankscope::diagnosis {
+
+/// Ranks and hosts whose kernels are slow.
+std::vector<Suspicion> findSlowDevices(Inquiry& inquiry);
+
+/// Ranks and hosts whose devices wait for their CPU.
+std::vector<Suspicion> findStarvedDevices(Inquiry& inquiry);
+
+/// Links, ports and groups whose transfers are slow.
+std::vector<Suspicion> findSlowTransfers(Inquiry& inquiry);
+
+}  // namespace rankscope::diagnosis

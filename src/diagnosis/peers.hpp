@@ -1,0 +1,50 @@
+// Which ranks can be compared with each other.
+#pragma once
+
+#include <cereal/types/map.hpp>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "diagnosis/rank_step.hpp"
+#include "rankscope/topology.hpp"
+
+namespace rankscope::diagnosis {
+
+/// What a rank's ops tell of its place, for jobs without group metadata.
+struct OpPattern {
+  std::uint64_t signature = 0;  ///< of the order of its transfers; 0 if it has none
+  std::string busiestGroup{};   ///< by the number of collectives other than all-to-all
+  bool hasAllToAll = false;
+
+  void serialize(auto& archive) { archive(signature, busiestGroup, hasAllToAll); }
+};
+
+OpPattern patternOf(const RankStep& step);
+
+struct Role {
+  int cohort = 0;  ///< the ranks that run the same layers: a pipeline stage
+  int team = 0;    ///< those that also get the same data: a tensor-parallel group's lowest rank
+  int lane = 0;    ///< the position in the team; lane 0 often reads the data
+  int host = 0;    ///< in `Topology::hosts`
+
+  void serialize(auto& archive) { archive(cohort, team, lane, host); }
+};
+
+struct Peers {
+  std::map<int, Role> roles{};              ///< of the ranks that have step times
+  std::vector<std::vector<int>> cohorts{};  ///< first stage first, where the order is known
+  std::vector<Group> groups{};              ///< `Topology::groups`
+  bool hasExperts = false;                  ///< there are all-to-all ops
+
+  const Role& of(int rank) const { return roles.at(rank); }
+  /// The index in `groups`; -1 if there is none.
+  int groupIndex(std::string_view hash) const;
+
+  void serialize(auto& archive) { archive(roles, cohorts, groups, hasExperts); }
+};
+
+Peers findPeers(const Topology& topology, const std::map<int, OpPattern>& patterns);
+
+}  // namespace rankscope::diagnosis

@@ -1,0 +1,138 @@
+#include "diagnosis/step/graph.hpp"
+
+#include <algorithm>
+
+#include "diagnosis/step/meetings.hpp"
+#include "diagnosis/step/sequence.hpp"
+
+namespace rankscope::diagnosis {
+namespace {
+
+void addTrack(Graph& graph, int rank, RankStep step, const Peers& peers,
+              std::vector<OpIdentity>& identities) {
+  Track track{rank,
+              peers.of(rank),
+              step.span,
+              step.computing,
+              step.idle,
+              static_cast<Index>(graph.ops.size()),
+              static_cast<Index>(step.ops.size())};
+  for (const std::string& hash : step.groups) track.groups.push_back(peers.groupIndex(hash));
+  track.links = std::move(step.links);
+  for (const StepOp& op : step.ops) {
+    graph.ops.push_back({.start = op.span.start,
+                         .end = op.span.end,
+                         .track = static_cast<Index>(graph.tracks.size()),
+                         .megabytes = op.megabytes,
+                         .kind = op.kind});
+    identities.push_back({op.name, track.groups[op.group]});
+  }
+  graph.tracks.push_back(std::move(track));
+}
+
+/// Runs the tracks as the job did: each goes on until it needs the end of an op whose meeting is
+/// not complete. If all are stuck, a match was wrong, and the earliest such op is set free.
+class Orderer {
+ public:
+  explicit Orderer(Graph& graph)
+      : graph_(graph),
+        next_(graph.tracks.size()),
+        arrived_(graph.meetings.size()),
+        firstStuck_(graph.meetings.size(), kNone),
+        nextStuck_(graph.tracks.size(), kNone),
+        blocker_(graph.tracks.size(), kNone) {
+    for (Index track = 0; track < std::ssize(graph.tracks); ++track) {
+      next_[track] = graph.tracks[track].firstOp;
+      runnable_.push_back(track);
+    }
+  }
+
+  void run() {
+    graph_.order.reserve(graph_.ops.size());
+    while (!runnable_.empty() || freeEarliest()) {
+      const Index track = runnable_.back();
+      runnable_.pop_back();
+      advance(track);
+    }
+  }
+
+ private:
+  bool hasEnded(Index op) const {
+    const Index meeting = op == kNone ? kNone : graph_.ops[op].waitsOn;
+    return meeting == kNone || arrived_[meeting] == graph_.meetings[meeting].size;
+  }
+
+  void advance(Index track) {
+    blocker_[track] = kNone;
+    const Index end = graph_.tracks[track].firstOp + graph_.tracks[track].opCount;
+    for (Index& index = next_[track]; index < end; ++index) {
+      for (const Index before : {graph_.ops[index].main, graph_.ops[index].other}) {
+        if (hasEnded(before)) continue;
+        blocker_[track] = before;
+        nextStuck_[track] = std::exchange(firstStuck_[graph_.ops[before].waitsOn], track);
+        return;
+      }
+      graph_.order.push_back(index);
+      for (const Index meeting : graph_.fedBy(index)) {
+        if (++arrived_[meeting] == graph_.meetings[meeting].size) wake(meeting);
+      }
+    }
+  }
+
+  void wake(Index meeting) {
+    for (Index track = std::exchange(firstStuck_[meeting], kNone); track != kNone;
+         track = nextStuck_[track]) {
+      runnable_.push_back(track);
+    }
+  }
+
+  bool freeEarliest() {
+    Index earliest = kNone;
+    for (const Index op : blocker_) {
+      if (op != kNone && (earliest == kNone || graph_.ops[op].end < graph_.ops[earliest].end))
+        earliest = op;
+    }
+    if (earliest == kNone) return false;
+    const Index meeting = graph_.ops[earliest].waitsOn;
+    for (Index track = firstStuck_[meeting]; track != kNone; track = nextStuck_[track]) {
+      graph_.ops[blocker_[track]].waitsOn = kNone;
+      ++graph_.unmatchedOps;
+    }
+    wake(meeting);
+    return true;
+  }
+
+  Graph& graph_;
+  std::vector<Index> next_;
+  std::vector<std::int32_t> arrived_;
+  std::vector<Index> firstStuck_;  ///< by meeting: a list of tracks, linked through `nextStuck_`
+  std::vector<Index> nextStuck_;
+  std::vector<Index> blocker_;
+  std::vector<Index> runnable_;
+};
+
+}  // namespace
+
+const Track* Graph::trackOf(int rank) const {
+  const auto found = std::partition_point(tracks.begin(), tracks.end(),
+                                          [&](const Track& t) { return t.rank < rank; });
+  return found != tracks.end() && found->rank == rank ? &*found : nullptr;
+}
+
+Graph buildGraph(std::span<const Message> messages, const Peers& peers) {
+  Graph graph;
+  std::vector<OpIdentity> identities;
+  std::size_t bytes = 0;
+  for (const Message& message : messages) bytes += message.bytes.size();
+  graph.ops.reserve(bytes / sizeof(StepOp));
+  identities.reserve(bytes / sizeof(StepOp));
+  for (const Message& message : messages)
+    addTrack(graph, message.rank, message.as<RankStep>(), peers, identities);
+
+  joinTracks(graph, identities, peers);
+  for (Track& track : graph.tracks) sequenceTrack(graph, track, identities);
+  Orderer(graph).run();
+  return graph;
+}
+
+}  // namespace rankscope::diagnosis

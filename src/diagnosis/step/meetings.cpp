@@ -1,0 +1,295 @@
+#include "diagnosis/step/meetings.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <numeric>
+
+#include "diagnosis/step/clocks.hpp"
+#include "model/disjoint_sets.hpp"
+#include "rankscope/matching.hpp"
+
+namespace rankscope::diagnosis {
+namespace {
+
+/// An op that ends this long before its last partner starts did not wait for it.
+constexpr Ns kClockSlack = 1'000'000;
+
+/// The ops of one group, by member.
+struct Roster {
+  std::vector<Index> tracks;
+  std::vector<std::vector<Index>> ops;
+  std::vector<std::vector<Index>> collectives;  ///< each as its ops, by track
+  std::vector<std::pair<Index, Index>> transfers;
+};
+
+class Joiner {
+ public:
+  Joiner(Graph& graph, std::span<const OpIdentity> identities, const Peers& peers)
+      : graph_(graph),
+        identities_(identities),
+        peers_(peers),
+        rosters_(peers.groups.size()),
+        solver_(hostsOf(graph)) {}
+
+  void run() {
+    for (Index op = 0; op < std::ssize(graph_.ops); ++op) enrol(op);
+    for (Roster& roster : rosters_) findCollectives(roster);
+    const std::vector<ClockSolver::Clock> clocks = solver_.solve();
+    for (Index group = 0; group < std::ssize(rosters_); ++group) findTransfers(group, clocks);
+    shiftClocks(solver_.solve());
+    for (Index group = 0; group < std::ssize(rosters_); ++group) {
+      addCollectives(group);
+      addTransfers(group);
+      rosters_[group] = {};
+    }
+    indexFeeds();
+    findIslands();
+  }
+
+ private:
+  static std::vector<int> hostsOf(const Graph& graph) {
+    std::vector<int> hosts;
+    hosts.reserve(graph.tracks.size());
+    for (const Track& track : graph.tracks) hosts.push_back(track.role.host);
+    return hosts;
+  }
+
+  Interval spanOf(Index op) const { return {graph_.ops[op].start, graph_.ops[op].end}; }
+  Index trackOf(Index op) const { return graph_.ops[op].track; }
+
+  void enrol(Index op) {
+    if (identities_[op].group == kNone) return;
+    Roster& roster = rosters_[identities_[op].group];
+    if (roster.tracks.empty() || roster.tracks.back() != trackOf(op)) {
+      roster.tracks.push_back(trackOf(op));
+      roster.ops.emplace_back();
+    }
+    roster.ops.back().push_back(op);
+  }
+
+  /// The members' ops live in `storage`.
+  std::vector<Member> membersOf(const Roster& roster,
+                                std::vector<std::vector<TimedOp>>& storage) const {
+    std::vector<Member> members;
+    storage.resize(roster.ops.size());
+    for (std::size_t member = 0; member < roster.ops.size(); ++member) {
+      storage[member].reserve(roster.ops[member].size());
+      for (const Index op : roster.ops[member]) {
+        storage[member].push_back({spanOf(op), identities_[op].name, graph_.ops[op].kind});
+      }
+      members.push_back({storage[member]});
+    }
+    return members;
+  }
+
+  using Samples = std::map<std::pair<Index, Index>, std::vector<std::pair<Interval, Interval>>>;
+
+  void sample(Index a, Index b, Samples& samples) const {
+    samples[{trackOf(a), trackOf(b)}].emplace_back(spanOf(a), spanOf(b));
+  }
+  void tellSolver(const Samples& samples) {
+    for (const auto& [tracks, ops] : samples) solver_.addMeetings(tracks.first, tracks.second, ops);
+  }
+
+  void findCollectives(Roster& roster) {
+    // Enough for a median, and for the bounds that causality sets.
+    constexpr std::size_t kSampled = 48;
+    std::vector<std::vector<TimedOp>> storage;
+    const auto instances = matchCollectives(membersOf(roster, storage));
+    const std::size_t stride = instances.size() / kSampled + 1;
+    Samples samples;
+    for (const std::vector<OpRef>& instance : instances) {
+      std::vector<Index>& ops = roster.collectives.emplace_back();
+      ops.reserve(instance.size());
+      for (const OpRef ref : instance) ops.push_back(roster.ops[ref.member][ref.op]);
+      // The root of a broadcast, reduce or scatter need not end with the others.
+      const OpKind kind = graph_.ops[ops.front()].kind;
+      const bool endsTogether =
+          kind != OpKind::Broadcast && kind != OpKind::Reduce && kind != OpKind::Scatter;
+      if (!endsTogether || (roster.collectives.size() - 1) % stride != 0) continue;
+      for (const Index op : std::span(ops).subspan(1)) sample(ops.front(), op, samples);
+    }
+    tellSolver(samples);
+  }
+
+  /// Puts the members in the group's own order, in which neighbours are adjacent stages.
+  void orderAsPipeline(Roster& roster, const Group& group) const {
+    if (group.id.empty() || std::is_sorted(group.globalRanks.begin(), group.globalRanks.end()))
+      return;
+    std::map<int, std::size_t> positions;
+    for (std::size_t i = 0; i < group.globalRanks.size(); ++i) positions[group.globalRanks[i]] = i;
+    const auto positionOf = [&](Index track) { return positions[graph_.tracks[track].rank]; };
+    std::stable_sort(roster.ops.begin(), roster.ops.end(), [&](const auto& a, const auto& b) {
+      return positionOf(trackOf(a.front())) < positionOf(trackOf(b.front()));
+    });
+    for (std::size_t i = 0; i < roster.ops.size(); ++i)
+      roster.tracks[i] = trackOf(roster.ops[i].front());
+  }
+
+  void listPeers(const Roster& roster, Index group, std::vector<Member>& members) const {
+    const std::vector<int>& globalRanks = peers_.groups[group].globalRanks;
+    std::map<int, std::uint32_t> byRank;
+    for (std::uint32_t i = 0; i < roster.tracks.size(); ++i)
+      byRank[graph_.tracks[roster.tracks[i]].rank] = i;
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      const Track& track = graph_.tracks[roster.tracks[i]];
+      for (const LinkUse& use : track.links) {
+        if (track.groups[use.group] != group || !isPointToPoint(use.family) ||
+            static_cast<std::size_t>(use.destination) >= globalRanks.size()) {
+          continue;
+        }
+        const auto peer = byRank.find(globalRanks[use.destination]);
+        if (peer != byRank.end()) members[i].peers.push_back(peer->second);
+      }
+    }
+  }
+
+  void findTransfers(Index group, const std::vector<ClockSolver::Clock>& clocks) {
+    const Group& known = peers_.groups[group];
+    Roster& roster = rosters_[group];
+    if (!known.isPointToPoint || roster.tracks.size() < 2) return;
+    orderAsPipeline(roster, known);
+    std::vector<std::vector<TimedOp>> storage;
+    std::vector<Member> members = membersOf(roster, storage);
+    const int anchor = clocks[roster.tracks.front()].anchor;
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      const ClockSolver::Clock& clock = clocks[roster.tracks[i]];
+      if (clock.anchor == anchor) members[i].clockOffset = clock.offset;
+    }
+    // A pipeline's neighbours follow from its order; links tell them in any other group.
+    if (!known.role.starts_with("pp")) listPeers(roster, group, members);
+    // Two stages that are not neighbours would be matched by order.
+    if (members.size() == 2 && known.members.size() > 2) members.emplace_back();
+
+    Samples samples;
+    for (const OpPair& pair : matchTransfers(members)) {
+      const auto [a, b] = std::minmax(roster.ops[pair.first.member][pair.first.op],
+                                      roster.ops[pair.second.member][pair.second.op]);
+      roster.transfers.emplace_back(a, b);
+      if (clocks[trackOf(a)].anchor != clocks[trackOf(b)].anchor) sample(a, b, samples);
+    }
+    tellSolver(samples);
+  }
+
+  void shiftClocks(const std::vector<ClockSolver::Clock>& clocks) {
+    for (std::size_t i = 0; i < clocks.size(); ++i) {
+      Track& track = graph_.tracks[i];
+      track.clockOffset = clocks[i].offset;
+      track.span = {track.span.start - track.clockOffset, track.span.end - track.clockOffset};
+    }
+    for (Op& op : graph_.ops) {
+      op.start -= clocks[op.track].offset;
+      op.end -= clocks[op.track].offset;
+    }
+  }
+
+  /// `waiters` wait for `arrivals`, as far as their ends show it.
+  void addMeeting(Index channel, std::span<const Index> arrivals, std::span<const Index> waiters) {
+    const auto index = static_cast<Index>(graph_.meetings.size());
+    Meeting meeting{std::numeric_limits<Ns>::min(), std::numeric_limits<Ns>::max(), kNone, channel,
+                    static_cast<std::int32_t>(arrivals.size())};
+    for (const Index op : arrivals) {
+      feeding_.emplace_back(op, index);
+      if (graph_.ops[op].start <= meeting.ready) continue;
+      meeting.ready = graph_.ops[op].start;
+      meeting.latest = op;
+    }
+    for (const Index waiter : waiters) {
+      Op& op = graph_.ops[waiter];
+      if (op.end + kClockSlack < meeting.ready) continue;
+      op.waitsOn = index;
+      meeting.transfer = std::min(meeting.transfer, std::max<Ns>(0, op.end - meeting.ready));
+    }
+    if (meeting.transfer == std::numeric_limits<Ns>::max()) meeting.transfer = 0;
+    graph_.meetings.push_back(meeting);
+  }
+
+  void addCollectives(Index group) {
+    const Roster& roster = rosters_[group];
+    if (roster.collectives.empty()) return;
+    const auto channel = static_cast<Index>(graph_.channels.size());
+    std::vector<Index>& tracks = graph_.channels.emplace_back(Channel{group, roster.tracks}).tracks;
+    std::sort(tracks.begin(), tracks.end());
+    for (const std::vector<Index>& ops : roster.collectives) {
+      if (ops.size() < roster.tracks.size()) graph_.unmatchedOps += ops.size();
+      addMeeting(channel, ops, ops);
+    }
+  }
+
+  /// Whether the group's sends end without waiting for their receives.
+  bool sendsAreBuffered(const Roster& roster) const {
+    std::size_t early = 0;
+    for (auto [a, b] : roster.transfers) {
+      if (graph_.ops[b].kind == OpKind::Send) std::swap(a, b);
+      early += graph_.ops[a].kind == OpKind::Send &&
+                       graph_.ops[a].end + kClockSlack < graph_.ops[b].start
+                   ? 1
+                   : 0;
+    }
+    return early * 10 > roster.transfers.size();
+  }
+
+  void addTransfers(Index group) {
+    const Roster& roster = rosters_[group];
+    std::map<Index, std::vector<Index>> partners;
+    for (const auto& [a, b] : roster.transfers) {
+      partners[a].push_back(b);
+      partners[b].push_back(a);
+    }
+    const bool buffered = sendsAreBuffered(roster);
+    std::map<std::pair<Index, Index>, Index> channels;
+    for (auto& [op, arrivals] : partners) {
+      if (buffered && graph_.ops[op].kind == OpKind::Send) continue;
+      const Index last = *std::max_element(arrivals.begin(), arrivals.end(), [&](Index a, Index b) {
+        return graph_.ops[a].start < graph_.ops[b].start;
+      });
+      const auto [low, high] = std::minmax({trackOf(op), trackOf(last)});
+      const auto [entry, isNew] = channels.try_emplace({low, high}, graph_.channels.size());
+      if (isNew) graph_.channels.push_back({group, {low, high}, true});
+      std::vector<Index> all = arrivals;
+      all.push_back(op);
+      addMeeting(entry->second, all, {&op, 1});
+    }
+    if (roster.tracks.size() < std::max<std::size_t>(2, peers_.groups[group].members.size()))
+      return;
+    for (const std::vector<Index>& ops : roster.ops) {
+      graph_.unmatchedOps += std::count_if(ops.begin(), ops.end(), [&](Index op) {
+        return isPointToPoint(graph_.ops[op].kind) && !partners.contains(op);
+      });
+    }
+  }
+
+  void indexFeeds() {
+    std::vector<Index>& starts = graph_.feedStarts;
+    starts.assign(graph_.ops.size() + 2, 0);
+    for (const auto& entry : feeding_) ++starts[entry.first + 2];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    graph_.feeds.resize(feeding_.size());
+    for (const auto& [op, meeting] : feeding_) graph_.feeds[starts[op + 1]++] = meeting;
+    starts.pop_back();
+  }
+
+  void findIslands() {
+    DisjointSets islands;
+    for (const Channel& channel : graph_.channels) islands.join(channel.tracks);
+    for (Index track = 0; track < std::ssize(graph_.tracks); ++track) {
+      graph_.tracks[track].island = islands.find(track);
+    }
+  }
+
+  Graph& graph_;
+  std::span<const OpIdentity> identities_;
+  const Peers& peers_;
+  std::vector<Roster> rosters_;
+  ClockSolver solver_;
+  std::vector<std::pair<Index, Index>> feeding_;  ///< op and meeting
+};
+
+}  // namespace
+
+void joinTracks(Graph& graph, std::span<const OpIdentity> identities, const Peers& peers) {
+  Joiner(graph, identities, peers).run();
+}
+
+}  // namespace rankscope::diagnosis

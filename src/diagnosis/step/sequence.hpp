@@ -1,0 +1,12 @@
+// What each of a rank's ops had to follow. The summaries do not name streams, so that is inferred
+// from which ops overlap.
+#pragma once
+
+#include "diagnosis/step/meetings.hpp"
+
+namespace rankscope::diagnosis {
+
+/// Fills `gap`, `main`, `other`, `second` and `isBackground` of the track's ops, and `lastToEnd`.
+void sequenceTrack(Graph& graph, Track& track, std::span<const OpIdentity> identities);
+
+}  // namespace rankscope::diagnosis
