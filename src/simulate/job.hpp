@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "rankscope/intervals.hpp"
@@ -28,7 +29,9 @@ struct Place {
   int step = 0;
   int position = 0;  ///< in the rank's program
 
-  auto operator<=>(const Place&) const = default;
+  bool operator<(const Place& other) const {
+    return std::tie(rank, step, position) < std::tie(other.rank, other.step, other.position);
+  }
 };
 
 class Job {

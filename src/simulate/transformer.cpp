@@ -75,7 +75,7 @@ class BlockBuilder {
     module("ColumnParallelLinear", [&] { columnParallel(words); });
     const auto overLogits = [&](Names names) {
       KernelSpec spec = streaming(std::move(names), words, 1);
-      spec.work.perToken *= kFp32Bytes / kBf16Bytes;
+      spec.work.perToken *= 1.0 * kFp32Bytes / kBf16Bytes;
       spec.dataType = "FLOAT";
       return spec;
     };
