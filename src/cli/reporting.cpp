@@ -43,16 +43,17 @@ Text whatWasRead(const std::vector<RankInfo>& infos) {
                    rankRanges(std::vector(steps.begin(), steps.end())));
 }
 
-void printOutcome(const Outcome& outcome, Language language, std::FILE* out, std::FILE* err) {
+void printOutcome(const Outcome& outcome, const Console& console, std::FILE* out, std::FILE* err) {
   // msprof-analyze's setting: WARNING hides notes, ERROR and CRITICAL warnings too.
   const std::string level = lowerCase(environment("MSPROF_ANALYZE_LOG_LEVEL"));
-  for (const std::string& line : output::noticeLines(outcome.notices, language)) {
+  for (const std::string& line : output::noticeLines(outcome.notices, console.language)) {
     if (level == "error" || level == "critical") break;
     if (level != "warning" || !line.starts_with("note")) output::printLine(err, line);
   }
   if (!outcome.hasResult()) {
-    return output::printLine(err, "error: " + describe(outcome.failure, language));
+    return output::printLine(err, "error: " + describe(outcome.failure, console.language));
   }
+  const Language language = console.summaryLanguage.value_or(console.language);
   output::printLine(out, whatWasRead(outcome.ranks).in(language));
   for (const Text& line : outcome.summary) output::printLine(out, line.in(language));
   if (!outcome.files.empty()) {
@@ -79,7 +80,7 @@ std::string jsonStrings(const std::vector<std::string>& texts) {
 }
 
 /// Returns the log's path, or nothing if it cannot be written and stderr took its place.
-std::string writeLog(const Outcome& outcome, Language language) {
+std::string writeLog(const Outcome& outcome, const Console& console) {
   std::string path = environment("MSPROF_ANALYZE_LOG_FILE");
   std::FILE* log = nullptr;
   if (path.empty()) {
@@ -89,13 +90,14 @@ std::string writeLog(const Outcome& outcome, Language language) {
   } else {
     log = std::fopen(path.c_str(), "a");
   }
-  printOutcome(outcome, language, log ? log : stderr, log ? log : stderr);
+  printOutcome(outcome, console, log ? log : stderr, log ? log : stderr);
   if (log == nullptr) return {};
   std::fclose(log);
   return path;
 }
 
-void printForAgent(const Outcome& outcome, Language language) {
+void printForAgent(const Outcome& outcome, const Console& console) {
+  const Language language = console.language;
   std::vector<std::string> message;
   const auto add = [&](std::string_view key, const std::string& json) {
     message.push_back(jsonString(key) + ": " + json);
@@ -109,7 +111,8 @@ void printForAgent(const Outcome& outcome, Language language) {
     add("output_path", jsonString(outcome.folder));
     add("files", jsonStrings(outcome.files));
     for (const auto& [key, json] : outcome.agentMessage) add(key, json);
-    for (const Text& line : outcome.summary) suggestion += line.in(language) + "\n";
+    for (const Text& line : outcome.summary)
+      suggestion += line.in(console.summaryLanguage.value_or(language)) + "\n";
   } else {
     add("err", jsonString(describe(outcome.failure, language)));
   }
@@ -119,7 +122,7 @@ void printForAgent(const Outcome& outcome, Language language) {
       "\n",
       outcome.hasResult() ? "success" : "error", static_cast<int>(outcome.status),
       fmt::join(message, ", "), jsonString(trimmed(suggestion)),
-      jsonString(writeLog(outcome, language)));
+      jsonString(writeLog(outcome, console)));
   std::fflush(stdout);
 }
 
@@ -127,24 +130,31 @@ void printForAgent(const Outcome& outcome, Language language) {
 
 int report(const Outcome& outcome, const Console& console) {
   if (console.isAgent) {
-    printForAgent(outcome, console.language);
+    printForAgent(outcome, console);
   } else {
-    printOutcome(outcome, console.language, stdout, stderr);
+    printOutcome(outcome, console, stdout, stderr);
   }
   return static_cast<int>(outcome.status);
 }
 
-int runAndReport(Request request, const Invocation& invocation) {
-  const Console console{invocation.language, invocation.options.flag("agent")};
+int runAndReport(const Console& console,
+                 const std::function<Outcome(const ProgressCallback&)>& work) {
   Outcome outcome;
   {
     output::Progress progress(console.language);
-    if (!console.isAgent) {
-      request.onProgress = [&](std::size_t done, std::size_t total) { progress.show(done, total); };
-    }
-    outcome = invocation.session.run(request);
+    outcome = work([&](std::size_t done, std::size_t total) {
+      if (!console.isAgent) progress.show(done, total);
+    });
   }
   return report(outcome, console);
+}
+
+int runAndReport(Request request, const Invocation& invocation) {
+  const Console console{invocation.language, invocation.options.flag("agent")};
+  return runAndReport(console, [&](const ProgressCallback& onProgress) {
+    request.onProgress = onProgress;
+    return invocation.session.run(request);
+  });
 }
 
 }  // namespace rankscope::cli

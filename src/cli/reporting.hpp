@@ -8,10 +8,17 @@ namespace rankscope::cli {
 struct Console {
   Language language = Language::English;
   bool isAgent = false;  ///< one JSON line on stdout, and everything else in a log file
+  std::optional<Language> summaryLanguage{};  ///< of stdout, if not `language`
 };
 
 /// Notices go to stderr and the summary to stdout. Returns the exit status.
 int report(const Outcome& outcome, const Console& console);
+
+using ProgressCallback = decltype(Request::onProgress);
+
+/// Runs `work` with progress on a terminal, and reports its outcome.
+int runAndReport(const Console& console,
+                 const std::function<Outcome(const ProgressCallback&)>& work);
 
 /// Runs `request` with progress on a terminal, and reports it.
 int runAndReport(Request request, const Invocation& invocation);

@@ -1,1 +1,1 @@
-rankscope_layer(run USES model support input engine output cluster diagnosis)
+rankscope_layer(run USES model support input engine output cluster report advisor diagnosis)

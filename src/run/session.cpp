@@ -6,6 +6,7 @@
 #include "rankscope/registry.hpp"
 #include "rankscope/run.hpp"
 #include "run/selection.hpp"
+#include "run/steps.hpp"
 
 namespace rankscope {
 namespace {
@@ -69,7 +70,14 @@ void analyse(engine::Engine& engine, const Request& request, Outcome& outcome) {
   }
   outcome.notices = recipesLeftOut(request.modes, settings.options);
   const engine::Catalog catalog = engine.discover(settings, outcome.notices);
+  runAndPublish(engine, catalog, {settings, request.modes, request.onProgress}, outcome);
+}
 
+}  // namespace
+
+Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
+                       const Request& request, Outcome& outcome) {
+  Settings settings = request.settings;
   // Insight takes a folder for db or text by what it holds, so the default result of a cluster
   // mode also replaces one in the other form.
   std::vector<Export> superseded;
@@ -97,9 +105,8 @@ void analyse(engine::Engine& engine, const Request& request, Outcome& outcome) {
   outcome.folder = fs::absolute(results.folder()).lexically_normal();
   outcome.files = std::move(published.files);
   outcome.tables = std::move(published.tables);
+  return std::move(job.findings);
 }
-
-}  // namespace
 
 Outcome failedOutcome(const std::exception& failure, std::vector<Notice> notices) {
   const bool isUsage = dynamic_cast<const UsageError*>(&failure) != nullptr;
@@ -134,9 +141,13 @@ engine::Engine& Session::engine() {
 }
 
 Outcome Session::run(const Request& request) {
+  return outcomeOf([&](Outcome& outcome) { analyse(engine(), request, outcome); });
+}
+
+Outcome outcomeOf(const std::function<void(Outcome&)>& work) {
   Outcome outcome;
   try {
-    analyse(engine(), request, outcome);
+    work(outcome);
     const bool lostSome =
         std::any_of(outcome.notices.begin(), outcome.notices.end(),
                     [](const Notice& n) { return n.severity == Severity::Unreadable; });

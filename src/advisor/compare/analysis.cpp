@@ -1,0 +1,209 @@
+// Looks wide, then deep: the step times of all ranks choose the pairs, whose events are then added
+// up by the workers that can see them.
+#include <algorithm>
+
+#include "advisor/compare/tables.hpp"
+#include "rankscope/registry.hpp"
+#include "rankscope/strings.hpp"
+#include "rankscope/topology.hpp"
+
+namespace rankscope::advisor {
+namespace {
+
+constexpr const char* kSurvey = "comparison_survey";
+constexpr const char* kBenchmarkTotals = "comparison_totals";
+constexpr Parts kEvents = Part::Kernels | Part::FrameworkCalls;
+
+template <typename T>
+const T& resultOf(const Finding& finding) {
+  if (const T* analysis = finding.as<T>()) return *analysis;
+  throw Error(finding.obstacle.cause, finding.obstacle.remedy, finding.obstacle.file);
+}
+
+class Survey final : public Analysis {
+ public:
+  void map(const RankProfile& rank, WorkerEmitter& out) const override {
+    out.toRoot(RankLoad::of(rank));
+  }
+  void reduce(Cluster& cluster) override {
+    for (const Message& message : cluster.summaries()) loads.push_back(message.as<RankLoad>());
+  }
+
+  std::vector<RankLoad> loads;
+};
+
+/// Run on one rank of the benchmark.
+class BenchmarkTotals final : public Analysis {
+ public:
+  explicit BenchmarkTotals(const Settings& settings)
+      : grouping_(groupingNamed(settings.options.text("group_by"))), step_(settings.step) {}
+
+  void map(const RankProfile& rank, WorkerEmitter& out) const override {
+    out.toRoot(totalsOf(rank, grouping_, step_));
+  }
+  void reduce(Cluster& cluster) override { totals = cluster.summaries().front().as<RankTotals>(); }
+
+  RankTotals totals;
+
+ private:
+  Grouping grouping_;
+  std::optional<StepId> step_;
+};
+
+Text notMade(Subject subject, const Text& reason) {
+  return subject == Subject::Kernels
+             ? tr("Kernels were not compared: {}.", "未比对 kernel：{}。", reason)
+             : tr("Host calls were not compared: {}.", "未比对 Host API：{}。", reason);
+}
+
+std::vector<int> idsOf(std::span<const RankLoad> loads) {
+  std::vector<int> ids;
+  for (const RankLoad& load : loads) ids.push_back(load.rank);
+  return ids;
+}
+
+class Compare final : public Analysis {
+ public:
+  explicit Compare(const Settings& settings)
+      : settings_(settings),
+        benchmark_(benchmarkOf(settings)),
+        groupBy_(settings.options.text("group_by")) {
+    const std::string subject = settings.options.text("subject");
+    if (subject != "apis") subjects_.push_back(Subject::Kernels);
+    if (subject != "kernels") subjects_.push_back(Subject::Calls);
+  }
+
+  void revisit(const RankProfile& rank, std::string_view request,
+               WorkerEmitter& out) const override {
+    const auto [grouping, step] = unpack<TotalsRequest>(request);
+    out.toRoot(totalsOf(rank, grouping, step));
+  }
+
+  void reduce(Cluster& cluster) override {
+    const std::vector<RankLoad>& loads = resultOf<Survey>(cluster.finding(kSurvey)).loads;
+    const std::vector<Pairing> pairings =
+        benchmark_ ? pairWithBenchmark(cluster, loads) : pairAmongThemselves(cluster, loads);
+    const bool isOneDump = !settings_.options.has("benchmark_profiling_path");
+    for (const Pairing& pairing : pairings) {
+      const RankTotals& target = ownTotals(cluster, pairing.target);
+      const RankTotals& other = benchmark_ ? benchmarkTotals(cluster, pairing.benchmark)
+                                           : ownTotals(cluster, pairing.benchmark);
+      result.made.push_back(
+          compareSides({pairing, isOneDump, groupingNamed(groupBy_), target, other}));
+    }
+  }
+
+  Comparisons result;
+
+ private:
+  using TotalsRequest = std::pair<Grouping, std::optional<StepId>>;
+
+  std::vector<Pairing> pairAmongThemselves(const Cluster& cluster,
+                                           std::span<const RankLoad> loads) {
+    std::map<int, int> stageOf;
+    for (const auto& [rank, placement] : topologyOf(cluster).placements) {
+      stageOf[rank] = placement.stage;
+    }
+    const double minSpread = settings_.options.real("min_spread");
+    std::vector<Pairing> pairings;
+    for (const Subject subject : subjects_) {
+      std::vector<Pairing> found = pairWithinStages(loads, stageOf, subject, minSpread);
+      // Free time is short and noisy, so that nearly every stage has a spread in it.
+      if (subject == Subject::Calls && !found.empty()) found.resize(1);
+      pairings.insert(pairings.end(), found.begin(), found.end());
+      if (!found.empty()) continue;
+      const bool isClose = !pairWithinStages(loads, stageOf, subject, 0).empty();
+      result.notMade.push_back(notMade(
+          subject,
+          isClose ? tr("the ranks of each stage are within {:g}% of each other",
+                       "同一流水线阶段内各 rank 的差异小于 {:g}%", 100 * minSpread)
+                  : tr("no two ranks of one stage recorded them and differ; -bp names a benchmark",
+                       "同一流水线阶段内没有两个 rank 记录了该数据且耗时不同；可用 -bp 指定基准")));
+    }
+    return pairings;
+  }
+
+  std::vector<Pairing> pairWithBenchmark(Cluster& cluster, std::span<const RankLoad> loads) {
+    const Finding survey = cluster.analyseOther(*benchmark_, kSurvey);
+    const std::vector<RankLoad>& others = resultOf<Survey>(survey).loads;
+    if (groupBy_.empty() && loads.front().isGpu != others.front().isGpu) groupBy_ = "op";
+    const std::vector<Twins> twins = matchRanks(loads, others);
+    checkMatch(cluster, loads, others, twins);
+    if (twins.size() > 1) result.rankByRank = rankByRank(twins);
+
+    std::vector<Pairing> pairings;
+    for (const Subject subject : subjects_) {
+      if (const Twins* worst = worstOf(twins, subject)) {
+        pairings.push_back({subject,
+                            {worst->target->rank, settings_.step},
+                            {worst->benchmark->rank, benchmark_->step}});
+      } else {
+        result.notMade.push_back(notMade(
+            subject, tr("no rank recorded them on both sides", "没有 rank 在两边都记录了该数据")));
+      }
+    }
+    return pairings;
+  }
+
+  void checkMatch(Cluster& cluster, std::span<const RankLoad> loads,
+                  std::span<const RankLoad> others, std::span<const Twins> twins) const {
+    if (twins.size() == loads.size()) return;
+    const Text cause =
+        tr("the benchmark has ranks {}, and the target {}", "基准的 rank 为 {}，目标的 rank 为 {}",
+           rankRanges(idsOf(others)), rankRanges(idsOf(loads)));
+    if (twins.empty()) {
+      throw UsageError(cause, tr("choose one with --benchmark_rank", "请用 --benchmark_rank 指定"));
+    }
+    cluster.notify(
+        {.file = benchmark_->input,
+         .cause = cause + tr(": those in both are compared", "：仅比对两边都有的 rank")});
+  }
+
+  const RankTotals& ownTotals(Cluster& cluster, const Side& side) {
+    const auto [entry, isNew] = ownTotals_.try_emplace(side);
+    if (!isNew) return entry->second;
+    const Parts parts = side.step ? kEvents | Part::EventSteps : kEvents;
+    const TotalsRequest request(groupingNamed(groupBy_), side.step);
+    for (const Message& reply : cluster.revisit({&side.rank, 1}, parts, pack(request))) {
+      entry->second = reply.as<RankTotals>();
+    }
+    return entry->second;
+  }
+
+  const RankTotals& benchmarkTotals(Cluster& cluster, const Side& side) {
+    const auto [entry, isNew] = benchmarkTotals_.try_emplace(side);
+    if (!isNew) return entry->second;
+    Settings oneRank = *benchmark_;
+    oneRank.ranks = {side.rank};
+    oneRank.options.add("group_by", groupBy_);
+    const Finding finding = cluster.analyseOther(oneRank, kBenchmarkTotals);
+    return entry->second = resultOf<BenchmarkTotals>(finding).totals;
+  }
+
+  Settings settings_;
+  std::optional<Settings> benchmark_;
+  std::string groupBy_;
+  std::vector<Subject> subjects_;
+  std::map<Side, RankTotals> ownTotals_;
+  std::map<Side, RankTotals> benchmarkTotals_;
+};
+
+std::vector<OptionSpec> allOptions() {
+  std::vector<OptionSpec> options = benchmarkOptions();
+  options.insert(options.end(), selectionOptions().begin(), selectionOptions().end());
+  return options;
+}
+
+const Registration<Survey> survey({.name = kSurvey, .wants = kEvents | Part::StepTimes});
+const Registration<BenchmarkTotals> totals({.name = kBenchmarkTotals, .wants = kEvents});
+const Registration<Compare> compare({.name = kComparison,
+                                     .options = allOptions(),
+                                     .after = {kSurvey, kTopology}});
+
+}  // namespace
+
+const Comparisons& comparisonsOf(const Finding& finding) {
+  return resultOf<Compare>(finding).result;
+}
+
+}  // namespace rankscope::advisor

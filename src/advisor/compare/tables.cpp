@@ -1,0 +1,178 @@
+#include "advisor/compare/tables.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "rankscope/columns.hpp"
+
+namespace rankscope::advisor {
+namespace {
+
+constexpr double kNsPerUs = 1e3;
+constexpr double kNsPerMs = 1e6;
+
+const Column kOrder{"Order Id", ColumnType::Integer};
+const Column kCalls{"Calls", ColumnType::Integer};
+const Column kLost{"Time Lost(us)", ColumnType::Real, "us",
+                   "Per step: the target's time less the benchmark's"};
+
+Column timeColumn(std::string_view name, const char* unit) {
+  return {fmt::format("{}({})", name, unit), ColumnType::Real, unit};
+}
+
+Column ratioColumn(std::string_view of) {
+  return {fmt::format("Diff {} Ratio", of), ColumnType::Real, "",
+          "The benchmark's over the target's, per step"};
+}
+
+/// The two spaces are msprof-analyze's.
+Columns forBothSides(const Columns& columns) {
+  Columns both = columns;
+  for (Column column : columns) {
+    column.name = "Benchmark  " + column.name;
+    both.push_back(std::move(column));
+  }
+  return both;
+}
+
+double diffRatio(double target, double benchmark) {
+  if (target == 0) return benchmark == 0 ? 1 : std::numeric_limits<double>::infinity();
+  return ratio(benchmark, target);
+}
+
+/// The ratio of two sums, which may cover different numbers of steps.
+double stepRatio(const Sides& sides, std::int64_t target, std::int64_t benchmark) {
+  return diffRatio(static_cast<double>(target) / sides.target.kernels.steps,
+                   static_cast<double>(benchmark) / sides.benchmark.kernels.steps);
+}
+
+std::string sheetName(const Sides& sides, std::string_view subject) {
+  if (!sides.isOneDump) return fmt::format("{} compare of Target and Benchmark", subject);
+  const auto name = [](const Side& side) {
+    return fmt::format("Rank{}{}", side.rank, side.step ? fmt::format(" Step{}", *side.step) : "");
+  };
+  return fmt::format("{} compare of {} and {}", subject, name(sides.pairing.target),
+                     name(sides.pairing.benchmark));
+}
+
+Columns keyColumns(Grouping grouping) {
+  if (grouping == Grouping::Type) return {{"Kernel Type"}, {"Core Type"}};
+  return {{grouping == Grouping::Operator ? "Operator" : "Kernel"}, {"Input Shape"}};
+}
+
+Table kernelTable(const Sides& sides, std::span<const KernelDifference> differences) {
+  Table table(declareTable(
+      {sheetName(sides, "Kernel"), "A kind of kernel",
+       joined({{kOrder},
+               keyColumns(sides.grouping),
+               forBothSides({timeColumn("Total Duration", "us"), timeColumn("Avg Duration", "us"),
+                             timeColumn("Max Duration", "us"), timeColumn("Min Duration", "us"),
+                             kCalls}),
+               {ratioColumn("Total"), ratioColumn("Avg"), kLost}})}));
+  for (const auto& [name, detail, own, other, lost] : differences) {
+    table.add(table.rowCount() + 1, name, detail.empty() ? Cell() : Cell(detail),
+              own.total / kNsPerUs, own.mean() / kNsPerUs, own.max / kNsPerUs, own.min / kNsPerUs,
+              own.count, other.total / kNsPerUs, other.mean() / kNsPerUs, other.max / kNsPerUs,
+              other.min / kNsPerUs, other.count, stepRatio(sides, own.total, other.total),
+              diffRatio(own.mean(), other.mean()), lost / kNsPerUs);
+  }
+  return table;
+}
+
+Timing timingOf(const KernelTotals& totals, const std::string& name) {
+  const auto found = std::ranges::lower_bound(totals.rows, name, {}, &KernelTotal::name);
+  return found != totals.rows.end() && found->name == name ? found->timing : Timing{};
+}
+
+Table callTable(const Sides& sides, std::span<const KernelDifference> selfTimes) {
+  Table table(declareTable(
+      {sheetName(sides, "Api"), "A framework operator on the host; time lost is self time",
+       joined({{kOrder, {"api name"}},
+               forBothSides({timeColumn("Total Duration", "ms"), timeColumn("Self Time", "ms"),
+                             timeColumn("Avg Duration", "ms"), kCalls}),
+               {ratioColumn("Total"), ratioColumn("Self"), ratioColumn("Avg"), ratioColumn("Calls"),
+                kLost}})}));
+  for (const KernelDifference& self : selfTimes) {
+    const Timing own = timingOf(sides.target.calls, self.name);
+    const Timing other = timingOf(sides.benchmark.calls, self.name);
+    table.add(table.rowCount() + 1, self.name, own.total / kNsPerMs, self.suspect.total / kNsPerMs,
+              own.mean() / kNsPerMs, own.count, other.total / kNsPerMs, self.peer.total / kNsPerMs,
+              other.mean() / kNsPerMs, other.count, stepRatio(sides, own.total, other.total),
+              stepRatio(sides, self.suspect.total, self.peer.total),
+              diffRatio(own.mean(), other.mean()), stepRatio(sides, own.count, other.count),
+              self.lostPerStep / kNsPerUs);
+  }
+  return table;
+}
+
+Text titleOf(const Sides& sides) {
+  const auto name = [](const Side& side) {
+    if (!side.step) return tr("rank {}", "rank {}", side.rank);
+    return tr("rank {}, step {}", "rank {}，迭代 {}", side.rank, *side.step);
+  };
+  const Pairing& pairing = sides.pairing;
+  Text title = pairing.subject == Subject::Kernels ? tr("Kernels", "Kernel 比对")
+                                                   : tr("Host calls", "Host API 比对");
+  title += tr(": {} against {}{}", "：{} 对比{} {}", name(pairing.target),
+              sides.isOneDump ? Text() : tr("the benchmark's ", "基准的"), name(pairing.benchmark));
+  if (pairing.stage) title += tr(" (stage {})", "（流水线阶段 {}）", *pairing.stage);
+  return title;
+}
+
+double msPerStep(const KernelTotals& totals) {
+  Ns sum = 0;
+  for (const KernelTotal& row : totals.rows) sum += row.timing.total;
+  return sum / kNsPerMs / totals.steps;
+}
+
+Text summaryOf(double ownMs, double otherMs, std::span<const KernelDifference> differences) {
+  Text summary = tr("{:.3f} ms a step against {:.3f} ms", "每个迭代 {:.3f} ms，对比方为 {:.3f} ms",
+                    ownMs, otherMs);
+  if (otherMs > 0) summary += tr(" ({:+.1f}%)", "（{:+.1f}%）", 100 * (ownMs / otherMs - 1));
+  if (!differences.empty() && differences.front().lostPerStep > 0) {
+    summary += tr("; {} loses most, {:.3f} ms", "；{} 损失最多，为 {:.3f} ms",
+                  differences.front().name, differences.front().lostPerStep / kNsPerMs);
+  }
+  return summary + tr(".", "。");
+}
+
+}  // namespace
+
+Comparison compareSides(const Sides& sides) {
+  const bool ofKernels = sides.pairing.subject == Subject::Kernels;
+  const auto member = ofKernels ? &RankTotals::kernels : &RankTotals::selfTimes;
+  const double ownMs = msPerStep(sides.target.*member);
+  const double otherMs = msPerStep(sides.benchmark.*member);
+  Comparison made{.pairing = sides.pairing,
+                  .title = titleOf(sides),
+                  .lostUs = (ownMs - otherMs) * kNsPerMs / kNsPerUs,
+                  .differences = joinByTimeLost(sides.target.*member, sides.benchmark.*member)};
+  made.summary = summaryOf(ownMs, otherMs, made.differences);
+  made.rows = (ofKernels ? kernelTable : callTable)(sides, made.differences);
+  return made;
+}
+
+Table rankByRank(std::span<const Twins> twins) {
+  Table table(declareTable(
+      {"Rank compare", "A rank's mean step beside its twin's",
+       joined({forBothSides({rankColumn("rank_id"), timeColumn("compute", "us"),
+                             timeColumn("communication", "us"), timeColumn("free", "us")}),
+               {kLost}})}));
+  const auto lost = [](const Twins& each) {
+    return each.target->mean().total() - each.benchmark->mean().total();
+  };
+  std::vector<Twins> timed;
+  std::ranges::copy_if(twins, std::back_inserter(timed), [](const Twins& each) {
+    return !each.target->steps.empty() && !each.benchmark->steps.empty();
+  });
+  std::ranges::stable_sort(timed, std::greater(), lost);
+  for (const Twins& each : timed) {
+    const StepLoad own = each.target->mean();
+    const StepLoad other = each.benchmark->mean();
+    table.add(each.target->rank, own.computing, own.communication, own.free, each.benchmark->rank,
+              other.computing, other.communication, other.free, lost(each));
+  }
+  return table;
+}
+
+}  // namespace rankscope::advisor

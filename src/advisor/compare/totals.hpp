@@ -1,0 +1,31 @@
+// What a comparison needs of one rank.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "rankscope/kernel_totals.hpp"
+
+namespace rankscope::advisor {
+
+enum class Grouping : std::uint8_t {
+  Type,
+  NameAndShapes,
+  /// By the outermost framework operator that issued them, which an NPU and a GPU have in common.
+  Operator,
+};
+
+/// From a value of `--group_by`.
+Grouping groupingNamed(std::string_view name);
+
+struct RankTotals {
+  KernelTotals kernels{};
+  KernelTotals calls{};      ///< framework operators of any depth, by name
+  KernelTotals selfTimes{};  ///< the same rows, less the time of the operators inside them
+
+  void serialize(auto& archive) { archive(kernels, calls, selfTimes); }
+};
+
+RankTotals totalsOf(const RankProfile& rank, Grouping grouping, std::optional<StepId> step);
+
+}  // namespace rankscope::advisor

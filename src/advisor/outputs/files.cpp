@@ -1,0 +1,84 @@
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "advisor/outputs/sheets.hpp"
+#include "output/workbook.hpp"
+#include "support/descriptor.hpp"
+#include "support/output_file.hpp"
+#include "support/spelling.hpp"
+#include "support/staged_files.hpp"
+
+namespace rankscope::advisor {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Below the folder. These are msprof-analyze's names.
+ReportFiles namesAt(std::time_t time, const Document& document) {
+  const std::string stamp = fmt::format("{:%Y%m%d%H%M%S}", fmt::localtime(time));
+  if (document.report == nullptr) {
+    const std::string stem = "performance_comparison_result_" + stamp;
+    return {stem + ".html", stem + ".xlsx"};
+  }
+  return {
+      fmt::format("mstt_advisor_{}.html", stamp), fmt::format("log/mstt_advisor_{}.xlsx", stamp),
+      document.report->kernelsToTune.empty() ? ""
+                                             : fmt::format("operator_tuning_file_{}.cfg", stamp)};
+}
+
+/// Runs end within one second of each other, so a name that is taken yields to the next second's.
+ReportFiles freeNames(const Document& document, const fs::path& folder) {
+  for (std::time_t time = std::time(nullptr);; ++time) {
+    ReportFiles names = namesAt(time, document);
+    std::error_code ignored;
+    if (!fs::exists(folder / names.html, ignored) && !fs::exists(folder / names.xlsx, ignored)) {
+      return names;
+    }
+  }
+}
+
+void writeWorkbook(const std::string& path, const Document& document) {
+  const Sheets tables = sheetsOf(document);
+  std::vector<output::Sheet> sheets;
+  for (const NamedTable& table : tables.all) {
+    const auto read = [&](const output::TableStream::Consumer& consume) { consume(table.rows); };
+    sheets.push_back({table.name,
+                      output::declaredColumns(table.rows.schema()),
+                      {table.rows.sharedSchema(), read}});
+  }
+  output::writeSheets(path, sheets);
+}
+
+std::string tuningFile(const std::vector<std::string>& kernels) {
+  std::vector<std::string> quoted;
+  for (const std::string& name : kernels) appendJsonString(quoted.emplace_back(), name);
+  return fmt::format("{{\"tune_ops_name\": [{}]}}\n", fmt::join(quoted, ", "));
+}
+
+}  // namespace
+
+ReportFiles publishReports(const Document& document, const std::string& folder) {
+  // Runs take turns. Where a folder cannot be locked, as on NFS, they go ahead without.
+  const Descriptor turn(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  flock(turn.get(), LOCK_EX);
+
+  ReportFiles files = freeNames(document, folder);
+  StagedFiles staged(folder, fmt::format("advisor.{}", getpid()));
+  writeFile(staged.stage(files.html), htmlOf(document));
+  writeWorkbook(staged.stage(files.xlsx), document);
+  if (!files.tuning.empty()) {
+    writeFile(staged.stage(files.tuning), tuningFile(document.report->kernelsToTune));
+  }
+  staged.publish();
+  for (std::string* name : {&files.html, &files.xlsx, &files.tuning}) {
+    if (!name->empty()) *name = fs::absolute(fs::path(folder) / *name).lexically_normal();
+  }
+  return files;
+}
+
+}  // namespace rankscope::advisor

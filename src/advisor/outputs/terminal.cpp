@@ -1,0 +1,100 @@
+#include <algorithm>
+
+#include "advisor/outputs/sheets.hpp"
+
+namespace rankscope::advisor {
+namespace {
+
+using Lines = std::vector<Text>;
+
+Text indented(std::size_t depth, const Text& text) {
+  return Text::verbatim(std::string(depth, ' ')) + text;
+}
+
+void addHeading(Lines& lines, Text heading) {
+  lines.emplace_back();
+  lines.push_back(std::move(heading));
+}
+
+void addFinding(Lines& lines, std::size_t number, const Advice& advice) {
+  Text heading =
+      tr("{:>3}. [{}] {}", "{:>3}. [{}] {}", number, nameOf(advice.priority), advice.title);
+  if (!advice.ranks.empty()) heading += tr(", {}", "，{}", describeRanks(advice.ranks));
+  if (advice.stakeUs > 0) {
+    heading += tr(": {:.3f} ms a step ({:.1f}%)", "：每个迭代 {:.3f} ms（{:.1f}%）",
+                  advice.stakeUs / 1000, 100 * advice.stakeShare);
+  }
+  lines.push_back(std::move(heading));
+  lines.push_back(indented(5, advice.problem));
+  if (!advice.distinction.empty()) lines.push_back(indented(5, advice.distinction));
+  for (const Text& remedy : advice.remedies) lines.push_back(tr("     - {}", "     - {}", remedy));
+}
+
+void addFindings(Lines& lines, const Report& report) {
+  if (!report.overviews.empty()) addHeading(lines, tr("Overview", "总览"));
+  for (const Overview& overview : report.overviews) lines.push_back(indented(2, overview.summary));
+
+  addHeading(lines,
+             report.findings.empty()
+                 ? tr("The checks that ran found nothing.", "已运行的检查项未发现问题。")
+                 : tr("Findings, most time at stake first", "发现的问题（按可节省的时间排序）"));
+  for (std::size_t i = 0; i < report.findings.size(); ++i) {
+    addFinding(lines, i + 1, report.findings[i]);
+  }
+}
+
+void addChecks(Lines& lines, const Report& report) {
+  const auto count = [&](CheckState state) {
+    return std::ranges::count(report.checks, state, &CheckStatus::state);
+  };
+  addHeading(lines,
+             tr("Checks: {} fired, {} clean, {} skipped",
+                "检查项：{} 项发现问题，{} 项未发现问题，{} 项已跳过", count(CheckState::Fired),
+                count(CheckState::Clean), count(CheckState::Skipped)));
+  for (const CheckStatus& check : report.checks) {
+    for (const Skip& skip : check.skips) {
+      lines.push_back(
+          tr("  skipped {}: {}", "  已跳过 {}：{}", check.title, describe(skip, check)));
+    }
+  }
+}
+
+/// Names come last, so that the columns line up however wide their letters are.
+void addComparison(Lines& lines, const Comparison& comparison, std::size_t maxRows) {
+  constexpr std::size_t kLongestDetail = 60;
+  addHeading(lines, comparison.title);
+  lines.push_back(indented(2, comparison.summary));
+  lines.push_back(tr("  lost us/step      mean us  benchmark us     calls  benchmark  name",
+                     "  损失 us/迭代      平均 us   基准平均 us      次数   基准次数  名称"));
+  const std::span rows(comparison.differences);
+  for (const KernelDifference& row : rows.first(std::min(maxRows, rows.size()))) {
+    lines.push_back(Text::verbatim(
+        fmt::format("  {:>+12.1f} {:>12.1f} {:>13.1f} {:>9} {:>10}  {}{}{:.{}}{}",
+                    row.lostPerStep / 1000, row.suspect.mean() / 1000, row.peer.mean() / 1000,
+                    row.suspect.count, row.peer.count, row.name, row.detail.empty() ? "" : "  ",
+                    row.detail, kLongestDetail, row.detail.size() > kLongestDetail ? "..." : "")));
+  }
+  if (rows.size() <= maxRows) return;
+  lines.push_back(
+      tr("  ... and {} more in the workbook", "  ……其余 {} 行见工作簿", rows.size() - maxRows));
+}
+
+}  // namespace
+
+std::vector<Text> terminalLines(const Document& document) {
+  constexpr std::size_t kRowsAmongFindings = 3;
+  constexpr std::size_t kRowsAlone = 15;
+  Lines lines;
+  const Report* report = document.report;
+  if (report != nullptr) addFindings(lines, *report);
+  for (const Comparison& comparison : document.comparisons.made) {
+    addComparison(lines, comparison, report != nullptr ? kRowsAmongFindings : kRowsAlone);
+  }
+  const Lines& notMade = document.comparisons.notMade;
+  if (!notMade.empty()) lines.emplace_back();
+  lines.insert(lines.end(), notMade.begin(), notMade.end());
+  if (report != nullptr) addChecks(lines, *report);
+  return lines;
+}
+
+}  // namespace rankscope::advisor

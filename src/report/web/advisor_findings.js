@@ -1,0 +1,179 @@
+// The sections that show what the checks found.
+
+import { el } from "#web/dom.js";
+import { formatDuration, formatRanks, formatShare, formatStages, formatSteps } from "#web/format.js";
+import { tr } from "#web/language.js";
+import { badge, card, disclosure, emptyState, findingCard, tiles } from "#web/parts.js";
+import { sortableTable } from "#web/table.js";
+
+/** @import { Section } from "#web/frame.js" */
+/** @import { Words } from "#web/language.js" */
+/** @import { Cell, TableData } from "#web/table.js" */
+
+/** @typedef {{title: Words, table: TableData, chinese_rows?: Cell[][]}} Evidence */
+/**
+ * @typedef {object} Finding
+ * @property {string} check
+ * @property {"high" | "medium" | "low"} priority
+ * @property {Words} priority_name
+ * @property {Words} dimension_name
+ * @property {Words} title
+ * @property {Words} problem
+ * @property {Words} distinction
+ * @property {Words[]} remedies
+ * @property {number[]} ranks
+ * @property {number | null} shown_rank
+ * @property {number[]} stages
+ * @property {number[]} steps
+ * @property {number} stake_us_per_step
+ * @property {number} stake_share
+ * @property {Evidence[]} evidence
+ */
+/**
+ * @typedef {object} Check
+ * @property {string} check
+ * @property {Words} title
+ * @property {Words} dimension_name
+ * @property {"fired" | "clean" | "skipped"} state
+ * @property {Words} state_name
+ * @property {number[]} fired_ranks
+ * @property {Words[]} skips
+ */
+/**
+ * @typedef {object} Report
+ * @property {Finding[]} findings most time at stake first
+ * @property {{summary: Words, evidence: Evidence}[]} overviews
+ * @property {Check[]} checks
+ */
+
+const TONE_OF_STATE = /** @type {const} */ ({ fired: "medium", clean: "good", skipped: "neutral" });
+
+/** @param {number} index in `findings` */
+const anchorOf = (index) => `finding-${index + 1}`;
+
+/**
+ * @param {Evidence} evidence
+ * @param {number} [firstRows]
+ */
+function evidenceTable({ table, chinese_rows: chinese }, firstRows) {
+  const rows = table.rows.map((row, r) =>
+    row.map((cell, c) => {
+      const other = chinese?.[r]?.[c];
+      return typeof cell === "string" && typeof other === "string" && other !== cell
+        ? tr(cell, other)
+        : cell;
+    }));
+  return sortableTable({ ...table, rows }, firstRows);
+}
+
+/** @type {(finding: Finding, index: number) => HTMLElement} */
+function cardOf(finding, index) {
+  const { ranks, shown_rank: shown, stake_us_per_step: us } = finding;
+  const whose = shown !== null && ranks.length > 1 && tr(` (rank ${shown})`, `（rank ${shown}）`);
+  const view = findingCard({
+    tone: finding.priority,
+    label: finding.priority_name,
+    title: finding.title,
+    facts: [
+      finding.dimension_name,
+      ranks.length > 0 && formatRanks(ranks),
+      finding.stages.length > 0 && formatStages(finding.stages),
+      finding.steps.length > 0 && formatSteps(finding.steps),
+    ],
+    cost: us > 0 ? { us, share: finding.stake_share } : undefined,
+    body: [
+      el("p", {}, finding.problem),
+      finding.distinction.en !== "" && el("p", {}, el("strong", {}, finding.distinction)),
+    ],
+    remedies: finding.remedies,
+    evidence: finding.evidence.map((evidence) =>
+      disclosure([tr("Evidence: ", "明细："), evidence.title, whose], () => evidenceTable(evidence))),
+  });
+  view.id = anchorOf(index);
+  return view;
+}
+
+/** @type {(report: Report) => Section} */
+export function headline({ findings, checks }) {
+  const [high, medium, low] = ["high", "medium", "low"].map(
+    (priority) => findings.filter((finding) => finding.priority === priority).length);
+  const [fired, clean, skipped] = ["fired", "clean", "skipped"].map(
+    (state) => checks.filter((check) => check.state === state).length);
+  const worst = findings.find((finding) => finding.stake_us_per_step > 0);
+  const content = tiles([
+    {
+      label: tr("Findings", "发现的问题"),
+      value: findings.length,
+      note: tr(`${high} high, ${medium} medium, ${low} low`, `高 ${high}，中 ${medium}，低 ${low}`),
+    },
+    {
+      label: tr("Most time at stake, per step", "单项最多可节省（每个迭代）"),
+      value: worst
+        ? `${formatDuration(worst.stake_us_per_step)} · ${formatShare(worst.stake_share)}`
+        : "–",
+      note: worst && el("a", { href: `#${anchorOf(findings.indexOf(worst))}` }, worst.title),
+    },
+    {
+      label: tr("Checks that ran", "已运行的检查项"),
+      value: `${fired + clean} / ${checks.length}`,
+      note: tr(`${fired} fired, ${clean} clean, ${skipped} skipped`,
+        `${fired} 项发现问题，${clean} 项未发现问题，${skipped} 项已跳过`),
+    },
+  ]);
+  return { id: "summary", title: tr("Summary", "摘要"), content };
+}
+
+/** @type {(report: Report) => Section} */
+export const findingsSection = ({ findings }) => ({
+  id: "findings",
+  title: tr("Findings", "问题与建议"),
+  lead: findings.length > 0 &&
+    tr("Most time at stake first. The times are estimates and may overlap, so they do not add up.",
+      "按可节省的时间排序。各项时间为估计值且可能重叠，不能直接相加。"),
+  content: findings.length > 0
+    ? findings.map(cardOf)
+    : emptyState(tr("The checks that ran found nothing", "已运行的检查项未发现问题"),
+      tr("Those that were skipped are listed below, with what would enable them.",
+        "已跳过的检查项及其启用方法见下文。")),
+});
+
+/** @type {(report: Report) => Section} */
+export const overviewSection = ({ overviews }) => ({
+  id: "overview",
+  title: tr("Where the time goes", "耗时总览"),
+  content: overviews.length > 0
+    ? overviews.map(({ summary, evidence }) =>
+      card(el("h3", {}, evidence.title), el("p", {}, summary), evidenceTable(evidence, 16)))
+    : emptyState(tr("The dumps have no step times", "数据中没有迭代耗时")),
+});
+
+/** @type {(report: Report) => Section} */
+export function checksSection({ checks, findings }) {
+  /** @param {Cell[]} row */
+  const checkOf = (row) => checks[rows.indexOf(row)];
+  /** @param {Check} check */
+  const titleOf = (check) => {
+    const index = findings.findIndex((finding) => finding.check === check.check);
+    return index < 0 ? check.title : el("a", { href: `#${anchorOf(index)}` }, check.title);
+  };
+  /** @type {Cell[][]} */
+  const rows = checks.map((check) => [
+    check.title,
+    check.dimension_name,
+    check.state_name,
+    check.fired_ranks.length > 0 ? formatRanks(check.fired_ranks) : null,
+    check.skips.length > 0
+      ? tr(check.skips.map((skip) => skip.en).join("\n"), check.skips.map((skip) => skip.cn).join("\n"))
+      : null,
+  ]);
+  /** @type {TableData["columns"]} */
+  const columns = [
+    { name: tr("Check", "检查项"), draw: (_, row) => titleOf(checkOf(row)) },
+    { name: tr("Dimension", "维度") },
+    { name: tr("State", "结果"), draw: (name, row) => badge(TONE_OF_STATE[checkOf(row).state], name) },
+    { name: tr("Fired on", "涉及的 rank") },
+    { name: tr("Why it was skipped", "跳过的原因") },
+  ];
+  const content = card(sortableTable({ columns, rows }, rows.length));
+  return { id: "checks", title: tr("All checks", "全部检查项"), content };
+}

@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <set>
+
+#include "advisor/outputs/outputs.hpp"
+#include "output/database_writer.hpp"
+#include "rankscope/advisor.hpp"
+#include "rankscope/strings.hpp"
+#include "report/json.hpp"
+#include "run/selection.hpp"
+#include "run/steps.hpp"
+#include "support/output_file.hpp"
+
+namespace rankscope {
+namespace {
+
+namespace fs = std::filesystem;
+using report::Json;
+
+/// What one request runs.
+struct Plan {
+  Settings settings;
+  std::string checks{};  ///< their analysis; empty for a comparison alone
+  bool compares = true;
+
+  std::vector<std::string> analyses() const {
+    std::vector<std::string> names;
+    if (!checks.empty()) names.push_back(checks);
+    if (compares) names.emplace_back(advisor::kComparison);
+    return names;
+  }
+};
+
+bool comparisonIsDisabled() {
+  const char* value = std::getenv("DISABLE_PROFILING_COMPARISON");
+  return value != nullptr && equalsIgnoringCase(value, "true");
+}
+
+Plan planOf(const AdvisorRequest& request) {
+  Plan plan{request.settings};
+  plan.settings.language = request.findingsLanguage();
+  if (plan.settings.output.empty()) plan.settings.output = ".";
+  if (request.task == AdvisorTask::Compare) return plan;
+
+  Options& options = plan.settings.options;
+  options = advisor::withEnvironment(options);
+  options.add("min_spread", "0.05");
+  advisor::Scope scope = advisor::Scope::All;
+  if (request.task != AdvisorTask::All) {
+    const bool isComputation = request.task == AdvisorTask::Computation;
+    scope = isComputation ? advisor::Scope::Computation : advisor::Scope::Schedule;
+    options.add("subject", isComputation ? "kernels" : "apis");
+  }
+  plan.checks = advisor::analysisFor(scope);
+  return plan;
+}
+
+/// The engine's remedies name the target's options.
+Text forBenchmark(Text text) {
+  constexpr std::pair<std::string_view, std::string_view> kOptions[] = {
+      {" -d ", " -bp "}, {"--rank_list", "--benchmark_rank"}};
+  for (std::string* words : {&text.en, &text.cn}) {
+    for (const auto& [own, other] : kOptions) {
+      if (const auto at = words->find(own); at != std::string::npos) {
+        words->replace(at, own.size(), other);
+      }
+    }
+  }
+  return text;
+}
+
+/// Refuses a wrong benchmark before the target is read.
+void checkBenchmark(engine::Engine& engine, const Settings& benchmark) {
+  try {
+    std::vector<Notice> repeatedLater;
+    engine.discover(benchmark, repeatedLater);
+  } catch (const Error& failure) {
+    throw UsageError(forBenchmark(failure.cause()), forBenchmark(failure.remedy()), failure.file());
+  }
+}
+
+void createFolder(const std::string& folder) {
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  errno = failure.value();
+  if (failure) throwWriteError(folder);
+}
+
+/// In the pass that runs the checks, a cluster also gets the results of `rankscope cluster`.
+Findings runWithClusterAnalysis(engine::Engine& engine, const engine::Catalog& catalog,
+                                Request request, Outcome& outcome) {
+  request.modes.insert(request.modes.begin(), "all");
+  Findings findings = runAndPublish(engine, catalog, request, outcome);
+  const fs::path folder = outcome.folder;
+  for (std::string& file : outcome.files) file = folder.filename() / file;
+  if (!outcome.tables.empty()) {
+    outcome.agentMessage.emplace_back("db_path",
+                                      report::jsonText((folder / output::kDatabaseFile).string()));
+    outcome.agentMessage.emplace_back("tables",
+                                      report::jsonText(std::exchange(outcome.tables, {})));
+  }
+  return findings;
+}
+
+Findings analyse(engine::Engine& engine, const AdvisorRequest& request, Plan& plan,
+                 Outcome& outcome) {
+  const Settings& settings = plan.settings;
+  checkOptions(plan.analyses(), settings);
+  const engine::Catalog catalog = engine.discover(settings, outcome.notices);
+  const std::optional<Settings> benchmark = advisor::benchmarkOf(settings);
+  if (benchmark) checkBenchmark(engine, *benchmark);
+  if (request.writesReports) createFolder(settings.output);
+
+  const bool isCluster = catalog.size() > 1;
+  if (!plan.checks.empty()) plan.compares = (isCluster || benchmark) && !comparisonIsDisabled();
+  if (isCluster && !plan.checks.empty()) {
+    return runWithClusterAnalysis(engine, catalog, {settings, plan.analyses(), request.onProgress},
+                                  outcome);
+  }
+  engine::JobResult job = engine.run(
+      catalog, {settings, plan.analyses(), nullptr, request.onProgress}, outcome.notices);
+  outcome.ranks = std::move(job.ranks);
+  return std::move(job.findings);
+}
+
+std::string absolute(const std::string& path) {
+  const fs::path normal = fs::absolute(path).lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
+
+advisor::Document documentOf(const Plan& plan, const Findings& findings,
+                             std::span<const RankInfo> ranks) {
+  const Settings& settings = plan.settings;
+  advisor::Document document{.language = settings.language, .input = absolute(settings.input)};
+  std::set<StepId> steps;
+  for (const RankInfo& rank : ranks) {
+    document.ranks.push_back(rank.rank);
+    steps.insert(rank.steps.begin(), rank.steps.end());
+  }
+  if (settings.step) steps = {*settings.step};
+  document.steps.assign(steps.begin(), steps.end());
+
+  if (!plan.checks.empty()) document.report = &advisor::reportOf(findings.at(plan.checks));
+  if (plan.compares) {
+    document.comparisons = advisor::comparisonsOf(findings.at(advisor::kComparison));
+    const std::string benchmark = settings.options.text("benchmark_profiling_path");
+    if (!benchmark.empty()) document.benchmark = absolute(benchmark);
+  }
+  return document;
+}
+
+/// A comparison alone that compared nothing has no result.
+void requireComparison(const advisor::Comparisons& comparisons) {
+  if (!comparisons.made.empty() || (comparisons.rankByRank && !comparisons.rankByRank->empty())) {
+    return;
+  }
+  throw Error(tr("there is nothing to compare", "没有可比对的数据"),
+              tr("give -d and -bp dumps that both hold kernels or framework calls, or give -d two "
+                 "such ranks of one pipeline stage",
+                 "请用 -d 和 -bp 指定都含有 kernel 或框架调用的数据，或用 -d "
+                 "指定同一流水线阶段中两个这样的 rank"));
+}
+
+void addReports(const advisor::Document& document, Outcome& outcome) {
+  const advisor::ReportFiles files = advisor::publishReports(document, outcome.folder);
+  Json byKind{{"html", files.html}, {"xlsx", files.xlsx}};
+  if (!files.tuning.empty()) byKind["tuning"] = files.tuning;
+  std::vector<std::string> names;
+  for (const Json& path : byKind) {
+    names.push_back(fs::path(path.get<std::string>()).lexically_relative(outcome.folder));
+  }
+  outcome.files.insert(outcome.files.begin(), names.begin(), names.end());
+  outcome.agentMessage.emplace_back("result_files", report::jsonText(byKind));
+}
+
+}  // namespace
+
+Outcome advise(Session& session, const AdvisorRequest& request) {
+  return outcomeOf([&](Outcome& outcome) {
+    Plan plan = planOf(request);
+    const Findings findings = analyse(session.engine(), request, plan, outcome);
+    const advisor::Document document = documentOf(plan, findings, outcome.ranks);
+    if (document.report == nullptr) requireComparison(document.comparisons);
+
+    outcome.folder = absolute(plan.settings.output);
+    outcome.summary = advisor::terminalLines(document);
+    for (auto& member : advisor::agentMessageOf(document)) {
+      outcome.agentMessage.push_back(std::move(member));
+    }
+    if (request.writesReports) addReports(document, outcome);
+  });
+}
+
+}  // namespace rankscope

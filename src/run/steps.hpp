@@ -1,0 +1,20 @@
+// The steps of `Session::run`, for runs that add to them.
+#pragma once
+
+#include <functional>
+
+#include "engine/engine.hpp"
+#include "rankscope/run.hpp"
+
+namespace rankscope {
+
+using Findings = decltype(engine::JobResult::findings);
+
+/// Runs the modes of `request` on `catalog`, publishes their results and fills `outcome`.
+Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
+                       const Request& request, Outcome& outcome);
+
+/// What `work` makes of a new outcome, with the exit status that its notices or exception imply.
+Outcome outcomeOf(const std::function<void(Outcome&)>& work);
+
+}  // namespace rankscope
