@@ -56,27 +56,13 @@ Plan planOf(const AdvisorRequest& request) {
   return plan;
 }
 
-/// The engine's remedies name the target's options.
-Text forBenchmark(Text text) {
-  constexpr std::pair<std::string_view, std::string_view> kOptions[] = {
-      {" -d ", " -bp "}, {"--rank_list", "--benchmark_rank"}};
-  for (std::string* words : {&text.en, &text.cn}) {
-    for (const auto& [own, other] : kOptions) {
-      if (const auto at = words->find(own); at != std::string::npos) {
-        words->replace(at, own.size(), other);
-      }
-    }
-  }
-  return text;
-}
-
 /// Refuses a wrong benchmark before the target is read.
 void checkBenchmark(engine::Engine& engine, const Settings& benchmark) {
+  std::vector<Notice> repeatedLater;
   try {
-    std::vector<Notice> repeatedLater;
     engine.discover(benchmark, repeatedLater);
   } catch (const Error& failure) {
-    throw UsageError(forBenchmark(failure.cause()), forBenchmark(failure.remedy()), failure.file());
+    throw advisor::ofBenchmark(failure);
   }
 }
 

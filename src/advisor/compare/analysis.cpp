@@ -83,13 +83,12 @@ class Compare final : public Analysis {
     const std::vector<RankLoad>& loads = resultOf<Survey>(cluster.finding(kSurvey)).loads;
     const std::vector<Pairing> pairings =
         benchmark_ ? pairWithBenchmark(cluster, loads) : pairAmongThemselves(cluster, loads);
-    const bool isOneDump = !settings_.options.has("benchmark_profiling_path");
     for (const Pairing& pairing : pairings) {
       const RankTotals& target = ownTotals(cluster, pairing.target);
       const RankTotals& other = benchmark_ ? benchmarkTotals(cluster, pairing.benchmark)
                                            : ownTotals(cluster, pairing.benchmark);
       result.made.push_back(
-          compareSides({pairing, isOneDump, groupingNamed(groupBy_), target, other}));
+          compareSides({pairing, isOneDump(), groupingNamed(groupBy_), target, other}));
     }
   }
 
@@ -97,6 +96,8 @@ class Compare final : public Analysis {
 
  private:
   using TotalsRequest = std::pair<Grouping, std::optional<StepId>>;
+
+  bool isOneDump() const { return !settings_.options.has("benchmark_profiling_path"); }
 
   std::vector<Pairing> pairAmongThemselves(const Cluster& cluster,
                                            std::span<const RankLoad> loads) {
@@ -124,11 +125,15 @@ class Compare final : public Analysis {
   }
 
   std::vector<Pairing> pairWithBenchmark(Cluster& cluster, std::span<const RankLoad> loads) {
-    const Finding survey = cluster.analyseOther(*benchmark_, kSurvey);
+    const Finding survey = surveyBenchmark(cluster);
     const std::vector<RankLoad>& others = resultOf<Survey>(survey).loads;
     if (groupBy_.empty() && loads.front().isGpu != others.front().isGpu) groupBy_ = "op";
-    const std::vector<Twins> twins = matchRanks(loads, others);
+    std::vector<Twins> twins = matchRanks(loads, others);
     checkMatch(cluster, loads, others, twins);
+    if (isOneDump() && benchmark_->step == settings_.step) {
+      std::erase_if(twins,
+                    [](const Twins& each) { return each.target->rank == each.benchmark->rank; });
+    }
     if (twins.size() > 1) result.rankByRank = rankByRank(twins);
 
     std::vector<Pairing> pairings;
@@ -143,6 +148,14 @@ class Compare final : public Analysis {
       }
     }
     return pairings;
+  }
+
+  Finding surveyBenchmark(Cluster& cluster) const {
+    try {
+      return cluster.analyseOther(*benchmark_, kSurvey);
+    } catch (const Error& failure) {
+      throw ofBenchmark(failure);
+    }
   }
 
   void checkMatch(Cluster& cluster, std::span<const RankLoad> loads,

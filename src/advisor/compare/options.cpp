@@ -51,4 +51,18 @@ std::optional<Settings> benchmarkOf(const Settings& settings) {
   return benchmark;
 }
 
+UsageError ofBenchmark(const Error& failure) {
+  constexpr std::pair<std::string_view, std::string_view> kOptions[] = {
+      {" -d ", " -bp "}, {"--rank_list", "--benchmark_rank"}, {"--step_id", "--benchmark_step_id"}};
+  Text cause = failure.cause();
+  Text remedy = failure.remedy();
+  for (std::string* words : {&cause.en, &cause.cn, &remedy.en, &remedy.cn}) {
+    for (const auto& [own, other] : kOptions) {
+      const auto at = words->find(own);
+      if (at != std::string::npos) words->replace(at, own.size(), other);
+    }
+  }
+  return UsageError(cause, remedy, failure.file());
+}
+
 }  // namespace rankscope::advisor

@@ -148,6 +148,10 @@ Comparison compareSides(const Sides& sides) {
                   .lostUs = (ownMs - otherMs) * kNsPerMs / kNsPerUs,
                   .differences = joinByTimeLost(sides.target.*member, sides.benchmark.*member)};
   made.summary = summaryOf(ownMs, otherMs, made.differences);
+  if (!sides.target.hasStepMarks || !sides.benchmark.hasStepMarks) {
+    made.summary += tr(" A capture without step marks counts as one step.",
+                       "没有迭代标记的数据按一个迭代计算。");
+  }
   made.rows = (ofKernels ? kernelTable : callTable)(sides, made.differences);
   return made;
 }

@@ -96,6 +96,7 @@ RankTotals totalsOf(const RankProfile& rank, Grouping grouping, std::optional<St
   RankTotals totals{grouping == Grouping::Operator ? kernelsByOperator(rank, nesting, steps)
                                                    : totalKernels(rank, key, steps)};
   addCalls(rank, nesting, step, totals);
+  totals.hasStepMarks = !rank.info.steps.empty();
   return totals;
 }
 

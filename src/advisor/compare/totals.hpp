@@ -22,8 +22,9 @@ struct RankTotals {
   KernelTotals kernels{};
   KernelTotals calls{};      ///< framework operators of any depth, by name
   KernelTotals selfTimes{};  ///< the same rows, less the time of the operators inside them
+  bool hasStepMarks = false;
 
-  void serialize(auto& archive) { archive(kernels, calls, selfTimes); }
+  void serialize(auto& archive) { archive(kernels, calls, selfTimes, hasStepMarks); }
 };
 
 RankTotals totalsOf(const RankProfile& rank, Grouping grouping, std::optional<StepId> step);

@@ -32,6 +32,10 @@ Json findingJson(const Advice& advice) {
           {"stake_share", advice.stakeShare}};
 }
 
+Json overviewJson(const Overview& overview) {
+  return {{"check", overview.check}, {"summary", overview.summary}};
+}
+
 Json checkJson(const CheckStatus& check) {
   Json skips = Json::array();
   for (const Skip& skip : check.skips) {
@@ -73,6 +77,12 @@ Json arrayOf(const std::vector<T>& items, const auto& toJson) {
   return array;
 }
 
+/// Gives each of `objects` its own of `values` under `key`.
+Json withEach(Json objects, const char* key, const auto& values) {
+  for (std::size_t i = 0; i < values.size(); ++i) objects[i][key] = values[i];
+  return objects;
+}
+
 Json pageReport(const Report& report) {
   const auto finding = [](const Advice& advice) {
     Json json = findingJson(advice);
@@ -90,8 +100,9 @@ Json pageReport(const Report& report) {
     return json;
   };
   const auto overview = [](const Overview& each) {
-    return Json{{"summary", each.summary},
-                {"evidence", evidenceJson(each.evidence, kOverviewRows)}};
+    Json json = overviewJson(each);
+    json["evidence"] = evidenceJson(each.evidence, kOverviewRows);
+    return json;
   };
   return {{"findings", arrayOf(report.findings, finding)},
           {"overviews", arrayOf(report.overviews, overview)},
@@ -143,17 +154,15 @@ std::vector<std::pair<std::string, std::string>> agentMessageOf(const Document& 
   const Sheets sheets = sheetsOf(document);
   Json message = Json::object();
   if (const Report* report = document.report) {
-    message["findings"] = arrayOf(report->findings, findingJson);
-    for (std::size_t i = 0; i < sheets.ofFindings.size(); ++i) {
-      message["findings"][i]["sheets"] = sheets.ofFindings[i];
-    }
+    message["findings"] =
+        withEach(arrayOf(report->findings, findingJson), "sheets", sheets.ofFindings);
+    message["overviews"] =
+        withEach(arrayOf(report->overviews, overviewJson), "sheet", sheets.ofOverviews);
     message["check_states"] = arrayOf(report->checks, checkJson);
     message["tune_ops_name"] = report->kernelsToTune;
   }
-  message["comparisons"] = arrayOf(document.comparisons.made, comparisonJson);
-  for (std::size_t i = 0; i < sheets.ofComparisons.size(); ++i) {
-    message["comparisons"][i]["sheet"] = sheets.ofComparisons[i];
-  }
+  message["comparisons"] =
+      withEach(arrayOf(document.comparisons.made, comparisonJson), "sheet", sheets.ofComparisons);
   keepLanguage(message, document.language);
 
   std::vector<std::pair<std::string, std::string>> members;

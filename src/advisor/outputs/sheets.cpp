@@ -93,8 +93,9 @@ class SheetList {
       addProblem(problems_, advice, names, language_);
     }
     for (const Overview& overview : report.overviews) {
+      sheets_.ofOverviews.push_back(add(overview.evidence, {}));
       addRemark(problems_, overview.evidence.sheet.in(language_), overview.summary.in(language_),
-                add(overview.evidence, {}));
+                sheets_.ofOverviews.back());
     }
     add(tr("checks", "检查项").in(language_), checkTable(report, language_));
   }

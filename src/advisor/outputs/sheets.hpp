@@ -16,6 +16,7 @@ struct NamedTable {
 struct Sheets {
   std::vector<NamedTable> all;
   std::vector<std::vector<std::string>> ofFindings;  ///< the names of each finding's evidence
+  std::vector<std::string> ofOverviews;
   std::vector<std::string> ofComparisons;
 };
 

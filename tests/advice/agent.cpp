@@ -1,0 +1,39 @@
+#include "agent.hpp"
+
+#include <algorithm>
+
+#include "testing/files.hpp"
+
+namespace rankscope::testing {
+
+Json askAgent(const Arguments& arguments, const Arguments& variables) {
+  const Finished run =
+      runCommand(Arguments{"env", "MSPROF_ANALYZE_LOG_FILE=/dev/null"} + variables +
+                 Arguments{buildPath("rankscope")} + arguments + Arguments{"--agent"});
+  if (run.out.empty()) throw std::runtime_error(run.err);
+  return Json::parse(run.out);
+}
+
+Json rowWith(const Json& sheet, const Json& key) {
+  Json named;
+  for (const Json& row : sheet.at("data")) {
+    if (std::find(row.begin(), row.end(), key) == row.end()) continue;
+    for (std::size_t i = 0; i < row.size(); ++i)
+      named[std::string(sheet.at("headers")[i])] = row[i];
+    break;
+  }
+  return named;
+}
+
+nlohmann::ordered_json readWorkbook(const std::string& path) {
+  constexpr const char* kScript = R"(
+import json, sys, openpyxl
+value = lambda cell: {"formula": cell.value} if cell.data_type == "f" else cell.value
+print(json.dumps({sheet.title: [[value(cell) for cell in row] for row in sheet]
+                  for sheet in openpyxl.load_workbook(sys.argv[1])})))";
+  const Finished run = runCommand({"/usr/bin/python3", "-c", kScript, path});
+  if (run.status != 0) throw std::runtime_error(run.err);
+  return nlohmann::ordered_json::parse(run.out);
+}
+
+}  // namespace rankscope::testing

@@ -1,0 +1,39 @@
+// node advisor_page.js FILE NAME: the page of the example in tests/advice/outputs_test.cpp, in
+// which NAME stands wherever text from a dump can.
+
+import assert from "node:assert/strict";
+import { withPage } from "./browser.js";
+
+const [file, name] = process.argv.slice(2);
+
+await withPage(file, async (page) => {
+  /** @param {string} selector */
+  const texts = (selector) => page.locator(selector).allTextContents();
+
+  assert.deepEqual(await texts("h1"), ["性能优化建议"]);
+  assert.deepEqual(await texts("#finding-1 .facts span"), ["计算", "rank 0-2, 7", "迭代 13"]);
+  assert.deepEqual(await texts("#finding-1 .cost .figure"), ["12.5 ms"]);
+
+  await page.locator("#finding-1 summary").click();
+  await page.locator("#finding-1 tbody").waitFor();
+  const column = (/** @type {number} */ n) => texts(`#finding-1 td:nth-child(${n})`);
+  assert.deepEqual((await column(1)).slice(0, 2), [name, "算子"]);
+  assert.equal((await column(1)).length, 10);
+
+  await page.getByRole("button", { name: "English" }).click();
+  assert.equal(await page.title(), "Performance advice · rankscope");
+  assert.deepEqual((await column(1)).slice(0, 2), [name, "kernel"]);
+  assert.equal((await texts("#finding-1 p"))[0], `${name} is slow.`);
+  assert.match((await texts("#checks"))[0], /skipped.*no hardware counters; set aic_metrics/);
+
+  const duration = page.locator("#finding-1").getByRole("button", { name: "task_duration" });
+  await duration.click();
+  assert.deepEqual((await column(2)).slice(0, 2), ["1,500.5", "11"]);
+  await duration.click();
+  assert.deepEqual((await column(2)).slice(0, 2), ["1", "2"]);
+  await page.locator("#finding-1").getByRole("button", { name: "Show more" }).click();
+  assert.equal((await column(1)).length, 12);
+
+  assert.deepEqual((await texts("#comparison td")).slice(0, 2), [name, "+2 ms"]);
+  assert.equal(await page.locator("img").count(), 0);
+});
