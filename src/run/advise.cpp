@@ -41,18 +41,24 @@ Plan planOf(const AdvisorRequest& request) {
   Plan plan{request.settings};
   plan.settings.language = request.findingsLanguage();
   if (plan.settings.output.empty()) plan.settings.output = ".";
-  if (request.task == AdvisorTask::Compare) return plan;
-
   Options& options = plan.settings.options;
-  options = advisor::withEnvironment(options);
-  options.add("min_spread", "0.05");
-  advisor::Scope scope = advisor::Scope::All;
-  if (request.task != AdvisorTask::All) {
-    const bool isComputation = request.task == AdvisorTask::Computation;
-    scope = isComputation ? advisor::Scope::Computation : advisor::Scope::Schedule;
-    options.add("subject", isComputation ? "kernels" : "apis");
+  switch (request.task) {
+    case AdvisorTask::All:
+      plan.checks = advisor::analysisFor(advisor::Scope::All);
+      break;
+    case AdvisorTask::Computation:
+      plan.checks = advisor::analysisFor(advisor::Scope::Computation);
+      options.add("subject", "kernels");
+      break;
+    case AdvisorTask::Schedule:
+      plan.checks = advisor::analysisFor(advisor::Scope::Schedule);
+      options.add("subject", "apis");
+      break;
+    case AdvisorTask::Compare:
+      break;
   }
-  plan.checks = advisor::analysisFor(scope);
+  checkOptions(plan.analyses(), plan.settings);
+  if (!plan.checks.empty()) options = advisor::withEnvironment(options).add("min_spread", "0.05");
   return plan;
 }
 
@@ -92,7 +98,6 @@ Findings runWithClusterAnalysis(engine::Engine& engine, const engine::Catalog& c
 Findings analyse(engine::Engine& engine, const AdvisorRequest& request, Plan& plan,
                  Outcome& outcome) {
   const Settings& settings = plan.settings;
-  checkOptions(plan.analyses(), settings);
   const engine::Catalog catalog = engine.discover(settings, outcome.notices);
   const std::optional<Settings> benchmark = advisor::benchmarkOf(settings);
   if (benchmark) checkBenchmark(engine, *benchmark);
