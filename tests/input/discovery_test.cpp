@@ -165,6 +165,13 @@ TEST_F(Discovery, RenamedDumpsAreOrderedByTheirRecordedTime) {
   EXPECT_THAT(chosen(), ElementsAre(newer));
 }
 
+TEST_F(Discovery, PrefersTheOriginalToItsCopies) {
+  const auto first = write("rank0_ascend_pt", 0);
+  const auto second = write("rank1_ascend_pt", 1);
+  for (const char* copy : {"old", "rank1_ascend_pt.bak", "backup/rank1_ascend_pt"}) write(copy, 1);
+  EXPECT_THAT(chosen(), ElementsAre(first, second));
+}
+
 TEST_F(Discovery, KeepsRolesThatRanAtOnceApart) {
   write("actor/" + cycle(0, "120000"), 0);
   write("actor/" + cycle(1, "120002"), 1);

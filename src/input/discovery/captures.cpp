@@ -54,11 +54,13 @@ std::vector<std::optional<std::size_t>> placeInCaptures(const Candidates& dumps,
   return places;
 }
 
-void sortNewestFirst(Candidates& dumps, Clock clock) {
+/// Of two copies of one capture, the original is the one whose path begins more like `usualPath`,
+/// or else is shorter.
+void sortNewestFirst(Candidates& dumps, Clock clock, const std::string& usualPath) {
   const auto age = [&](const ChosenDump& each) {
     const Dump& dump = each.dump;
-    // Of two copies, the one with the longer path is the backup.
-    return std::tuple(-(dump.capture.*clock), -dump.capture.namedAt, dump.path.size(),
+    const auto likeness = std::ranges::mismatch(dump.path, usualPath).in1 - dump.path.begin();
+    return std::tuple(-(dump.capture.*clock), -dump.capture.namedAt, -likeness, dump.path.size(),
                       std::string_view(dump.path));
   };
   std::ranges::stable_sort(dumps, {}, age);
@@ -106,7 +108,9 @@ void warnOfStrangers(const std::vector<ChosenDump>& chosen, std::vector<bool> is
 std::vector<ChosenDump> chooseCapture(std::vector<Candidates> candidates,
                                       std::vector<Notice>& notices) {
   const Clock clock = commonClock(candidates);
-  for (Candidates& dumps : candidates) sortNewestFirst(dumps, clock);
+  const auto single = std::ranges::find(candidates, std::size_t{1}, &Candidates::size);
+  const std::string usualPath = single == candidates.end() ? "" : single->front().dump.path;
+  for (Candidates& dumps : candidates) sortNewestFirst(dumps, clock, usualPath);
   const Candidates anchors = std::ranges::max(candidates, {}, &Candidates::size);
 
   std::vector<std::vector<std::optional<std::size_t>>> places;
