@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "rankscope/strings.hpp"
 #include "support/spelling.hpp"
 
 namespace rankscope::output {
@@ -15,7 +16,8 @@ bool looksLikeFormula(std::string_view text) {
   if (text[first] == '=' || text[first] == '@') return true;
   // A sign is harmless before numbers alone, as in the step `-1` or the shape `-1,128;64`.
   return (text[first] == '-' || text[first] == '+') &&
-         text.find_first_not_of("0123456789.,;%+- eE", first) != std::string_view::npos;
+         text.find_first_not_of("0123456789.,;%+- ", first) != std::string_view::npos &&
+         !parseReal(text);
 }
 
 void appendCell(std::string& out, const Cell& cell) {

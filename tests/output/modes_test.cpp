@@ -1,0 +1,66 @@
+#include "output/example.hpp"
+#include "rankscope/registry.hpp"
+
+namespace rankscope::testing {
+namespace {
+
+using namespace ::testing;
+
+using Modes = ThreeRanks;
+
+TEST_F(Modes, GiveInOnePassWhatTheyGiveOneAfterAnother) {
+  const TempDir apart;
+  for (const char* mode : {"compute_op_sum", "all", "cann_api_sum"}) {
+    ASSERT_EQ(rankscope({"-d", dumps, "-o", apart.path(), "-m", mode}).status, 0);
+  }
+  ASSERT_EQ(run({"-m", "cann_api_sum, compute_op_sum,all,cann_api_sum"}).status, 0);
+  EXPECT_EQ(folderAsText(results), folderAsText(apart / "cluster_analysis_output"));
+}
+
+TEST_F(Modes, ARecipeThatCannotRunAloneNamesTheDataAndTheSetting) {
+  const Finished finished = run({"-m", "mstx_sum"});
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.err, HasSubstr("error: mstx_sum cannot run: the dumps have no MSTX events; "
+                                      "profile with mstx=True"));
+  EXPECT_FALSE(exists(results));
+}
+
+TEST_F(Modes, EverythingRunsWhatItCanAndNamesTheRest) {
+  const Finished finished = run({"-m", "everything"});
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_THAT(finished.err, HasSubstr("warning: mstx_sum cannot run"));
+  EXPECT_THAT(finished.err, HasSubstr("cluster_time_compare_summary is left out; give --bp"));
+  EXPECT_THAT(rows("ComputeOpAllRankStats"), SizeIs(2));
+}
+
+TEST_F(Modes, MistakesAreWrongUsage) {
+  for (const Arguments& mistake : std::vector<Arguments>{{"-m", "hccl_summ"},
+                                                         {"-m", "hccl_sum,"},
+                                                         {"-m", "cann_api_sum", "--top_num", "3"},
+                                                         {"--export_type", "db,pdf"}}) {
+    EXPECT_EQ(run(mistake).status, 2) << mistake[1];
+  }
+}
+
+TEST(RecipesCommand, ListsEveryRecipeAndSaysWhatEachOptionMeans) {
+  const std::string list = rankscope({"recipes"}).out;
+  const std::string help = rankscope({"cluster", "--help"}).out;
+  for (const AnalysisInfo* info : allAnalyses()) {
+    if (info->category.empty()) continue;
+    EXPECT_THAT(list, HasSubstr(info->name + ": " + info->summary));
+    for (const OptionSpec& option : info->options) {
+      EXPECT_THAT(list, HasSubstr(option.help));
+      EXPECT_THAT(help, HasSubstr(option.help));
+    }
+  }
+  EXPECT_THAT(list, HasSubstr("needs MSTX events (profile with mstx=True"));
+}
+
+TEST(RecipesCommand, ShowsOneRecipesTables) {
+  EXPECT_THAT(rankscope({"recipes", "hccl_sum"}).out,
+              AllOf(HasSubstr("| `MeanNs` | real | ns |"), HasSubstr("`HcclSum/all_stats.csv`")));
+  EXPECT_EQ(rankscope({"recipes", "nothing"}).status, 2);
+}
+
+}  // namespace
+}  // namespace rankscope::testing
