@@ -8,7 +8,7 @@ import { sortableTable } from "#web/table.js";
 
 /** @import { Section } from "#web/frame.js" */
 /** @import { Words } from "#web/language.js" */
-/** @import { Cell, TableData } from "#web/table.js" */
+/** @import { Column, TableData } from "#web/table.js" */
 
 /**
  * @typedef {object} Comparisons
@@ -16,6 +16,27 @@ import { sortableTable } from "#web/table.js";
  * @property {Words[]} not_compared
  * @property {TableData | null} rank_by_rank
  */
+
+/**
+ * Short headings for the workbook's columns. Others are left out.
+ * @type {Map<string, Words>}
+ */
+const HEADINGS = new Map(Object.entries({
+  "rank_id": tr("Rank", "Rank"),
+  "Kernel Type": tr("Kernel type", "Kernel 类型"),
+  "Core Type": tr("Core", "计算核"),
+  "Kernel": tr("Kernel", "Kernel"),
+  "Operator": tr("Operator", "算子"),
+  "Input Shape": tr("Input shapes", "输入 shape"),
+  "api name": tr("Host call", "Host API"),
+  "compute": tr("Computing", "计算"),
+  "communication": tr("Communication", "通信"),
+  "free": tr("Free", "空闲"),
+  "Total Duration": tr("Total", "总耗时"),
+  "Self Time": tr("Self", "自身耗时"),
+  "Avg Duration": tr("Mean", "平均"),
+  "Calls": tr("Calls", "次数"),
+}));
 
 /**
  * A bar to the right for time lost, and to the left for time gained.
@@ -30,30 +51,27 @@ function lossBar(us, widestUs) {
 
 /**
  * The workbook's table for reading: the name, then the time lost, which is its last column, then
- * each figure next to the benchmark's. Row numbers, ratios and empty columns are left out.
+ * each figure next to the benchmark's.
  * @param {TableData} table
  */
 function lossTable({ columns, rows, rowCount }) {
-  const names = columns.map((column) => String(column.name));
+  /** @type {(Column & {from: number})[]} */
+  const shown = columns.flatMap(({ name, unit }, from) => {
+    const heading = HEADINGS.get(String(name).replace(`(${unit})`, ""));
+    if (!heading || rows.every((row) => row[from] === null)) return [];
+    const twin = columns.findIndex((column) => column.name === `Benchmark  ${name}`);
+    const own = { name: heading, unit, from };
+    return twin < 0 ? [own] : [own, { name: tr("Peer", "对比方"), unit, from: twin }];
+  });
   const lost = columns.length - 1;
-  const shown = names.flatMap((name, i) => {
-    if (i === lost || /^(Order Id|Benchmark|Diff|Min|Max)/.test(name)) return [];
-    const twin = names.indexOf(`Benchmark  ${name}`);
-    return rows.every((row) => row[i] === null) ? [] : twin < 0 ? [i] : [i, twin];
-  });
-  const firstTime = shown.findIndex((i) => columns[i].unit);
-  shown.splice(firstTime < 0 ? shown.length : firstTime, 0, lost);
-
   const widest = Math.max(...rows.map((row) => Math.abs(Number(row[lost]))));
-  const lostColumn = {
+  shown.splice(shown.findIndex((column) => column.unit), 0, {
     name: tr("Time lost per step", "每个迭代损失的时间"),
-    draw: (/** @type {Cell} */ us) => lossBar(Number(us), widest),
-  };
-  return sortableTable({
-    columns: shown.map((i) => (i === lost ? lostColumn : columns[i])),
-    rows: rows.map((row) => shown.map((i) => row[i])),
-    rowCount,
+    draw: (us) => lossBar(Number(us), widest),
+    from: lost,
   });
+  const cells = rows.map((row) => shown.map(({ from }) => row[from]));
+  return sortableTable({ columns: shown, rows: cells, rowCount });
 }
 
 /** @type {(data: Comparisons) => Section} */

@@ -42,7 +42,7 @@ import { sortableTable } from "#web/table.js";
 /**
  * @typedef {object} Report
  * @property {Finding[]} findings most time at stake first
- * @property {{summary: Words, evidence: Evidence}[]} overviews
+ * @property {{check: string, summary: Words, evidence: Evidence}[]} overviews
  * @property {Check[]} checks
  */
 
@@ -51,11 +51,8 @@ const TONE_OF_STATE = /** @type {const} */ ({ fired: "medium", clean: "good", sk
 /** @param {number} index in `findings` */
 const anchorOf = (index) => `finding-${index + 1}`;
 
-/**
- * @param {Evidence} evidence
- * @param {number} [firstRows]
- */
-function evidenceTable({ table, chinese_rows: chinese }, firstRows) {
+/** @param {Evidence} evidence */
+function evidenceTable({ table, chinese_rows: chinese }) {
   const rows = table.rows.map((row, r) =>
     row.map((cell, c) => {
       const other = chinese?.[r]?.[c];
@@ -63,7 +60,24 @@ function evidenceTable({ table, chinese_rows: chinese }, firstRows) {
         ? tr(cell, other)
         : cell;
     }));
-  return sortableTable({ ...table, rows }, firstRows);
+  return sortableTable({ ...table, rows });
+}
+
+/**
+ * Rows of name, milliseconds and percentage, in which `--` marks a part of the row above.
+ * @param {Evidence} evidence
+ */
+function breakdownBars({ table, chinese_rows: chinese }) {
+  const plain = (/** @type {Cell} */ name) => String(name).replace(/^\s*--\s*/, "");
+  return el("div", { className: "breakdown" }, table.rows.map(([name, ms, percentage], r) => {
+    const bar = el("span", {});
+    bar.style.width = String(percentage);
+    return el("div", { className: plain(name) === name ? "whole" : "part" },
+      el("span", {}, tr(plain(name), plain(chinese?.[r][0] ?? name))),
+      el("span", { className: "number" }, formatDuration(Number(ms) * 1000)),
+      el("span", { className: "number" }, percentage),
+      el("span", { className: "track" }, bar));
+  }));
 }
 
 /** @type {(finding: Finding, index: number) => HTMLElement} */
@@ -142,8 +156,9 @@ export const overviewSection = ({ overviews }) => ({
   id: "overview",
   title: tr("Where the time goes", "耗时总览"),
   content: overviews.length > 0
-    ? overviews.map(({ summary, evidence }) =>
-      card(el("h3", {}, evidence.title), el("p", {}, summary), evidenceTable(evidence, 16)))
+    ? overviews.map(({ check, summary, evidence }) =>
+      card(el("h3", {}, evidence.title), el("p", {}, summary),
+        check === "time_breakdown" ? breakdownBars(evidence) : evidenceTable(evidence)))
     : emptyState(tr("The dumps have no step times", "数据中没有迭代耗时")),
 });
 

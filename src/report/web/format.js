@@ -2,16 +2,29 @@
 
 import { tr } from "#web/language.js";
 
-const upToThreeDecimals = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 
 /**
- * `12,345.678`. Below 1, three significant digits.
+ * One format for all `values`, so that their digits line up. Ids and counts get no commas.
+ * @param {number[]} values
+ * @param {boolean} hasUnit
+ * @returns {(value: number) => string}
+ */
+export function columnFormat(values, hasUnit) {
+  const isWhole = values.every(Number.isInteger);
+  const decimals = isWhole ? 0 : values.some((value) => Math.abs(value) >= 1000) ? 1 : 3;
+  return new Intl.NumberFormat("en", {
+    minimumFractionDigits: decimals,
+    maximumFractionDigits: decimals,
+    useGrouping: hasUnit || !isWhole,
+  }).format;
+}
+
+/**
+ * `12,345.7` or `0.125`.
  * @param {number} value
  */
-export function formatNumber(value) {
-  return (Math.abs(value) < 1 ? threeDigits : upToThreeDecimals).format(value);
-}
+export const formatNumber = (value) => columnFormat([value], true)(value);
 
 /**
  * Three digits, in the largest of `units` that fits. Each is 1,000 of the one before.

@@ -1,7 +1,7 @@
 // A table that sorts when a heading is clicked, and shows its rows a few at a time.
 
 import { el, fill } from "#web/dom.js";
-import { formatNumber } from "#web/format.js";
+import { columnFormat } from "#web/format.js";
 import { spoken, tr } from "#web/language.js";
 import { emptyState } from "#web/parts.js";
 
@@ -40,8 +40,8 @@ const byColumn = (column, direction) => (rowA, rowB) => {
   return direction * collator.compare(text(a), text(b));
 };
 
-/** @param {Cell} cell */
-function plainValue(cell) {
+/** @type {(cell: Cell, formatNumber: (value: number) => string) => Content} */
+function plainValue(cell, formatNumber) {
   if (cell === null) return el("span", { className: "muted" }, "–");
   if (typeof cell === "number") return formatNumber(cell);
   if (typeof cell !== "string" || cell.length <= LONG_TEXT) return cell;
@@ -62,7 +62,10 @@ function headingOf({ name, unit }) {
  */
 export function sortableTable({ columns, rows, rowCount = rows.length }, firstRows = 10) {
   if (rows.length === 0) return emptyState(tr("No rows", "没有数据"));
-  const isNumeric = columns.map((_, i) => rows.some((row) => typeof row[i] === "number"));
+  const numbers = columns.map((_, i) =>
+    rows.map((row) => row[i]).filter((cell) => typeof cell === "number"));
+  const formats = columns.map(({ unit }, i) => columnFormat(numbers[i], Boolean(unit)));
+  const isNumeric = numbers.map((values) => values.length > 0);
   const alignment = isNumeric.map((numeric) => (numeric ? "number" : ""));
   const body = el("tbody", {});
   const foot = el("div", { className: "table-foot" });
@@ -71,8 +74,8 @@ export function sortableTable({ columns, rows, rowCount = rows.length }, firstRo
 
   /** @param {Cell[]} row */
   const drawRow = (row) =>
-    el("tr", {}, columns.map(({ draw = plainValue }, i) =>
-      el("td", { className: alignment[i] }, draw(row[i], row))));
+    el("tr", {}, columns.map(({ draw }, i) =>
+      el("td", { className: alignment[i] }, draw ? draw(row[i], row) : plainValue(row[i], formats[i]))));
 
   function draw() {
     shown = Math.min(shown, rows.length);
