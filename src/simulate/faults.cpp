@@ -155,6 +155,7 @@ void Faults::strike(const Place& place, std::span<Transfer> transfers) const {
       if (active.fault.cause == Cause::Bandwidth) {
         transfer.duration = static_cast<Ns>(transfer.duration * active.size);
       } else if (std::binary_search(active.stalls.begin(), active.stalls.end(), place)) {
+        transfer.stall += nsFromMs(active.size);
         transfer.duration += nsFromMs(active.size);
       }
     }

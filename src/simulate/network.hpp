@@ -19,6 +19,7 @@ struct Transfer {
   /// over HCCS, and the sender writes over RDMA.
   bool driven = true;
   Ns duration = 0;  ///< of all rounds
+  Ns stall = 0;     ///< the part of it that the first packet spends waiting to be sent again
   Ns start = 0;     ///< known once everybody has arrived
 };
 

@@ -142,6 +142,7 @@ void RankRun::record() {
     for (Transfer& transfer : current_.transfers) {
       const Interval span = clock_.at({transfer.start, transfer.start + transfer.duration});
       transfer.start = span.start;
+      transfer.stall = std::min(transfer.stall, span.length());
       transfer.duration = span.length();
     }
     timeline_->steps.back().executed.push_back(std::move(current_));

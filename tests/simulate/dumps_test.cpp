@@ -177,6 +177,27 @@ TEST(SimulatedDump, ASlowLinkShowsInTheMatrix) {
   EXPECT_NEAR(link->sizeMb / link->timeMs, 19.5 / 4, 0.4);
 }
 
+TEST(SimulatedDump, ARetransmissionHoldsUpOnePacketOfManyAndNoOther) {
+  Scenario scenario = twoHosts();
+  scenario.steps = 1;
+  scenario.faults = {parseFault("link=4-9,cause=retransmission,ms=900")};
+  scenario.absentRanks = {0, 1, 2, 3, 5, 6, 7, 8};
+  const Simulated job(scenario);
+  std::vector<Ns> slow;
+  for (const std::size_t dump : {0, 1}) {
+    const RankProfile profile = job.read(dump, Part::CommTasks);
+    for (const CommTask& task : profile.commTasks) {
+      // A packet of 126 MB takes 5.5 ms. Waiting for it follows its notification.
+      const bool awaitsPacket = std::ranges::any_of(profile.commTasks, [&](const CommTask& other) {
+        return other.rdmaType.view() == "RDMA_SEND_NOTIFY" && other.span.end == task.span.start;
+      });
+      if (awaitsPacket && task.span.length() > 7'000'000) slow.push_back(task.span.length());
+    }
+  }
+  EXPECT_THAT(slow,
+              ::testing::ElementsAre(::testing::AllOf(::testing::Gt(900e6), ::testing::Lt(907e6))));
+}
+
 TEST(SimulatedDump, UnevenSequencesShowInTheShapes) {
   const Simulated job(
       {.pipeline = 1, .microbatches = 2, .sequenceSpread = 0.5, .counters = Counters::None});

@@ -44,9 +44,12 @@ class TaskLayout {
     add(onLink, TaskKind::Wait,
         {opened, transfer.start + (transfer.driven ? 0 : transfer.duration)});
     if (!transfer.driven) return;
-    const double nsPerByte = 1.0 * transfer.duration / (1.0 * transfer.bytes * transfer.rounds);
+    const double nsPerByte =
+        1.0 * (transfer.duration - transfer.stall) / (1.0 * transfer.bytes * transfer.rounds);
     std::int64_t moved = 0;
-    const auto now = [&] { return transfer.start + static_cast<Ns>(nsPerByte * moved); };
+    const auto now = [&] {
+      return transfer.start + (moved > 0 ? transfer.stall : 0) + static_cast<Ns>(nsPerByte * moved);
+    };
     for (int round = 0; round < transfer.rounds; ++round) {
       for (std::int64_t left = transfer.bytes; left > 0; left -= kLargestPacket) {
         const Ns start = now();
