@@ -25,15 +25,10 @@ Json rowWith(const Json& sheet, const Json& key) {
   return named;
 }
 
-nlohmann::ordered_json readWorkbook(const std::string& path) {
-  constexpr const char* kScript = R"(
-import json, sys, openpyxl
-value = lambda cell: {"formula": cell.value} if cell.data_type == "f" else cell.value
-print(json.dumps({sheet.title: [[value(cell) for cell in row] for row in sheet]
-                  for sheet in openpyxl.load_workbook(sys.argv[1])})))";
-  const Finished run = runCommand({"/usr/bin/python3", "-c", kScript, path});
-  if (run.status != 0) throw std::runtime_error(run.err);
-  return nlohmann::ordered_json::parse(run.out);
+std::string readBack(const std::string& path) {
+  const Finished run =
+      runCommand({"/usr/bin/python3", sourcePath("tests/output/read_back.py"), path});
+  return run.status == 0 ? run.out : throw std::runtime_error(run.err);
 }
 
 }  // namespace rankscope::testing

@@ -15,7 +15,7 @@ Json askAgent(const Arguments& arguments, const Arguments& variables = {});
 /// The row of `sheet`, a `{headers, data}`, that holds `key`, by heading. Null if there is none.
 Json rowWith(const Json& sheet, const Json& key);
 
-/// Each sheet's rows as openpyxl reads them. A formula appears as `{"formula": ...}`.
-nlohmann::ordered_json readWorkbook(const std::string& path);
+/// What read_back.py prints of a workbook, or of the notebooks below a folder.
+std::string readBack(const std::string& path);
 
 }  // namespace rankscope::testing

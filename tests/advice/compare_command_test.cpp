@@ -38,7 +38,8 @@ TEST_F(Compare, AgreesWithMsprofAnalyze) {
   EXPECT_NEAR(to["Self Time(ms)"], 0.67, 0.005);
   EXPECT_NEAR(to["Benchmark  Self Time(ms)"], 0.68, 0.005);
   EXPECT_EQ(to["Calls"], 15);
-  EXPECT_EQ(readWorkbook(result["result_files"]["xlsx"]).size(), 2U);
+  EXPECT_THAT(readBack(result["result_files"]["xlsx"]),
+              HasSubstr("[1, 'MatMulV2', 'AI_CORE', 968.939, "));
 }
 
 TEST_F(Compare, TakesTwoRanksOfOneDump) {

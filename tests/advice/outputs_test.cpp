@@ -6,6 +6,7 @@
 
 #include "advisor/compare/tables.hpp"
 #include "agent.hpp"
+#include "rankscope/strings.hpp"
 #include "testing/browser.hpp"
 #include "testing/files.hpp"
 
@@ -75,17 +76,17 @@ Document example(Language language) {
 
 TEST(Workbook, KeepsEverySheetAndMakesNoFormula) {
   const TempDir folder;
-  const auto book = readWorkbook(publishReports(example(Language::English), folder.path()).xlsx);
+  const std::string book = readBack(publishReports(example(Language::English), folder.path()).xlsx);
   std::vector<std::string> names;
-  for (const auto& sheet : book.items()) names.push_back(sheet.key());
+  for (const std::string_view line : split(book, '\n')) {
+    if (line.starts_with("sheet ")) names.emplace_back(line.substr(6));
+  }
   EXPECT_THAT(names, ElementsAre("problems", "AICPU Issues", "Rank 3 AICPU Issues", "checks",
                                  "Kernel compare of Rank1 Step13 ", HasSubstr(" (2)")));
-  EXPECT_EQ(book["problems"][1],
-            nlohmann::ordered_json({"AICPU Issues", kOddName + " is slow.",
-                                    "1. Avoid it.\n2. Cast it.", 12, 100, 0.25, 12500, 0.125,
-                                    "high", "0-2, 7", "13", "AICPU Issues"}));
-  EXPECT_EQ(book["AICPU Issues"][1][0], kOddName);
-  EXPECT_THAT(book.dump(), Not(HasSubstr("formula")));
+  EXPECT_THAT(book, HasSubstr(R"( is slow.', '1. Avoid it.\n2. Cast it.', 12, 100, 0.25, 12500, )"
+                              "0.125, 'high', '0-2, 7', '13', 'AICPU Issues']"));
+  EXPECT_THAT(book, HasSubstr("['" + kOddName + "', 1500.5]"));
+  EXPECT_THAT(book, Not(HasSubstr("formula")));
 }
 
 TEST(Reports, NeverReplaceEarlierOnes) {
@@ -127,7 +128,7 @@ TEST(Terminal, ListsFindingsAndSkippedChecks) {
   EXPECT_THAT(lines,
               IsSupersetOf({"  1. [high] AICPU Issues, ranks 0-2, 7: 12.500 ms a step (12.5%)",
                             "     - Avoid it.", "Checks: 1 fired, 0 clean, 1 skipped",
-                            "  skipped No bound: no hardware counters; set aic_metrics"}));
+                            "  skipped: No bound", "    no hardware counters; set aic_metrics"}));
 }
 
 TEST(Page, HoldsNoMarkupFromADumpAndSurvivesBadBytes) {

@@ -147,7 +147,8 @@ Comparison compareSides(const Sides& sides) {
                   .title = titleOf(sides),
                   .lostUs = (ownMs - otherMs) * kNsPerMs / kNsPerUs,
                   .differences = joinByTimeLost(sides.target.*member, sides.benchmark.*member)};
-  made.summary = summaryOf(ownMs, otherMs, made.differences);
+  made.summary = ofKernels ? tr("Kernel time: ", "Kernel 耗时：") : tr("Self time: ", "自身耗时：");
+  made.summary += summaryOf(ownMs, otherMs, made.differences);
   if (!sides.target.hasStepMarks || !sides.benchmark.hasStepMarks) {
     made.summary += tr(" A capture without step marks counts as one step.",
                        "没有迭代标记的数据按一个迭代计算。");

@@ -27,7 +27,8 @@ void addFinding(Lines& lines, std::size_t number, const Advice& advice) {
   lines.push_back(std::move(heading));
   lines.push_back(indented(5, advice.problem));
   if (!advice.distinction.empty()) lines.push_back(indented(5, advice.distinction));
-  for (const Text& remedy : advice.remedies) lines.push_back(tr("     - {}", "     - {}", remedy));
+  for (const Text& remedy : advice.remedies)
+    lines.push_back(indented(5, Text::verbatim("- ") + remedy));
 }
 
 void addFindings(Lines& lines, const Report& report) {
@@ -51,11 +52,22 @@ void addChecks(Lines& lines, const Report& report) {
              tr("Checks: {} fired, {} clean, {} skipped",
                 "检查项：{} 项发现问题，{} 项未发现问题，{} 项已跳过", count(CheckState::Fired),
                 count(CheckState::Clean), count(CheckState::Skipped)));
+  // One missing part skips many checks, so they are listed under their reason.
+  std::vector<std::pair<Text, Text>> titlesByReason;
   for (const CheckStatus& check : report.checks) {
     for (const Skip& skip : check.skips) {
-      lines.push_back(
-          tr("  skipped {}: {}", "  已跳过 {}：{}", check.title, describe(skip, check)));
+      const Text reason = describe(skip, check);
+      const auto known = std::ranges::find(titlesByReason, reason, &std::pair<Text, Text>::first);
+      if (known == titlesByReason.end()) {
+        titlesByReason.emplace_back(reason, check.title);
+      } else {
+        known->second += tr(", {}", "、{}", check.title);
+      }
     }
+  }
+  for (const auto& [reason, titles] : titlesByReason) {
+    lines.push_back(tr("  skipped: {}", "  已跳过：{}", titles));
+    lines.push_back(indented(4, reason));
   }
 }
 
