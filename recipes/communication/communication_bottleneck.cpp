@@ -1,8 +1,9 @@
 // For a rank's longest communication ops: which rank they waited for, and what held that one up.
 //
-// Only the communication ops of all ranks are read. The kernels and host calls of the few ranks
-// that turn out to matter are read afterwards, and meet pair by pair.
+// Only the communication ops of all ranks are read. The tasks of the chosen rank's pipeline, and
+// the kernels and host calls of the few ranks that turn out to matter, are read afterwards.
 #include <algorithm>
+#include <cereal/types/set.hpp>
 #include <map>
 #include <set>
 
@@ -17,7 +18,6 @@ namespace {
 
 constexpr int kPairRound = 1;
 constexpr const char* kNoCounterpart = "[Failed] No data found for the communication operator";
-constexpr const char* kNoTasks = "[Failed] Insufficient data for analyzing slow NPU bottleneck";
 
 const Schema kBottlenecks = declareTable({
     .name = "CommunicationBottleneck",
@@ -71,11 +71,33 @@ std::size_t positiveTopNum(const Options& options) {
                    tr("give a positive number", "请指定正整数"));
 }
 
+using Groups = std::set<std::string>;
+
+Groups transferGroups(const RankProfile& rank) {
+  Groups groups;
+  for (const CommOp& op : rank.commOps) {
+    if (isPointToPoint(op.kind)) groups.emplace(op.group.view());
+  }
+  return groups;
+}
+
+/// The ranks that send or receive in a group in which `target` does.
+std::vector<int> pipelineOf(int target, std::span<const Message> groupsByRank) {
+  const auto own = std::ranges::find(groupsByRank, target, &Message::rank);
+  const Groups groups = own == groupsByRank.end() ? Groups() : own->as<Groups>();
+  std::vector<int> ranks;
+  for (const Message& other : groupsByRank) {
+    const auto isShared = [&](const std::string& group) { return groups.contains(group); };
+    if (std::ranges::any_of(other.as<Groups>(), isShared)) ranks.push_back(other.rank);
+  }
+  return ranks;
+}
+
 /// Sends each pair's owner this rank's timelines, as far as the pair's last case.
 void sendTimelines(const RankProfile& rank, const Visit& visit, WorkerEmitter& out) {
   std::map<std::string, std::pair<Side, Ns>> pairs;
   for (const auto& [row, lateness] : visit.suspects) {
-    if (lateness.side == Side::Unknown) continue;
+    if (!lateness.isComparable()) continue;
     auto& [side, until] = pairs[pairKey(lateness)];
     side = lateness.side;
     until = std::max(until, (visit.asSlowRank ? lateness.slow : lateness.fast).start);
@@ -125,7 +147,8 @@ class CommunicationBottleneck final : public Analysis {
   }
 
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
-    sendOps(rank, {.withTransfers = true}, out);
+    sendCollectives(rank, Match::ByName, out);
+    out.toRoot(transferGroups(rank));
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
@@ -142,6 +165,7 @@ class CommunicationBottleneck final : public Analysis {
 
   void revisit(const RankProfile& rank, std::string_view request,
                WorkerEmitter& out) const override {
+    if (request.empty()) return sendTransfers(rank, out);
     auto visit = unpack<Visit>(request);
     std::erase_if(visit.suspects, [&](const auto& entry) {
       return (visit.asSlowRank ? entry.second.slowRank : entry.second.fastRank) != rank.info.rank;
@@ -156,6 +180,7 @@ class CommunicationBottleneck final : public Analysis {
 
   void reduce(Cluster& cluster) override {
     const int target = targetRank(cluster);
+    cluster.revisit(pipelineOf(target, cluster.summaries()), Part::CommTasks);
     std::vector<Case> cases;
     for (const Message& reply : cluster.combine(pack(target))) {
       std::ranges::move(reply.as<std::vector<Case>>(), std::back_inserter(cases));
@@ -198,8 +223,8 @@ class CommunicationBottleneck final : public Analysis {
           "[Completed] No slow NPU detected: execution time difference is less than {:g}%",
           100 * thresholds_.durationShare);
     } else {
-      result.lateness = {slow.rank, fast.rank, slow.span, fast.span};
-      result.reason = kNoTasks;
+      result.lateness = {slow.rank, fast.rank, slow.span, fast.span, instance.isTransfer};
+      result.reason = uncomparedReason(Side::Unknown);
     }
     return result;
   }
@@ -222,8 +247,12 @@ class CommunicationBottleneck final : public Analysis {
                              pack(request));
     };
     for (const Message& reply : visit(Side::Unknown)) {
-      for (const auto& [row, lateness] : reply.as<Suspects>()) suspects[row] = lateness;
+      for (const auto& [row, lateness] : reply.as<Suspects>()) {
+        suspects[row] = lateness;
+        cases[row].reason = uncomparedReason(lateness.side);
+      }
     }
+    std::erase_if(suspects, [](const auto& entry) { return !entry.second.isComparable(); });
     visit(Side::Device);
     visit(Side::Host);
     for (const Message& reply : cluster.combine(pack(suspects), kPairRound)) {

@@ -5,13 +5,15 @@
 #include <set>
 #include <unordered_map>
 
-#include "rankscope/matching.hpp"
+#include "recipes/communication/transfers.hpp"
 
 namespace rankscope::recipes {
 namespace {
 
 /// Fixed, since the order of the results must not follow the number of processes.
 constexpr std::size_t kKeys = 16;
+constexpr std::string_view kCollectiveKey = "collectives";
+constexpr std::string_view kTransferKey = "transfers";
 
 /// What matching does not need. Its three texts follow each other in `Piece::text`.
 struct Details {
@@ -32,6 +34,7 @@ struct Piece {
   int listedSize = 0;  ///< of that list; 0 if the metadata has none with this rank
   std::vector<TimedOp> ops{};
   std::vector<Details> details{};
+  std::vector<Ends> ends{};  ///< of transfers
   std::string text{};
 
   void add(const CommOp& op, std::uint64_t name) {
@@ -57,7 +60,8 @@ struct Piece {
   }
 
   void serialize(auto& archive) {
-    archive(rank, group, groupId, position, listedSize, Block(ops), Block(details), text);
+    archive(rank, group, groupId, position, listedSize, Block(ops), Block(details), Block(ends),
+            text);
   }
 };
 
@@ -72,6 +76,30 @@ Piece emptyPiece(const RankProfile& rank, const CommOp& op) {
   return piece;
 }
 
+/// One rank's ops on their way to the keys of one kind.
+class Outbox {
+ public:
+  explicit Outbox(const RankProfile& rank) : rank_(rank) {}
+
+  Piece& pieceFor(const CommOp& op, std::uint64_t hash) {
+    std::vector<Piece>& pieces = pieces_[hash % kKeys];
+    const auto [index, isNew] = indexes_[hash % kKeys].try_emplace(op.group, pieces.size());
+    if (isNew) pieces.push_back(emptyPiece(rank_, op));
+    return pieces[index->second];
+  }
+
+  void send(std::string_view kind, WorkerEmitter& out) const {
+    for (std::size_t key = 0; key < kKeys; ++key) {
+      if (!pieces_[key].empty()) out.toOwner(fmt::format("{} {}", kind, key), pieces_[key]);
+    }
+  }
+
+ private:
+  const RankProfile& rank_;
+  std::array<std::vector<Piece>, kKeys> pieces_;
+  std::array<std::unordered_map<Symbol, std::size_t>, kKeys> indexes_;  ///< by group
+};
+
 /// `pieces` in pipeline order, with a null for each member that is absent, so that those on either
 /// side of it are not taken for neighbours. In rank order unless all agree on the group's list.
 std::vector<const Piece*> seated(const std::vector<const Piece*>& pieces) {
@@ -85,14 +113,6 @@ std::vector<const Piece*> seated(const std::vector<const Piece*>& pieces) {
   return seats;
 }
 
-std::vector<Member> membersOf(const std::vector<const Piece*>& pieces) {
-  std::vector<Member> members(pieces.size());
-  for (std::size_t i = 0; i < pieces.size(); ++i) {
-    if (pieces[i] != nullptr) members[i].ops = pieces[i]->ops;
-  }
-  return members;
-}
-
 class GroupVisitor {
  public:
   GroupVisitor(const std::vector<const Piece*>& pieces,
@@ -100,34 +120,30 @@ class GroupVisitor {
       : pieces_(pieces), visit_(visit) {}
 
   void visitCollectives() {
-    for (const std::vector<OpRef>& refs : matchCollectives(membersOf(pieces_))) {
+    std::vector<Member> members;
+    members.reserve(pieces_.size());
+    for (const Piece* piece : pieces_) members.push_back({piece->ops});
+    for (const std::vector<OpRef>& refs : matchCollectives(members)) {
       visit(pieces_, refs, /*isTransfer=*/false);
     }
   }
 
   void visitTransfers() {
-    const auto hasTransfers = [](const Piece* piece) {
-      return std::ranges::any_of(piece->ops, isPointToPoint, &TimedOp::kind);
-    };
-    if (std::ranges::none_of(pieces_, hasTransfers)) return;
     const std::vector<const Piece*> seats = seated(pieces_);
-    const std::vector<Member> members = membersOf(seats);
-
-    std::vector<std::vector<std::vector<OpRef>>> ends(members.size());  // by member and op
-    for (std::uint32_t member = 0; member < members.size(); ++member) {
-      for (std::uint32_t op = 0; op < members[member].ops.size(); ++op) {
-        std::vector<OpRef>& refs = ends[member].emplace_back();
-        if (isPointToPoint(members[member].ops[op].kind)) refs.push_back({member, op});
-      }
+    std::vector<Stage> stages(seats.size());
+    std::vector<std::vector<std::vector<OpRef>>> ends(seats.size());  // by seat and op
+    for (std::uint32_t seat = 0; seat < seats.size(); ++seat) {
+      if (seats[seat] == nullptr) continue;
+      stages[seat] = {seats[seat]->ops, seats[seat]->ends};
+      for (std::uint32_t op = 0; op < stages[seat].ops.size(); ++op)
+        ends[seat].push_back({{seat, op}});
     }
-    for (const auto& [first, second] : matchTransfers(members)) {
+    for (const auto& [first, second] : pairTransfers(stages)) {
       ends[first.member][first.op].push_back(second);
       ends[second.member][second.op].push_back(first);
     }
-    for (const auto& ofMember : ends) {
-      for (const std::vector<OpRef>& refs : ofMember) {
-        if (!refs.empty()) visit(seats, refs, /*isTransfer=*/true);
-      }
+    for (const auto& ofSeat : ends) {
+      for (const std::vector<OpRef>& refs : ofSeat) visit(seats, refs, /*isTransfer=*/true);
     }
   }
 
@@ -155,22 +171,28 @@ const Participant& Instance::longest() const {
       participants, {}, [](const Participant& p) { return std::pair(-p.duration(), p.rank); });
 }
 
-void sendOps(const RankProfile& rank, Scope scope, WorkerEmitter& out) {
-  std::array<std::vector<Piece>, kKeys> pieces;
-  std::array<std::unordered_map<Symbol, std::size_t>, kKeys> pieceOfGroup;
+void sendCollectives(const RankProfile& rank, Match match, WorkerEmitter& out) {
+  Outbox outbox(rank);
   for (const CommOp& op : rank.commOps) {
-    const bool isTransfer = isPointToPoint(op.kind);
-    if (isTransfer && !scope.withTransfers) continue;
+    if (isPointToPoint(op.kind)) continue;
     const std::uint64_t name = nameKey(op.name.view());
+    outbox.pieceFor(op, name).add(op, match == Match::WithinStep ? name + op.step : name);
+  }
+  outbox.send(kCollectiveKey, out);
+}
+
+void sendTransfers(const RankProfile& rank, WorkerEmitter& out) {
+  const std::vector<Ends> ends = endsOf(rank);
+  Outbox outbox(rank);
+  for (std::size_t row = 0; row < ends.size(); ++row) {
+    const CommOp& op = rank.commOps[row];
+    if (!isPointToPoint(op.kind)) continue;
     // The ends of a transfer differ in name, so a group's transfers stay together.
-    const std::size_t key = (isTransfer ? nameKey(op.group.view()) : name) % kKeys;
-    const auto [piece, isNew] = pieceOfGroup[key].try_emplace(op.group, pieces[key].size());
-    if (isNew) pieces[key].push_back(emptyPiece(rank, op));
-    pieces[key][piece->second].add(op, scope.byStep ? name + op.step : name);
+    Piece& piece = outbox.pieceFor(op, nameKey(op.group.view()));
+    piece.add(op, nameKey(op.name.view()));
+    piece.ends.push_back(ends[row]);
   }
-  for (std::size_t key = 0; key < kKeys; ++key) {
-    if (!pieces[key].empty()) out.toOwner(std::to_string(key), pieces[key]);
-  }
+  outbox.send(kTransferKey, out);
 }
 
 void forEachInstance(const Gathered& gathered, const std::function<void(const Instance&)>& visit) {
@@ -184,8 +206,11 @@ void forEachInstance(const Gathered& gathered, const std::function<void(const In
   }
   for (const auto& group : byGroup) {
     GroupVisitor visitor(group.second, visit);
-    visitor.visitCollectives();
-    visitor.visitTransfers();
+    if (gathered.key.starts_with(kTransferKey)) {
+      visitor.visitTransfers();
+    } else {
+      visitor.visitCollectives();
+    }
   }
 }
 

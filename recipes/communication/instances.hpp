@@ -1,6 +1,6 @@
 // Brings together the ops that ranks took part in together.
 //
-//   map       sendOps(rank, scope, out);
+//   map       sendCollectives(rank, match, out);  sendTransfers(rank, out);
 //   combine   forEachInstance(gathered, visit);
 //
 // The instances are spread over a fixed number of keys, so that even the ops of a single group
@@ -49,12 +49,13 @@ struct Instance {
   const Participant& longest() const;
 };
 
-struct Scope {
-  bool withTransfers = false;
-  bool byStep = false;  ///< collectives match only within a step; needs Part::EventSteps
-};
+/// `WithinStep` needs Part::EventSteps.
+enum class Match : std::uint8_t { ByName, WithinStep };
 
-void sendOps(const RankProfile& rank, Scope scope, WorkerEmitter& out);
+void sendCollectives(const RankProfile& rank, Match match, WorkerEmitter& out);
+/// Ask for Part::CommTasks, which tell the other end. All members of a group must send in one
+/// phase.
+void sendTransfers(const RankProfile& rank, WorkerEmitter& out);
 
 /// The order depends on the ops alone.
 void forEachInstance(const Gathered& gathered, const std::function<void(const Instance&)>& visit);

@@ -80,6 +80,13 @@ std::vector<Timeline> timelinesOf(const RankProfile& rank, Side side, Ns until) 
   return timelines;
 }
 
+std::string uncomparedReason(Side side) {
+  if (side == Side::Unknown) return "[Failed] Insufficient data for analyzing slow NPU bottleneck";
+  return fmt::format(
+      "[{}-bound] Tasks are not aligned between slow and fast NPU from the beginning",
+      side == Side::Device ? "Device" : "Host");
+}
+
 Explainer::Explainer(std::vector<Timeline> slow, std::vector<Timeline> fast,
                      const Thresholds& thresholds)
     : slow_(std::move(slow)), fast_(std::move(fast)), aligned_(thresholds.aligned) {
@@ -99,11 +106,7 @@ std::string Explainer::reason(const Lateness& lateness) const {
         slow_[i].level, found->duration.name, microseconds(found->duration.amount),
         found->start.name, microseconds(found->start.amount)));
   }
-  if (findings.empty()) {
-    return fmt::format(
-        "[{}-bound] Tasks are not aligned between slow and fast NPU from the beginning",
-        isDevice ? "Device" : "Host");
-  }
+  if (findings.empty()) return uncomparedReason(lateness.side);
   return fmt::format("{}{}", isDevice ? "[Device-bound]" : "[Host-bound] ",
                      fmt::join(findings, " | "));
 }

@@ -31,11 +31,14 @@ struct Lateness {
   int fastRank = 0;
   Interval slow{};
   Interval fast{};
+  bool isTransfer = false;
   Side side = Side::Unknown;
 
+  /// The ends of a transfer are different pipeline stages, whose tasks do not correspond.
+  bool isComparable() const { return side != Side::Unknown && !isTransfer; }
   /// From the slow rank's clock to the fast rank's: the op ends on both at once.
   Ns clockShift() const { return fast.end - slow.end; }
-  void serialize(auto& archive) { archive(slowRank, fastRank, slow, fast, side); }
+  void serialize(auto& archive) { archive(slowRank, fastRank, slow, fast, isTransfer, side); }
 };
 
 /// What `timelinesOf` needs. For `Unknown`, what both sides and `sideOf` need.
@@ -46,6 +49,9 @@ Side sideOf(const RankProfile& slowRank, const Lateness& lateness, const Thresho
 
 /// The level that must align comes first.
 std::vector<Timeline> timelinesOf(const RankProfile& rank, Side side, Ns until);
+
+/// What is known before, or without, comparing the ranks' timelines.
+std::string uncomparedReason(Side side);
 
 /// Explains the cases of one slow rank, one fast rank and one side.
 class Explainer {

@@ -186,7 +186,7 @@ class SlowLink final : public Analysis {
       ++(bytesOf(op.count, op.dataType.view()) ? counts.sized : counts.unsized);
     }
     out.toRoot(counts);
-    sendOps(rank, {}, out);
+    sendCollectives(rank, Match::ByName, out);
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {

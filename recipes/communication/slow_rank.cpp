@@ -96,7 +96,7 @@ void describe(const Ballot& ballot, const std::map<int, int>& votesByRank, Clust
 class SlowRank final : public Analysis {
  public:
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
-    sendOps(rank, {}, out);
+    sendCollectives(rank, Match::ByName, out);
     out.toRoot(groupsOf(rank));
   }
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "recipes/communication/group_digits.hpp"
+#include "recipes/communication/transfers.hpp"
 #include "recipes/data/edits.hpp"
 
 namespace rankscope::recipes {
@@ -26,38 +27,19 @@ bool isCandidate(const CommOp& op) {
   return name && name->index >= 0;
 }
 
-/// The local ranks that an op's notifications name.
-struct Ends {
-  std::int32_t own = kUnknown;
-  std::int32_t other = kUnknown;
-  bool disagree = false;
-
-  bool areKnown() const { return own != kUnknown && !disagree; }
-};
-
-/// By op.
-std::vector<Ends> endsOf(const RankProfile& rank) {
-  const Symbol record = rank.strings.find("Notify_Record");
-  const Symbol wait = rank.strings.find("Notify_Wait");
-  std::vector<Ends> ends(rank.commOps.size());
-  for (const CommTask& task : rank.commTasks) {
-    if (task.op == kNoRow || !task.type || (task.type != record && task.type != wait)) continue;
-    // The streams of one rank notify each other too.
-    if (task.source == kUnknown || task.destination == kUnknown ||
-        task.source == task.destination) {
-      continue;
-    }
-    Ends& seen = ends[task.op];
-    if (seen.own == kUnknown) seen = {task.source, task.destination};
-    seen.disagree |= seen.own != task.source || seen.other != task.destination;
-  }
-  return ends;
-}
-
 class P2pPairing final : public Analysis {
  public:
+  void map(const RankProfile& rank, WorkerEmitter& out) const override {
+    out.toRoot(std::ranges::any_of(rank.commOps, isCandidate));
+  }
+
   void reduce(Cluster& cluster) override {
     const EditTotals totals = totalsOf(cluster, Edit::ConnectionIds);
+    if (totals.rows == 0 && std::ranges::any_of(cluster.summaries(), &Message::as<bool>)) {
+      throw CannotRun(tr("the dumps name the other end of no send or receive",
+                         "数据中没有 send 或 receive 算子的对端信息"),
+                      settingFor(Part::CommTasks));
+    }
     cluster.say(totals.rows == 0
                     ? tr("p2p_pairing: no sends or receives to pair",
                          "p2p_pairing：没有可配对的 send 或 receive 算子")

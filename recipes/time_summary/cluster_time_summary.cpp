@@ -172,7 +172,8 @@ class ClusterTimeSummary final : public Analysis {
 
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
     out.toRoot(RankSummary{ownTimes(rank), groupsOf(rank)});
-    sendOps(rank, {.withTransfers = true, .byStep = true}, out);
+    sendCollectives(rank, Match::WithinStep, out);
+    sendTransfers(rank, out);
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
@@ -248,7 +249,7 @@ const Registration<ClusterTimeSummary> registration({
     .summary = "Each step's time per rank: computation, waiting, transmitting, copies and idling",
     .needs = Part::StepTimes,
     // A copy belongs to the step in which it ran, which --step_id does not go by.
-    .wants = Part::StepWindows | Part::CommOps | Part::Tasks | Part::EventSteps |
+    .wants = Part::StepWindows | Part::CommOps | Part::CommTasks | Part::Tasks | Part::EventSteps |
              Part::WholeCapture,
     .tables = {summarySchema("*")},
 });
