@@ -15,9 +15,12 @@ inline constexpr std::size_t kFewestTested = 3;
 
 /// The mean less and plus three population deviations.
 struct ThreeSigma {
+  /// One outlier among ten lies exactly on the bound, where rounding must not decide.
+  static constexpr double kDeviations = 3 + 1e-9;
+
   explicit ThreeSigma(const Statistics& statistics)
-      : low(statistics.mean - 3 * statistics.populationDeviation()),
-        high(statistics.mean + 3 * statistics.populationDeviation()) {}
+      : low(statistics.mean - kDeviations * statistics.populationDeviation()),
+        high(statistics.mean + kDeviations * statistics.populationDeviation()) {}
 
   double low;
   double high;

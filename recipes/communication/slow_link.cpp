@@ -51,7 +51,6 @@ const Schema kOps = declareTable({
 
 /// Op type, number of ranks and bytes.
 using BucketKey = std::tuple<std::string, std::int64_t, std::int64_t>;
-using BucketView = std::tuple<std::string_view, std::int64_t, std::int64_t>;
 
 std::optional<std::int64_t> bytesOf(std::int64_t count, std::string_view dataType) {
   const std::optional<int> width = bytesPerElement(dataType);
@@ -66,17 +65,10 @@ void forEachSizedOp(const Gathered& gathered, const auto& visit) {
     for (const Participant& op : collective.participants) {
       const std::optional<std::int64_t> bytes = bytesOf(op.count, op.dataType);
       if (!bytes) continue;
-      visit(collective, op, BucketView(op.type, std::ssize(collective.participants), *bytes),
+      visit(collective, op, BucketKey(op.type, std::ssize(collective.participants), *bytes),
             shortest);
     }
   });
-}
-
-/// The value for `key`, which is added if need be.
-template <typename Value>
-Value& entryOf(std::map<BucketKey, Value, std::less<>>& buckets, const BucketView& key) {
-  const auto found = buckets.find(key);
-  return found != buckets.end() ? found->second : buckets[BucketKey(key)];
 }
 
 struct Bucket {
@@ -95,7 +87,7 @@ struct Bucket {
   }
   void serialize(auto& archive) { archive(transmit, minRank, maxRank); }
 };
-using Buckets = std::map<BucketKey, Bucket, std::less<>>;
+using Buckets = std::map<BucketKey, Bucket>;
 
 struct OpCounts {
   std::size_t sized = 0;
@@ -105,10 +97,10 @@ struct OpCounts {
 };
 
 void poolTransmitTimes(const Gathered& gathered, WorkerEmitter& out) {
-  std::map<BucketKey, std::vector<Ns>, std::less<>> times;
+  std::map<BucketKey, std::vector<Ns>> times;
   forEachSizedOp(gathered, [&](const Instance& /*collective*/, const Participant& /*op*/,
-                               const BucketView& bucket, const Participant& shortest) {
-    entryOf(times, bucket).push_back(shortest.duration());
+                               const BucketKey& bucket, const Participant& shortest) {
+    times[bucket].push_back(shortest.duration());
   });
   SamplePool pool;
   for (const auto& [bucket, durations] : times) {
@@ -122,7 +114,7 @@ void listOps(const Gathered& gathered, WorkerEmitter& out) {
   auto flagged = unpack<Buckets>(gathered.request);
   Table ops(kOps);
   forEachSizedOp(gathered, [&](const Instance& collective, const Participant& op,
-                               const BucketView& bucket, const Participant& shortest) {
+                               const BucketKey& bucket, const Participant& shortest) {
     const auto found = flagged.find(bucket);
     if (found == flagged.end()) return;
     found->second.offerHolder(shortest);
@@ -207,7 +199,7 @@ class SlowLink final : public Analysis {
 
     std::vector<std::pair<BucketKey, Bucket>> worst(flagged.begin(), flagged.end());
     keepFirst(worst, topCount(topNum_, cluster), [](const auto& entry) {
-      return std::pair(-entry.second.offsetRatio(), BucketView(entry.first));
+      return std::pair(-entry.second.offsetRatio(), entry.first);
     });
     Table sums(kSum);
     for (const auto& [key, bucket] : worst) {

@@ -28,7 +28,7 @@ OptionSpec inPlaceOption() {
 }
 
 fs::path ownFolder(const RankInfo& rank) {
-  const fs::path profilerOutput = fs::path(rank.path) / "ASCEND_PROFILER_OUTPUT";
+  fs::path profilerOutput = fs::path(rank.path) / "ASCEND_PROFILER_OUTPUT";
   std::error_code absent;
   if (fs::is_directory(profilerOutput, absent)) return profilerOutput;
   if (fs::path(rank.path).filename() == profilerOutput.filename()) return rank.path;

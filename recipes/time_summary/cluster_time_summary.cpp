@@ -50,7 +50,8 @@ class Copies {
       if (copyType && task.type == copyType) copies_.push_back(task.span);
     }
     if (copies_.empty()) return;
-    busy_ = IntervalSet(std::move(busy)) | IntervalSet::covering(rank.commOps);
+    for (const CommOp& op : rank.commOps) busy.push_back(op.span);
+    busy_ = IntervalSet(std::move(busy));
   }
 
   /// Counts those that start in `window`.

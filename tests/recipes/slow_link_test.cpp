@@ -36,7 +36,7 @@ TEST(SlowLink, FlagsABucketAndNamesTheRanksThatMeasuredItsExtremes) {
 
 TEST(SlowLink, NoOutlierGivesEmptyTables) {
   Ops ops;
-  addBucket(ops, 9, 1200);
+  addBucket(ops, 10, 1234);
   addBucket(ops, 20, 100, 7);
   const Analysed result = analyse("slow_link", ranksWith(ops));
   EXPECT_THAT(result.rows("SlowLinkSum"), IsEmpty());
