@@ -1,7 +1,6 @@
 // The host time spent in each CANN API, on each rank and over all ranks.
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "rankscope/columns.hpp"
 #include "rankscope/pooled.hpp"
@@ -102,7 +101,7 @@ class CannApiSum final : public Analysis {
     cluster.say(tr("cann_api_sum: {} APIs take {:.1f} ms on all ranks together",
                    "cann_api_sum：所有 rank 共 {} 种 API，合计 {:.1f} ms", apis.size(),
                    milliseconds(total)));
-    for (const Pooled& api : apis | std::views::take(kRowsSaid)) {
+    for (const Pooled& api : leading(apis)) {
       cluster.say(tr("  {:4.1f}%  {}, {} calls, the longest {:.3f} ms on rank {}",
                      "  {:4.1f}%  {}，{} 次，最长 {:.3f} ms（rank {}）",
                      percent(api.statistics.sum, total), api.key[0], api.statistics.count,

@@ -1,6 +1,5 @@
 // Kernel durations by op type over all ranks, and by type and by name on each rank.
 #include <algorithm>
-#include <ranges>
 
 #include "rankscope/columns.hpp"
 #include "rankscope/pooled.hpp"
@@ -95,7 +94,7 @@ void sayLargest(const std::vector<Pooled>& types, Cluster& cluster) {
   cluster.say(tr("compute_op_sum: {} kernels take {:.1f} ms on all ranks together",
                  "compute_op_sum：所有 rank 共 {} 个算子，合计 {:.1f} ms", kernels,
                  milliseconds(total)));
-  for (const Pooled& type : types | std::views::take(kRowsSaid)) {
+  for (const Pooled& type : leading(types)) {
     cluster.say(tr("  {:4.1f}%  {} on {}, {} runs", "  {:4.1f}%  {}（{}），{} 次",
                    percent(type.statistics.sum, total), type.key[0], type.key[1],
                    type.statistics.count));

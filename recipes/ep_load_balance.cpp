@@ -1,7 +1,6 @@
 // How evenly the ranks of each expert-parallel group share its tokens.
 #include <algorithm>
 #include <map>
-#include <ranges>
 
 #include "rankscope/columns.hpp"
 #include "rankscope/registry.hpp"
@@ -124,14 +123,14 @@ class EpLoadBalance final : public Analysis {
 
     const std::vector<Spread> spreads = spreadsOf(loads);
     Table top(kSpreads);
-    for (const Spread& spread : spreads | std::views::take(kGroupsListed)) {
+    for (const Spread& spread : leading(spreads, kGroupsListed)) {
       top.add(spread.most->second.group, spread.tokens());
     }
     cluster.emit(std::move(top));
 
     cluster.say(tr("ep_load_balance: {} ranks in {} expert groups",
                    "ep_load_balance：{} 个 rank，{} 个专家并行组", loads.size(), spreads.size()));
-    for (const Spread& spread : spreads | std::views::take(kRowsSaid)) {
+    for (const Spread& spread : leading(spreads)) {
       cluster.say(tr("  from {} tokens on rank {} to {} on rank {}",
                      "  token 数最少 {}（rank {}），最多 {}（rank {}）",
                      spread.least->second.tokens, spread.least->first, spread.most->second.tokens,

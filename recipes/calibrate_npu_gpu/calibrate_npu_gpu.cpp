@@ -1,7 +1,6 @@
 // The modules of a model on NPUs, beside the same model's in an Nsight Systems profile of GPUs.
 #include <algorithm>
 #include <map>
-#include <ranges>
 
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
@@ -76,7 +75,7 @@ class Totals {
         modules, {}, [](const auto& module) { return module.second.second - module.second.first; });
     cluster.say(tr("calibrate_npu_gpu: {} modules match on {} ranks",
                    "calibrate_npu_gpu：匹配到 {} 个模块（{} 个 rank）", modules.size(), ranks));
-    for (const auto& [path, us] : modules | std::views::take(kRowsSaid)) {
+    for (const auto& [path, us] : leading(modules)) {
       cluster.say(tr("  {}: {:.1f} us on NPUs, {:.1f} us on GPUs",
                      "  {}：NPU {:.1f} us，GPU {:.1f} us", path, us.first, us.second));
     }

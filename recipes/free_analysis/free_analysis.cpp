@@ -1,6 +1,5 @@
 // The longest stretches in which each rank's device was idle, each with its cause.
 #include <algorithm>
-#include <ranges>
 
 #include "rankscope/columns.hpp"
 #include "rankscope/registry.hpp"
@@ -9,6 +8,8 @@
 
 namespace rankscope::recipes {
 namespace {
+
+constexpr Parts kPartsOfCauses = Part::Tasks | Part::CannCalls | Part::FrameworkCalls;
 
 const Schema kGaps = declareTable(
     {"FreeAnalysis",
@@ -40,6 +41,15 @@ Cell microseconds(std::optional<Ns> time) {
   return time ? Cell(usFromNs(*time)) : Cell();
 }
 
+void warnOfUnknownCauses(const RankInfo& rank, Emitter& out) {
+  const std::vector<Part> lacking = kPartsOfCauses.without(rank.present).dataParts();
+  if (lacking.empty()) return;
+  out.notify({.rank = rank.rank,
+              .cause = tr("free_analysis cannot tell the causes on the host: no {}",
+                          "free_analysis 无法判断 host 侧原因：没有{}", nameOf(lacking.front())),
+              .remedy = settingFor(lacking.front())});
+}
+
 struct LongestGap {
   int rank = 0;
   Ns length = 0;
@@ -58,6 +68,7 @@ class FreeAnalysis final : public Analysis {
   }
 
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
+    warnOfUnknownCauses(rank.info, out);
     const GapExplainer explainer(rank);
     Table table(kGaps);
     for (const Interval gap : longestGaps(rank, count_)) {
@@ -76,7 +87,7 @@ class FreeAnalysis final : public Analysis {
     std::ranges::stable_sort(gaps, std::greater(), &LongestGap::length);
     cluster.say(tr("free_analysis: the device idles at times on {} ranks",
                    "free_analysis：{} 个 rank 的设备存在空闲", gaps.size()));
-    for (const LongestGap& gap : gaps | std::views::take(kRowsSaid)) {
+    for (const LongestGap& gap : leading(gaps)) {
       cluster.say(tr("  {:.3f} ms on rank {}: {}", "  {:.3f} ms（rank {}）：{}",
                      milliseconds(gap.length), gap.rank, gap.reason));
     }
@@ -91,7 +102,7 @@ const Registration<FreeAnalysis> registration({
     .category = "Host",
     .summary = "The longest idle stretches of each device, and their causes",
     .needs = Part::Kernels,
-    .wants = Part::CommOps | Part::Tasks | Part::CannCalls | Part::FrameworkCalls,
+    .wants = Part::CommOps | kPartsOfCauses,
     .options = {{"top_num", OptionType::Integer, "Stretches listed per rank", "10"}},
     .tables = {kGaps},
 });

@@ -15,6 +15,11 @@ Ns startOf(const Task& task) {
   return task.span.start;
 }
 
+/// Whether both host calls behind it are known. Marker tasks have none.
+bool isDispatched(const Task& task) {
+  return task.frameworkCall != kNoRow && task.launch != kNoRow;
+}
+
 std::string inMicroseconds(Ns time) {
   return unpadded(usFromNs(time), 3) + " us";
 }
@@ -48,8 +53,11 @@ std::string describeTasks(const std::vector<const Task*>& tasks, Interval gap) {
 
 GapExplainer::GapExplainer(const RankProfile& rank) : rank_(rank) {
   ends_.reserve(rank.tasks.size());
-  for (const Task& task : rank.tasks) ends_.emplace_back(task.span.end, ends_.size());
-  std::ranges::stable_sort(ends_);  // a merge sort, as they are nearly in order
+  for (const Task& task : rank.tasks) {
+    ends_.push_back({task.span.end, isDispatched(task), static_cast<Row>(ends_.size())});
+  }
+  std::ranges::stable_sort(ends_, {},
+                           [](End end) { return std::pair(end.time, end.isDispatched); });
 }
 
 GapReason GapExplainer::explain(Interval gap) const {
@@ -59,10 +67,8 @@ GapReason GapExplainer::explain(Interval gap) const {
   if (previous == nullptr || next == nullptr) {
     return {"Skip free analysis due to no prev or next task."};
   }
-  for (const Task* task : {previous, next}) {
-    if (task->frameworkCall == kNoRow || task->launch == kNoRow) {
-      return {"Skip free analysis due to no pytorch dispatch time."};
-    }
+  if (!isDispatched(*previous) || !isDispatched(*next)) {
+    return {"Skip free analysis due to no pytorch dispatch time."};
   }
   return explainByHost(*previous, *next);
 }
@@ -90,13 +96,16 @@ GapReason GapExplainer::explainByHost(const Task& previous, const Task& next) co
 }
 
 const Task* GapExplainer::lastEndingBy(Ns time) const {
-  const auto later = std::ranges::upper_bound(ends_, time, {}, &std::pair<Ns, Row>::first);
-  return later == ends_.begin() ? nullptr : &rank_.tasks[later[-1].second];
+  const auto later = std::ranges::upper_bound(ends_, time, {}, &End::time);
+  return later == ends_.begin() ? nullptr : &rank_.tasks[later[-1].task];
 }
 
 const Task* GapExplainer::firstStartingFrom(Ns time) const {
   const auto first = std::ranges::lower_bound(rank_.tasks, time, {}, startOf);
-  return first == rank_.tasks.end() ? nullptr : &*first;
+  if (first == rank_.tasks.end()) return nullptr;
+  const auto last = std::ranges::upper_bound(rank_.tasks, first->span.start, {}, startOf);
+  const auto dispatched = std::find_if(first, last, isDispatched);
+  return &*(dispatched != last ? dispatched : first);
 }
 
 std::vector<const Task*> GapExplainer::strictlyInside(Interval gap) const {

@@ -25,13 +25,21 @@ class GapExplainer {
   GapReason explain(Interval gap) const;
 
  private:
+  struct End {
+    Ns time;
+    bool isDispatched;
+    Row task;
+  };
+
+  // Of tasks that are equally near, these two choose one that has host calls.
   const Task* lastEndingBy(Ns time) const;
   const Task* firstStartingFrom(Ns time) const;
+
   std::vector<const Task*> strictlyInside(Interval gap) const;
   GapReason explainByHost(const Task& previous, const Task& next) const;
 
   const RankProfile& rank_;
-  std::vector<std::pair<Ns, Row>> ends_;  ///< of the tasks, ascending
+  std::vector<End> ends_;  ///< of the tasks, ascending
 };
 
 }  // namespace rankscope::recipes

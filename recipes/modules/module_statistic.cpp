@@ -1,7 +1,6 @@
 // Device time by the module and op that issued it, forward and backward.
 #include <algorithm>
 #include <map>
-#include <ranges>
 
 #include "rankscope/registry.hpp"
 #include "recipes/modules/module_rows.hpp"
@@ -56,7 +55,7 @@ class ModuleStatistic final : public Analysis {
         tr("module_statistic: {} modules take {:.1f} ms of device time on all ranks together",
            "module_statistic：所有 rank 共 {} 种模块，device 耗时合计 {:.1f} ms", modules.size(),
            milliseconds(total)));
-    for (const auto& [module, time] : modules | std::views::take(kRowsSaid)) {
+    for (const auto& [module, time] : leading(modules)) {
       cluster.say(Text::verbatim(fmt::format("  {:4.1f}%  {}", percent(time, total), module)));
     }
   }

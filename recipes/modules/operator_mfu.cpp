@@ -1,7 +1,6 @@
 // Model FLOPs utilisation: the share of the chip's peak rate that each kernel and module reaches.
 #include <algorithm>
 #include <map>
-#include <ranges>
 
 #include "rankscope/registry.hpp"
 #include "recipes/modules/kernel_rates.hpp"
@@ -141,7 +140,7 @@ void sayUtilisation(const std::map<std::string, Effort>& byOp, Cluster& cluster)
   cluster.say(tr("operator_mfu: kernels with known FLOPs reach {:.1f}% of the peak rate",
                  "operator_mfu：已知 FLOPs 的算子达到峰值算力的 {:.1f}%",
                  percent(all.ideal, all.actual)));
-  for (const auto& [op, effort] : ops | std::views::take(kRowsSaid)) {
+  for (const auto& [op, effort] : leading(ops)) {
     cluster.say(tr("  {:4.1f}%  {}, in {:.1f} ms", "  {:4.1f}%  {}，耗时 {:.1f} ms",
                    percent(effort.ideal, effort.actual), op, milliseconds(effort.actual)));
   }

@@ -1,6 +1,5 @@
 // The time of each region marked with MSTX, in the framework, in CANN and on the device.
 #include <algorithm>
-#include <ranges>
 
 #include "rankscope/columns.hpp"
 #include "rankscope/pooled.hpp"
@@ -167,7 +166,7 @@ void sayLongest(std::vector<PooledRegion> regions, Cluster& cluster) {
   std::ranges::stable_sort(regions, std::greater(), [](const PooledRegion& region) {
     return region.layers[Cann].statistics.max;
   });
-  for (const PooledRegion& region : regions | std::views::take(kRowsSaid)) {
+  for (const PooledRegion& region : leading(regions)) {
     const Pooled& host = region.layers[Cann];
     cluster.say(tr("  {} in step {}: median {:.3f} ms on the host, {:.3f} ms on rank {}",
                    "  {}（迭代 {}）：host 侧中位数 {:.3f} ms，最长 {:.3f} ms（rank {}）",

@@ -3,17 +3,22 @@
 
 #include <fmt/core.h>
 
-#include <cstddef>
+#include <algorithm>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rankscope::recipes {
 
 /// Stands for a string that the dump does not give.
 inline constexpr std::string_view kNotAvailable = "N/A";
 
-/// How many rows of a result a recipe shows on the terminal.
-inline constexpr std::size_t kRowsSaid = 3;
+/// The first `count`; by default as many as a recipe shows on the terminal.
+template <typename T>
+std::span<const T> leading(const std::vector<T>& rows, std::size_t count = 3) {
+  return {rows.data(), std::min(count, rows.size())};
+}
 
 /// Rounded to `decimals`, of which zeros after the first are dropped: `24.6`, `4.0`.
 inline std::string unpadded(double value, int decimals) {

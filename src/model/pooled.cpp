@@ -21,19 +21,40 @@ struct SymbolKeyHash {
   }
 };
 
-/// Consecutive durations of a `Samples` that share a key.
-struct Run {
-  std::vector<std::string> key;
-  std::uint64_t count = 0;
+/// A key travels as one string, each part after its length, so that nothing is allocated per key.
+using PartLength = std::uint32_t;
 
-  void serialize(auto& archive) { archive(key, count); }
-};
+void appendPart(std::string& keys, std::string_view part) {
+  const auto length = static_cast<PartLength>(part.size());
+  keys.append(reinterpret_cast<const char*>(&length), sizeof length).append(part);
+}
 
+std::vector<std::string> partsOf(std::string_view key) {
+  std::vector<std::string> parts;
+  while (!key.empty()) {
+    PartLength length = 0;
+    key.remove_prefix(key.copy(reinterpret_cast<char*>(&length), sizeof length));
+    parts.emplace_back(key.substr(0, length));
+    key.remove_prefix(length);
+  }
+  return parts;
+}
+
+/// Runs of durations, each with its key.
 struct Samples {
+  struct Run {
+    std::uint32_t keyLength = 0;
+    std::uint32_t count = 0;
+  };
   std::vector<Run> runs;
+  std::string keys;
   std::vector<Ns> durations;
 
-  void serialize(auto& archive) { archive(runs, durations); }
+  void serialize(auto& archive) { archive(Block(runs), keys, durations); }
+};
+
+struct TextHash : std::hash<std::string_view> {
+  using is_transparent = void;
 };
 
 /// The ranks that hold the best duration so far. Ranks are offered in ascending order.
@@ -91,11 +112,12 @@ SamplePool::~SamplePool() = default;
 void SamplePool::add(std::initializer_list<std::string_view> key, std::span<const Ns> durations) {
   if (durations.empty()) return;
   std::size_t hash = 0;
-  for (const std::string_view part : key) {
-    boost::hash_combine(hash, std::hash<std::string_view>()(part));
-  }
+  for (const std::string_view part : key) boost::hash_combine(hash, TextHash()(part));
   Shard& shard = shards_[hash % kShards];
-  shard.runs.push_back({{key.begin(), key.end()}, durations.size()});
+  const std::size_t keyStart = shard.keys.size();
+  for (const std::string_view part : key) appendPart(shard.keys, part);
+  shard.runs.push_back({static_cast<std::uint32_t>(shard.keys.size() - keyStart),
+                        static_cast<std::uint32_t>(durations.size())});
   shard.durations.insert(shard.durations.end(), durations.begin(), durations.end());
 }
 
@@ -106,21 +128,24 @@ void SamplePool::send(WorkerEmitter& out, int round) const {
 }
 
 void combinePooled(const Gathered& gathered, WorkerEmitter& out) {
-  using Key = std::vector<std::string>;
-  tsl::robin_map<Key, std::size_t, boost::hash<Key>> index;
+  tsl::robin_map<std::string, std::size_t, TextHash, std::equal_to<>> index;
   std::vector<Pile> piles;
   std::vector<Pooled> results;
   for (const Message& message : gathered.messages) {
-    auto samples = message.as<Samples>();
-    std::span<const Ns> rest = samples.durations;
-    for (Run& run : samples.runs) {
-      const auto [entry, isNew] = index.try_emplace(run.key, piles.size());
-      if (isNew) {
+    const auto samples = message.as<Samples>();
+    std::string_view keys = samples.keys;
+    std::span<const Ns> durations = samples.durations;
+    for (const auto [keyLength, count] : samples.runs) {
+      const std::string_view key = keys.substr(0, keyLength);
+      auto entry = index.find(key);
+      if (entry == index.end()) {
+        entry = index.emplace(key, piles.size()).first;
         piles.emplace_back();
-        results.push_back({std::move(run.key)});
+        results.push_back({partsOf(key)});
       }
-      piles[entry->second].add(rest.first(run.count), message.rank);
-      rest = rest.subspan(run.count);
+      piles[entry->second].add(durations.first(count), message.rank);
+      keys.remove_prefix(keyLength);
+      durations = durations.subspan(count);
     }
   }
   for (std::size_t i = 0; i < piles.size(); ++i) {
