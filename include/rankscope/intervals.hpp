@@ -37,6 +37,7 @@ class IntervalSet {
   template <typename Events>
   static IntervalSet covering(const Events& events) {
     std::vector<Interval> spans;
+    spans.reserve(std::size(events));
     for (const auto& event : events) spans.push_back(event.span);
     return IntervalSet(std::move(spans));
   }

@@ -119,6 +119,13 @@ class StepBuilder {
       Interval ops = step.ops.front().span;
       for (const StepOp& op : step.ops) ops.end = std::max(ops.end, op.span.end);
       const Ns outside = std::max<Ns>(0, busy - ops.length());
+      // A far longer pause is a checkpoint, an evaluation or a break in the capture.
+      constexpr Ns kLongestPauseInSteps = 2;
+      if (previousEnd &&
+          !Interval{ops.start - kLongestPauseInSteps * busy - preparing, ops.start + busy / 10}
+               .holds(*previousEnd)) {
+        previousEnd.reset();
+      }
       step.span.start = std::min(ops.start, previousEnd.value_or(ops.start - outside - preparing));
       step.span.end = ops.end + std::max<Ns>(0, outside - (ops.start - step.span.start));
     }

@@ -23,6 +23,7 @@ struct Transfer {
   OpKind kind;
   OpRef ref;
   bool paired = false;
+  Ns ready = span.start;  ///< when it and its partners so far had all started, on its own clock
 };
 using Transfers = std::vector<Transfer>;
 
@@ -43,6 +44,12 @@ bool complement(OpKind a, OpKind b) {
 
 bool overlap(Interval a, Interval b, Ns slack) {
   return a.start <= b.end + slack && b.start <= a.end + slack;
+}
+
+/// From 1 for ends that coincide toward 0.
+double closeness(Ns distance) {
+  constexpr double kCloseNs = 300'000;
+  return 1 / (1 + static_cast<double>(distance) / kCloseNs);
 }
 
 /// By end.
@@ -76,34 +83,55 @@ void forEndingWith(const Neighbours& pair, const Transfer& op, const auto& visit
   }
 }
 
+struct Fit {
+  double share = 0;  ///< of the ops that have another ending with them
+  double closeness = 0;
+};
+
+Fit fitOf(const Neighbours& pair) {
+  constexpr std::size_t kScored = 128;
+  const std::span scored = std::span(*pair.first).first(std::min(pair.first->size(), kScored));
+  Fit fit;
+  for (const Transfer& op : scored) {
+    double best = 0;
+    forEndingWith(pair, op, [&](const Transfer&, Ns distance) {
+      best = std::max(best, closeness(distance));
+    });
+    fit.closeness += best;
+    if (best > 0)
+      fit.share += 1.0 / static_cast<double>(std::min(scored.size(), pair.second->size()));
+  }
+  return fit;
+}
+
 /// The offset at which most ops end together. A pipeline repeats itself, but an offset that is
-/// wrong by a period leaves ops over and fits the rest less closely.
-Ns estimateOffset(Transfers& first, Transfers& second) {
+/// wrong by a period leaves ops over and fits the rest less closely. A `known` offset is only
+/// corrected, and only if it fits badly: a middle stage shares half its ops with each neighbour.
+Ns estimateOffset(Transfers& first, Transfers& second, std::optional<Ns> known) {
   constexpr std::size_t kFirstTried = 6;
   constexpr std::size_t kSecondTried = 24;
-  constexpr std::size_t kScored = 128;
-  constexpr double kCloseNs = 300'000;
-  const auto score = [&](Ns offset) {
-    double total = 0;
-    for (const Transfer& op : std::span(first).first(std::min(first.size(), kScored))) {
-      double best = 0;
-      forEndingWith({&first, &second, offset}, op, [&](const Transfer&, Ns distance) {
-        best = std::max(best, 1 / (1 + static_cast<double>(distance) / kCloseNs));
-      });
-      total += best;
-    }
-    return total;
-  };
-  Ns best = 0;
-  double bestScore = score(0);
+  constexpr Ns kLargestCorrection = 20'000'000;
+  Ns best = known.value_or(0);
+  const Fit given = fitOf({&first, &second, best});
+  if (known && given.share > 0.2) return best;
+  double toBeat = known ? 2 * given.closeness + 1 : given.closeness;
   for (const Transfer& a : std::span(first).first(std::min(first.size(), kFirstTried))) {
     for (const Transfer& b : std::span(second).first(std::min(second.size(), kSecondTried))) {
-      if (!complement(a.kind, b.kind)) continue;
-      const double fit = score(b.span.end - a.span.end);
-      if (fit > bestScore) std::tie(best, bestScore) = std::pair(b.span.end - a.span.end, fit);
+      const Ns offset = b.span.end - a.span.end;
+      if (!complement(a.kind, b.kind) || (known && std::abs(offset - *known) > kLargestCorrection))
+        continue;
+      const double fit = fitOf({&first, &second, offset}).closeness;
+      if (fit > toBeat) std::tie(best, toBeat) = std::pair(offset, fit);
     }
   }
   return best;
+}
+
+/// The ends of a chain have half as many ops as its middle. In a ring, they have about as many.
+bool isChain(const std::vector<Transfers>& transfers) {
+  std::size_t most = 0;
+  for (const Transfers& ops : transfers) most = std::max(most, ops.size());
+  return transfers.front().size() * 3 <= most * 2 && transfers.back().size() * 3 <= most * 2;
 }
 
 std::vector<Neighbours> neighboursOf(std::span<const Member> members,
@@ -114,24 +142,26 @@ std::vector<Neighbours> neighboursOf(std::span<const Member> members,
     for (const std::uint32_t peer : members[member].peers) pairs.insert(std::minmax(member, peer));
   }
   if (pairs.empty()) {
-    for (std::uint32_t member = 0; member < count; ++member) {
-      pairs.insert(std::minmax({member, (member + 1) % count}));
-    }
+    for (std::uint32_t member = 1; member < count; ++member) pairs.emplace(member - 1, member);
+    if (!isChain(transfers)) pairs.emplace(0, count - 1);
   }
   std::vector<Neighbours> neighbours;
   for (const auto& [a, b] : pairs) {
     if (a == b) continue;
-    const bool isAligned = members[a].clockOffset && members[b].clockOffset;
-    neighbours.push_back({&transfers[a], &transfers[b],
-                          isAligned ? *members[b].clockOffset - *members[a].clockOffset
-                                    : estimateOffset(transfers[a], transfers[b])});
+    std::optional<Ns> known;
+    if (members[a].clockOffset && members[b].clockOffset)
+      known = *members[b].clockOffset - *members[a].clockOffset;
+    neighbours.push_back(
+        {&transfers[a], &transfers[b], estimateOffset(transfers[a], transfers[b], known)});
   }
   return neighbours;
 }
 
-void join(Transfer& a, Transfer& b, std::vector<OpPair>& pairs) {
-  a.paired = b.paired = true;
-  pairs.push_back({a.ref, b.ref});
+void join(const Neighbours& pair, Transfer& first, Transfer& second, std::vector<OpPair>& pairs) {
+  first.paired = second.paired = true;
+  first.ready = std::max(first.ready, second.span.start - pair.offset);
+  second.ready = std::max(second.ready, first.span.start + pair.offset);
+  pairs.push_back({first.ref, second.ref});
 }
 
 /// Between two ranks the k-th send meets the k-th receive. False if their counts disagree.
@@ -161,6 +191,7 @@ bool matchByOrder(std::span<const Member> members, std::vector<OpPair>& pairs) {
 void matchByEnds(std::span<const Neighbours> neighbours, std::vector<OpPair>& pairs) {
   struct Candidate {
     Ns distance;
+    const Neighbours* pair;
     Transfer* first;
     Transfer* second;
   };
@@ -168,15 +199,16 @@ void matchByEnds(std::span<const Neighbours> neighbours, std::vector<OpPair>& pa
   for (const Neighbours& pair : neighbours) {
     for (Transfer& op : *pair.first) {
       forEndingWith(pair, op, [&](Transfer& other, Ns distance) {
-        candidates.push_back({distance, &op, &other});
+        candidates.push_back({distance, &pair, &op, &other});
       });
     }
   }
   std::stable_sort(candidates.begin(), candidates.end(),
                    [](const Candidate& a, const Candidate& b) { return a.distance < b.distance; });
   for (const Candidate& candidate : candidates) {
-    if (!candidate.first->paired && !candidate.second->paired)
-      join(*candidate.first, *candidate.second, pairs);
+    if (!candidate.first->paired && !candidate.second->paired) {
+      join(*candidate.pair, *candidate.first, *candidate.second, pairs);
+    }
   }
 }
 
@@ -197,22 +229,62 @@ void matchBuffered(const Neighbours& pair, OpKind firstKind, std::vector<OpPair>
     const Interval send = firstSends ? a->span : pair.secondSpan(*b);
     const Interval receive = firstSends ? pair.secondSpan(*b) : a->span;
     if (send.start <= receive.end + kClockSlack) {
-      join(*a, *b, pairs);
+      join(pair, *a, *b, pairs);
     } else {
       ++(firstSends ? b : a);
     }
   }
 }
 
-/// A batch that talks to both neighbours ends with the later only. Its partners are then taken to
-/// be all that were under way while it was.
-void matchByOverlap(const Neighbours& pair, std::vector<OpPair>& pairs) {
+/// A batch that talks to both neighbours ends with the later only, so ends do not tell its other
+/// partner. Of the batches that ran together, as many as possible are paired one to one, and of
+/// equally many those that end closest.
+void matchBatchesInOrder(const Neighbours& pair, std::vector<OpPair>& pairs) {
+  struct Step {
+    Transfer* first;
+    Transfer* second;
+    std::size_t before;  ///< the number of earlier steps that share neither op
+    double best;         ///< the weight of the best choice up to here
+  };
+  std::vector<Step> steps;
+  const auto bestOf = [&](std::size_t count) { return count == 0 ? 0 : steps[count - 1].best; };
+  std::size_t apart = 0;
+  for (auto a = pair.first->begin(), b = pair.second->begin();
+       a != pair.first->end() && b != pair.second->end();) {
+    const Interval other = pair.secondSpan(*b);
+    if (a->kind == OpKind::BatchSendRecv && b->kind == a->kind && overlap(a->span, other, 0)) {
+      while (apart < steps.size() && steps[apart].first != &*a && steps[apart].second != &*b)
+        ++apart;
+      const double weight = 1 + closeness(std::abs(other.end - a->span.end)) / 2;
+      steps.push_back({&*a, &*b, apart, std::max(bestOf(steps.size()), bestOf(apart) + weight)});
+    }
+    ++(a->span.end < other.end ? a : b);
+  }
+  for (std::size_t count = steps.size(); count > 0;) {
+    const Step& step = steps[count - 1];
+    const bool isTaken = step.best > bestOf(count - 1);
+    if (isTaken) join(pair, *step.first, *step.second, pairs);
+    count = isTaken ? step.before : count - 1;
+  }
+}
+
+/// A batch that ended long after its partners had started was waiting for one more: the one that
+/// started just before it ended.
+void matchReleasers(const Neighbours& pair, std::vector<OpPair>& pairs) {
+  const auto releases = [](Ns start, const Transfer& op) {
+    return op.kind == OpKind::BatchSendRecv && start > op.ready + kEndTolerance &&
+           op.span.end - kEndTolerance <= start && start <= op.span.end + kClockSlack;
+  };
   auto from = pair.second->begin();
   for (Transfer& op : *pair.first) {
-    while (from != pair.second->end() && pair.secondSpan(*from).end < op.span.start) ++from;
+    while (from != pair.second->end() && pair.secondSpan(*from).end + kClockSlack < op.span.start)
+      ++from;
     for (auto other = from;
-         other != pair.second->end() && pair.secondSpan(*other).start <= op.span.end; ++other) {
-      if (op.kind == OpKind::BatchSendRecv && other->kind == op.kind) join(op, *other, pairs);
+         other != pair.second->end() && pair.secondSpan(*other).start <= op.span.end + kClockSlack;
+         ++other) {
+      if (releases(pair.secondSpan(*other).start, op) ||
+          releases(op.span.start + pair.offset, *other))
+        join(pair, op, *other, pairs);
     }
   }
 }
@@ -274,8 +346,9 @@ std::vector<OpPair> matchTransfers(std::span<const Member> members) {
   for (const Neighbours& pair : neighbours) {
     matchBuffered(pair, OpKind::Send, pairs);
     matchBuffered(pair, OpKind::Receive, pairs);
-    if (!batchesArePaired) matchByOverlap(pair, pairs);
+    if (!batchesArePaired) matchBatchesInOrder(pair, pairs);
   }
+  for (const Neighbours& pair : neighbours) matchReleasers(pair, pairs);
   const auto key = [](const OpPair& p) {
     return std::tie(p.first.member, p.second.member, p.first.op, p.second.op);
   };

@@ -59,9 +59,12 @@ void noteGapsInData(Inquiry& inquiry, const Settings& settings) {
 
   std::size_t ops = 0;
   std::size_t unmatched = 0;
+  double hiddenWait = 0;
   for (const auto& entry : inquiry.steps) {
     ops += entry.second.ops;
     unmatched += entry.second.unmatchedOps;
+    for (const RankMeasure& measure : entry.second.ranks)
+      hiddenWait = std::max(hiddenWait, measure.hiddenWait);
   }
   const std::span<const RankInfo> ranks = inquiry.cluster.ranks();
   if (ops == 0) {
@@ -74,6 +77,15 @@ void noteGapsInData(Inquiry& inquiry, const Settings& settings) {
     notes.push_back(
         tr("Links were not recorded, so a slow one is known only by its group; profile at Level1.",
            "未记录链路，慢链路只能定位到通信域；请使用 Level1 采集。"));
+  }
+  if (hiddenWait > 0) {
+    notes.push_back(
+        tr("Devices sit idle for up to {:.1f} ms and resume together, so they wait for something "
+           "that was not "
+           "recorded, such as a barrier on the hosts; they are not blamed for it.",
+           "多个设备空闲最长 {:.1f} ms 后同时恢复，说明它们在等待未被记录的事件（如主机侧 "
+           "barrier）；不归咎于这些设备。",
+           milliseconds(hiddenWait)));
   }
   if (unmatched * 20 > ops) {
     notes.push_back(

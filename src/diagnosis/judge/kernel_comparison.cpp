@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "diagnosis/judge/scaled_kernels.hpp"
 #include "diagnosis/order_statistics.hpp"
 #include "rankscope/strings.hpp"
 
@@ -33,14 +34,32 @@ std::string labelOf(const KernelDifference& kernel) {
                      kernel.detail.size() > kLongestShapes ? "..." : "");
 }
 
-std::set<std::int64_t> dimensionsOf(std::string_view shapes) {
-  std::set<std::int64_t> dimensions;
-  for (const std::string_view tensor : split(shapes, ';')) {
-    for (const std::string_view text : split(tensor, ',')) {
-      if (const auto dimension = parseInteger(trimmed(text))) dimensions.insert(*dimension);
-    }
+/// The time that the suspect loses in whole types of kernel that are far slower than the peer's.
+double lostInSlowTypes(const KernelComparison& comparison, bool sameData) {
+  constexpr double kSlowType = 1.25;
+  std::map<std::string_view, std::vector<const KernelDifference*>> byType;
+  for (const KernelDifference& kernel : comparison.differences) {
+    if (!waitsForOthers(kernel.name) && !isExpertKernel(kernel.name))
+      byType[kernel.name].push_back(&kernel);
   }
-  return dimensions;
+  double lost = 0;
+  for (const auto& [type, kernels] : byType) {
+    const bool isAttention = isAttentionKernel(type);
+    const ScaledKernels scaled(kernels, isAttention ? 2 : 1.1);
+    double total = 0;
+    std::vector<std::pair<double, double>> ratios;
+    for (const KernelDifference* kernel : kernels) {
+      const auto took = static_cast<double>(kernel->suspect.total);
+      total += took;
+      const std::optional<double> usual =
+          kernel->peer.total > 0 ? kernel->peer.mean() : scaled.longestFor(kernel->detail);
+      if (took > 0 && usual) ratios.emplace_back(kernel->suspect.mean() / *usual, took);
+    }
+    // Packed sequences can make attention twice as long at equal shapes.
+    const double slowdown = weightedMedian(std::move(ratios));
+    if (slowdown >= (isAttention && !sameData ? 2 : kSlowType)) lost += total * (1 - 1 / slowdown);
+  }
+  return lost / comparison.steps;
 }
 
 /// A dimension that marks the extra work, as a vocabulary's size does: the kernels that have it
@@ -52,7 +71,9 @@ std::optional<Text> describeTellingDimension(const KernelComparison& comparison)
   };
   std::map<std::int64_t, Share> shares;
   for (const KernelDifference& kernel : comparison.differences) {
-    for (const std::int64_t dimension : dimensionsOf(kernel.detail)) {
+    const std::vector<double> dimensions = dimensionsOf(kernel.detail);
+    for (const std::int64_t dimension :
+         std::set<std::int64_t>(dimensions.begin(), dimensions.end())) {
       shares[dimension].lost += kernel.lostPerStep;
       shares[dimension].peer += static_cast<double>(kernel.peer.total) / comparison.steps;
     }
@@ -116,6 +137,7 @@ std::optional<KernelComparison> compareKernels(const KernelLook& suspect, const 
     result.slowdown = compared / atPeersPace;
     result.typicalSlowdown = weightedMedian(std::move(ratios));
   }
+  if (result.hasShapes) result.lostInSlowTypes = lostInSlowTypes(result, sameData);
   result.comparedShare = compared / result.suspectTotal;
   result.otherWorkShare = otherWork / result.suspectTotal;
   return result;

@@ -16,6 +16,9 @@ struct KernelComparison {
   double comparedShare = 0;    ///< of the suspect's kernel time that those cover
   double otherWorkShare = 0;   ///< of it that differs in shapes or counts
 
+  /// ns lost in types that are far slower, judged also by kernels that differ only in a length.
+  double lostInSlowTypes = 0;
+
   // Kernels whose time depends on data that their shapes do not show. They are not in the above.
   double attentionExcess = 0;  ///< ns, as is `expertExcess`
   double expertExcess = 0;

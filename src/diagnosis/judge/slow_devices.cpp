@@ -13,9 +13,22 @@ constexpr std::size_t kFirstLooks = 12;
 constexpr std::size_t kCandidatesJudged = 512;
 /// Other stages run the same kernels amid other traffic, so a little slower proves less.
 constexpr double kSlowAcrossStages = 1.06;
+constexpr double kSlowInFewKernels = 1.08;
 constexpr double kLeastComparedShare = 0.005;
 constexpr double kLeastShare = 0.01;
 constexpr double kLeastShareOfOneStep = 0.02;
+
+/// The share of its kernel time that a rank loses by being slow, beside a peer with other work.
+double lostToSlowness(const KernelComparison& comparison, bool sameStage) {
+  // A few shared kernels may be off by noise.
+  const double least = comparison.comparedShare < 0.3 ? kSlowInFewKernels
+                       : sameStage                    ? kSlowCompute
+                                                      : kSlowAcrossStages;
+  const double overall = std::min(comparison.slowdown, comparison.typicalSlowdown * 1.02);
+  const double inTypes = comparison.lostInSlowTypes / comparison.suspectTotal;
+  return std::max(overall >= least ? 1 - 1 / overall : 0,
+                  inTypes >= kSlowAcrossStages - 1 ? inTypes : 0);
+}
 
 class SlowDevices {
  public:
@@ -102,15 +115,17 @@ class SlowDevices {
   void lookAtHostMates() {
     std::map<int, int> peerByMate;
     for (const auto& [rank, suspicion] : found_) {
-      const bool timesTell = suspicion.mend.speedups.front().peersDoTheSame;
+      const LongCompute* lead = times_.candidate(rank);
+      const bool timesTell = lead != nullptr && suspicion.mend.speedups.front().peersDoTheSame;
       for (const int mate : inquiry_.hostMates(rank)) {
         if (found_.contains(mate)) continue;
         const bool hasPeer =
             !inquiry_.liesOnOneHost(inquiry_.peers.cohorts[inquiry_.peers.of(mate).cohort]);
         const LongCompute* slow = times_.candidate(mate);
-        if (timesTell && slow != nullptr && times_.standsOut(*slow)) {
+        if (timesTell && slow != nullptr && slow->withinTeam == lead->withinTeam &&
+            times_.standsOut(*slow)) {
           confirmedByMate_.insert(mate);
-        } else if (!timesTell || (slow != nullptr && !slow->withinTeam)) {
+        } else if (!timesTell || !lead->withinTeam) {
           peerByMate.emplace(
               mate, hasPeer ? times_.healthyPeer(mate, false).value_or(*suspicion.verdict.peer)
                             : stagePeer_.value_or(*suspicion.verdict.peer));
@@ -182,7 +197,7 @@ class SlowDevices {
     const KernelLook& other = inquiry_.kernels.of(peer);
     const auto overall = compareKernels(own, other, allSteps_, sameData);
     if (!overall || (!overall->hasShapes && !sameData) ||
-        overall->comparedShare < kLeastComparedShare) {
+        (overall->comparedShare < kLeastComparedShare && overall->lostInSlowTypes <= 0)) {
       return Finding::Undecided;
     }
     const LongCompute* suspect = times_.candidate(rank);
@@ -195,12 +210,12 @@ class SlowDevices {
       const auto comparison = compareKernels(own, other, {&step, 1}, sameData);
       const RankMeasure* measure = inquiry_.steps.at(step).of(rank);
       if (!comparison || measure == nullptr) continue;
-      const double slowdown = std::min(comparison->slowdown, comparison->typicalSlowdown * 1.02);
-      if (slowdown < (sameStage ? kSlowCompute : kSlowAcrossStages)) continue;
+      const double lost = lostToSlowness(*comparison, sameStage);
+      if (lost <= 0) continue;
       slower.steps.push_back(step);
       speedups.push_back({.rank = rank,
                           .step = step,
-                          .nanoseconds = measure->computing * (1 - 1 / slowdown),
+                          .nanoseconds = measure->computing * lost,
                           .peersDoTheSame = false});
     }
     if (speedups.empty()) return Finding::Healthy;

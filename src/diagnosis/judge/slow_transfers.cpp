@@ -11,6 +11,8 @@ namespace {
 /// Of the step.
 constexpr double kLeastShare = 0.015;
 constexpr double kLeastShareOfGroup = 0.022;
+/// Of a group's transfers: if fewer are slow, they stall.
+constexpr double kSteadyShare = 0.6;
 /// No slow link takes this long over one op: it is an RDMA timeout.
 constexpr double kTimeoutMs = 1000;
 
@@ -19,6 +21,7 @@ using Ends = std::pair<int, int>;
 struct SlowLink {
   Transport transport = Transport::Hccs;
   std::vector<std::pair<StepId, SlowUse>> uses;
+  Cause cause = Cause::Bandwidth;
 };
 using SlowLinks = std::map<Ends, SlowLink>;
 
@@ -37,6 +40,29 @@ std::vector<Repair> repairsOf(const Ends& ends, const SlowLink& link) {
   return repairs;
 }
 
+/// Retransmission stalls some ops and spares the others; low bandwidth slows them all.
+bool retransmits(const SlowLink& link, std::size_t stepCount) {
+  if (link.transport != Transport::Rdma) return false;
+  const SlowUse& worst =
+      std::max_element(link.uses.begin(), link.uses.end(), [](const auto& a, const auto& b) {
+        return a.second.excessNs() < b.second.excessNs();
+      })->second;
+  const bool timedOut = worst.worstMilliseconds > std::max(kTimeoutMs, worst.milliseconds / 2) &&
+                        worst.milliseconds > 4 * worst.expectedMilliseconds;
+  if (worst.someRanAtFullSpeed || timedOut) return true;
+  // With one op a step, only the other steps and the other direction can show it spared.
+  std::set<StepId> sameWay;
+  std::map<StepId, std::set<int>> sources;
+  for (const auto& [step, use] : link.uses) {
+    if (use.hasSeveralOps || use.family != worst.family) return false;
+    if (use.source == worst.source) sameWay.insert(step);
+    sources[step].insert(use.source);
+  }
+  return sameWay.size() < stepCount &&
+         std::all_of(sources.begin(), sources.end(),
+                     [](const auto& entry) { return entry.second.size() == 1; });
+}
+
 SlowLinks gatherSlowLinks(const Inquiry& inquiry) {
   SlowLinks links;
   for (const auto& [step, report] : inquiry.steps) {
@@ -50,23 +76,10 @@ SlowLinks gatherSlowLinks(const Inquiry& inquiry) {
     return Suspicion{.mend = {.repairs = repairsOf(entry.first, entry.second)}}.excess() <
            kLeastShare * inquiry.meanPeriod / 2;
   });
+  for (auto& entry : links) {
+    if (retransmits(entry.second, inquiry.steps.size())) entry.second.cause = Cause::Retransmission;
+  }
   return links;
-}
-
-/// Retransmission stalls some ops and spares the others; low bandwidth slows them all.
-bool retransmits(const SlowLink& link) {
-  if (link.transport != Transport::Rdma) return false;
-  const SlowUse& worst =
-      std::max_element(link.uses.begin(), link.uses.end(), [](const auto& a, const auto& b) {
-        return a.second.excessNs() < b.second.excessNs();
-      })->second;
-  constexpr double kBeyondAnySlowLink = 25;
-  return worst.someRanAtFullSpeed ||
-         (worst.worstMilliseconds > kTimeoutMs &&
-          worst.milliseconds > worst.expectedMilliseconds + kTimeoutMs &&
-          worst.worstMilliseconds > worst.milliseconds / 2 &&
-          worst.milliseconds > 4 * worst.expectedMilliseconds) ||
-         worst.milliseconds > kBeyondAnySlowLink * worst.expectedMilliseconds;
 }
 
 Suspicion suspectLink(const Ends& ends, const SlowLink& link) {
@@ -80,7 +93,7 @@ Suspicion suspectLink(const Ends& ends, const SlowLink& link) {
   }
   Suspicion suspicion{
       {.kind = Kind::Link,
-       .cause = retransmits(link) ? Cause::Retransmission : Cause::Bandwidth,
+       .cause = link.cause,
        .confidence = total.linksCompared > 3 ? Confidence::High : Confidence::Medium,
        .ranks = {ends.first, ends.second}},
       {.repairs = repairsOf(ends, link)},
@@ -223,7 +236,8 @@ void suspectGroups(Inquiry& inquiry, std::vector<Suspicion>& suspicions) {
             "slow; add the dumps of all ranks.",
             "部分通信域比同类更慢，且其中有 rank 缺少数据，这些 rank 可能较慢；请补充所有 rank "
             "的数据。"));
-      } else if (!channel.hasLinks) {
+      } else if (!channel.hasLinks && (!channel.isPair || channel.slowShare >= kSteadyShare)) {
+        // A pair's few long transfers are as likely to be waits that were not matched.
         SlowGroup& group = groups[channel.ranks];
         group.total.slowShare += channel.slowShare * channel.expected;
         group.total.transfer += channel.transfer;
@@ -236,8 +250,8 @@ void suspectGroups(Inquiry& inquiry, std::vector<Suspicion>& suspicions) {
     }
   }
   for (auto& [ranks, group] : groups) {
-    const bool isSporadic =
-        group.total.slowShare < 0.6 * group.total.expected && !inquiry.liesOnOneHost(ranks);
+    const bool isSporadic = group.total.slowShare < kSteadyShare * group.total.expected &&
+                            !inquiry.liesOnOneHost(ranks);
     suspicions.push_back(
         {{.kind = ranks.size() == 2 ? Kind::Link : Kind::Group,
           .cause = isSporadic ? Cause::Retransmission : Cause::Bandwidth,

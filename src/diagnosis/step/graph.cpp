@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "diagnosis/step/barriers.hpp"
 #include "diagnosis/step/meetings.hpp"
 #include "diagnosis/step/sequence.hpp"
 
@@ -131,6 +132,7 @@ Graph buildGraph(std::span<const Message> messages, const Peers& peers) {
 
   joinTracks(graph, identities, peers);
   for (Track& track : graph.tracks) sequenceTrack(graph, track, identities);
+  findHiddenBarriers(graph);
   Orderer(graph).run();
   return graph;
 }

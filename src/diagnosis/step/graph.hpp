@@ -26,7 +26,8 @@ struct Op {
   Index track = 0;
   float megabytes = 0;
   OpKind kind = OpKind::Other;
-  bool isBackground = false;  ///< the rank went on working while it ran
+  bool isBackground = false;   ///< the rank went on working while it ran
+  bool followsAtOnce = false;  ///< it was posted with the op before it, and has no gap of its own
 
   enum class Second : std::uint8_t {
     Queued,   ///< it was next in this op's queue, but had long ended
@@ -65,6 +66,7 @@ struct Track {
   Index island = 0;             ///< tracks that no chain of meetings joins are on different islands
   std::vector<Index> groups{};  ///< `RankStep::groups` in `Peers::groups`
   std::vector<LinkUse> links{};
+  double hiddenWait = 0;  ///< see `findHiddenBarriers`
 };
 
 struct Graph {
@@ -89,9 +91,10 @@ struct Graph {
   Ns readyOf(const Op& op) const {
     return op.waitsOn == kNone ? op.start : std::max(op.start, meetings[op.waitsOn].ready);
   }
-  /// How long the op held its rank up for a partner.
+  /// How long the op, which must be one of `ops`, held its rank up for a partner.
   Ns waitOf(const Op& op) const {
-    return op.isBackground ? 0 : std::min(readyOf(op), op.end) - op.start;
+    const Ns from = op.followsAtOnce ? std::max(op.start, readyOf(*(&op - 1))) : op.start;
+    return op.isBackground ? 0 : std::max<Ns>(0, std::min(readyOf(op), op.end) - from);
   }
   /// Null if that rank has no such step.
   const Track* trackOf(int rank) const;

@@ -8,6 +8,7 @@
 #include "diagnosis/step/clocks.hpp"
 #include "model/disjoint_sets.hpp"
 #include "rankscope/matching.hpp"
+#include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -22,6 +23,13 @@ struct Roster {
   std::vector<std::vector<Index>> collectives;  ///< each as its ops, by track
   std::vector<std::pair<Index, Index>> transfers;
 };
+
+bool endTogether(std::span<const std::pair<Interval, Interval>> ops) {
+  std::vector<double> differences;
+  for (const auto& [a, b] : ops) differences.push_back(static_cast<double>(b.end - a.end));
+  std::sort(differences.begin(), differences.end());
+  return ops.size() > 2 && quantile(differences, 0.85) - quantile(differences, 0.15) < kClockSlack;
+}
 
 class Joiner {
  public:
@@ -113,26 +121,29 @@ class Joiner {
     tellSolver(samples);
   }
 
-  /// Puts the members in the group's own order, in which neighbours are adjacent stages.
-  void orderAsPipeline(Roster& roster, const Group& group) const {
-    if (group.id.empty() || std::is_sorted(group.globalRanks.begin(), group.globalRanks.end()))
-      return;
-    std::map<int, std::size_t> positions;
-    for (std::size_t i = 0; i < group.globalRanks.size(); ++i) positions[group.globalRanks[i]] = i;
-    const auto positionOf = [&](Index track) { return positions[graph_.tracks[track].rank]; };
-    std::stable_sort(roster.ops.begin(), roster.ops.end(), [&](const auto& a, const auto& b) {
-      return positionOf(trackOf(a.front())) < positionOf(trackOf(b.front()));
-    });
-    for (std::size_t i = 0; i < roster.ops.size(); ++i)
-      roster.tracks[i] = trackOf(roster.ops[i].front());
+  /// The members in the group's own order, in which neighbours are adjacent stages, with an empty
+  /// place for each that has no dump.
+  Roster asPipeline(const Roster& roster, const Group& group) const {
+    std::map<int, std::size_t> byRank;
+    for (std::size_t i = 0; i < roster.tracks.size(); ++i)
+      byRank[graph_.tracks[roster.tracks[i]].rank] = i;
+    Roster ordered;
+    for (const int rank : group.globalRanks) {
+      const auto member = byRank.extract(rank);
+      if (!member && !ordered.tracks.empty() && ordered.tracks.back() == kNone) continue;
+      ordered.tracks.push_back(member ? roster.tracks[member.mapped()] : kNone);
+      ordered.ops.push_back(member ? roster.ops[member.mapped()] : std::vector<Index>());
+    }
+    return byRank.empty() ? ordered : Roster{roster.tracks, roster.ops};
   }
 
   void listPeers(const Roster& roster, Index group, std::vector<Member>& members) const {
     const std::vector<int>& globalRanks = peers_.groups[group].globalRanks;
     std::map<int, std::uint32_t> byRank;
-    for (std::uint32_t i = 0; i < roster.tracks.size(); ++i)
-      byRank[graph_.tracks[roster.tracks[i]].rank] = i;
-    for (std::size_t i = 0; i < members.size(); ++i) {
+    for (std::uint32_t i = 0; i < roster.tracks.size(); ++i) {
+      if (roster.tracks[i] != kNone) byRank[graph_.tracks[roster.tracks[i]].rank] = i;
+    }
+    for (const auto& [rank, i] : byRank) {
       const Track& track = graph_.tracks[roster.tracks[i]];
       for (const LinkUse& use : track.links) {
         if (track.groups[use.group] != group || !isPointToPoint(use.family) ||
@@ -147,28 +158,31 @@ class Joiner {
 
   void findTransfers(Index group, const std::vector<ClockSolver::Clock>& clocks) {
     const Group& known = peers_.groups[group];
-    Roster& roster = rosters_[group];
-    if (!known.isPointToPoint || roster.tracks.size() < 2) return;
-    orderAsPipeline(roster, known);
+    if (!known.isPointToPoint || rosters_[group].tracks.size() < 2) return;
+    const Roster roster = asPipeline(rosters_[group], known);
     std::vector<std::vector<TimedOp>> storage;
     std::vector<Member> members = membersOf(roster, storage);
-    const int anchor = clocks[roster.tracks.front()].anchor;
+    const int anchor = clocks[rosters_[group].tracks.front()].anchor;
     for (std::size_t i = 0; i < members.size(); ++i) {
-      const ClockSolver::Clock& clock = clocks[roster.tracks[i]];
-      if (clock.anchor == anchor) members[i].clockOffset = clock.offset;
+      const Index track = roster.tracks[i];
+      if (track != kNone && clocks[track].anchor == anchor)
+        members[i].clockOffset = clocks[track].offset;
     }
     // A pipeline's neighbours follow from its order; links tell them in any other group.
     if (!known.role.starts_with("pp")) listPeers(roster, group, members);
-    // Two stages that are not neighbours would be matched by order.
-    if (members.size() == 2 && known.members.size() > 2) members.emplace_back();
 
     Samples samples;
     for (const OpPair& pair : matchTransfers(members)) {
       const auto [a, b] = std::minmax(roster.ops[pair.first.member][pair.first.op],
                                       roster.ops[pair.second.member][pair.second.op]);
-      roster.transfers.emplace_back(a, b);
-      if (clocks[trackOf(a)].anchor != clocks[trackOf(b)].anchor) sample(a, b, samples);
+      rosters_[group].transfers.emplace_back(a, b);
+      sample(a, b, samples);
     }
+    // Only the ends of a send and receive that both waited are as good a guide as a collective's.
+    std::erase_if(samples, [&](const auto& entry) {
+      return clocks[entry.first.first].anchor == clocks[entry.first.second].anchor &&
+             !endTogether(entry.second);
+    });
     tellSolver(samples);
   }
 
@@ -241,10 +255,14 @@ class Joiner {
     std::map<std::pair<Index, Index>, Index> channels;
     for (auto& [op, arrivals] : partners) {
       if (buffered && graph_.ops[op].kind == OpKind::Send) continue;
-      const Index last = *std::max_element(arrivals.begin(), arrivals.end(), [&](Index a, Index b) {
-        return graph_.ops[a].start < graph_.ops[b].start;
-      });
-      const auto [low, high] = std::minmax({trackOf(op), trackOf(last)});
+      // The link that decided its end is the one whose other end finished with it.
+      const auto distanceOf = [&, end = graph_.ops[op].end](Index other) {
+        return std::abs(graph_.ops[other].end - end);
+      };
+      const Index closest =
+          *std::min_element(arrivals.begin(), arrivals.end(),
+                            [&](Index a, Index b) { return distanceOf(a) < distanceOf(b); });
+      const auto [low, high] = std::minmax({trackOf(op), trackOf(closest)});
       const auto [entry, isNew] = channels.try_emplace({low, high}, graph_.channels.size());
       if (isNew) graph_.channels.push_back({group, {low, high}, true});
       std::vector<Index> all = arrivals;

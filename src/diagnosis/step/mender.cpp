@@ -77,19 +77,25 @@ std::vector<double> Mender::healthyStretches(const Track& track) const {
   return usual;
 }
 
-/// How much of each stretch the stalls cover.
+/// A host that runs ahead hides the beginning of its stall: the device is idle as the stall ends.
 std::vector<double> Mender::stalledStretches(const Track& track,
                                              std::span<const Interval> stalls) const {
-  const IntervalSet stalled({stalls.begin(), stalls.end()});
+  const std::span<const Op> ops = graph_.opsOf(track);
   const std::vector<double> stretches = stretchesOf(track);
-  std::vector<double> covered;
-  for (std::size_t i = 0; i < stretches.size(); ++i) {
-    const Ns end = track.clockOffset +
-                   (i + 1 < stretches.size() ? graph_.opsOf(track)[i].start : track.span.end);
-    covered.push_back(static_cast<double>(
-        stalled.clippedTo({end - static_cast<Ns>(stretches[i]), end}).length()));
+  std::vector<double> stalled(stretches.size());
+  for (const Interval stall : stalls) {
+    const Ns end = stall.end - track.clockOffset;
+    if (!track.span.holds(end)) continue;
+    const auto next = std::find_if(
+        ops.begin(), ops.end(), [&](const Op& op) { return !op.isBackground && op.start >= end; });
+    const std::size_t i = next - ops.begin();
+    const double since =
+        stretches[i] -
+        static_cast<double>((next == ops.end() ? track.span.end : next->start) - end);
+    stalled[i] = std::clamp(std::min(stalled[i] + static_cast<double>(stall.length()), since), 0.0,
+                            std::max(0.0, stretches[i]));
   }
-  return covered;
+  return stalled;
 }
 
 void Mender::cut(const Track& track, std::span<const double> amounts, Cuts& cuts) const {
@@ -99,15 +105,17 @@ void Mender::cut(const Track& track, std::span<const double> amounts, Cuts& cuts
   for (Index position = track.opCount; position-- > 0;) {
     const Op& op = graph_.opsOf(track)[position];
     const auto gap = static_cast<double>(op.gap);
-    if (!op.isBackground) share = gap > 0 ? amounts[position] / gap : 0;
+    if (!op.isBackground && !op.followsAtOnce) share = gap > 0 ? amounts[position] / gap : 0;
     cuts.gaps[track.firstOp + position] += op.isBackground ? share * gap : amounts[position];
   }
   cuts.tails[trackIndex] += amounts.back();
   cuts.work[trackIndex] += sum(amounts);
 }
 
-void Mender::cutInProportion(const Track& track, double nanoseconds, Cuts& cuts) const {
+void Mender::cutInProportion(const Track& track, double nanoseconds, std::size_t stretches,
+                             Cuts& cuts) const {
   std::vector<double> amounts = stretchesOf(track, &cuts);
+  std::fill(amounts.begin() + static_cast<std::ptrdiff_t>(stretches), amounts.end(), 0);
   const double total = sum(amounts);
   if (total <= 0) return;
   for (double& amount : amounts) amount *= std::min(1.0, nanoseconds / total);
@@ -118,39 +126,57 @@ void Mender::speedUp(const Speedup& speedup, Cuts& cuts) const {
   const Track* track = graph_.trackOf(speedup.rank);
   if (track == nullptr) return;
   std::vector<double> amounts;
-  if (!speedup.stalls.empty()) amounts = stalledStretches(*track, speedup.stalls);
-  if (sum(amounts) < speedup.nanoseconds / 2 && speedup.peersDoTheSame) {
+  if (speedup.peersDoTheSame) {
     amounts = healthyStretches(*track);
     const std::vector<double> own = stretchesOf(*track);
     for (std::size_t i = 0; i < amounts.size(); ++i)
       amounts[i] = std::max(0.0, own[i] - amounts[i]);
+  }
+  // Beside uneven work, a stall is better placed by its own time.
+  if (!speedup.stalls.empty() &&
+      std::abs(sum(amounts) - speedup.nanoseconds) > speedup.nanoseconds / 10) {
+    std::vector<double> stalled = stalledStretches(*track, speedup.stalls);
+    if (sum(stalled) > speedup.nanoseconds / 2) amounts = std::move(stalled);
   }
   const double found = sum(amounts);
   if (found > 0) {
     for (double& amount : amounts) amount *= std::min(1.0, speedup.nanoseconds / found);
     cut(*track, amounts, cuts);
   }
-  if (found < speedup.nanoseconds) cutInProportion(*track, speedup.nanoseconds - found, cuts);
+  if (found < speedup.nanoseconds)
+    cutInProportion(*track, speedup.nanoseconds - found, track->opCount + 1, cuts);
+}
+
+std::vector<Index> Mender::meetingsOf(const Repair& repair) const {
+  const bool wantsPairs = repair.family ? isPointToPoint(*repair.family) : repair.ends.first >= 0;
+  std::map<Index, int> endsPresent;
+  for (const int rank : {repair.ends.first, repair.ends.second}) {
+    const Track* track = wantsPairs ? graph_.trackOf(rank) : nullptr;
+    for (Index position = 0; track != nullptr && position < track->opCount; ++position) {
+      for (const Index meeting : graph_.fedBy(track->firstOp + position))
+        endsPresent[meeting] |= rank == repair.ends.first ? 1 : 2;
+    }
+  }
+  std::vector<Index> meetings;
+  for (Index index = 0; index < std::ssize(graph_.meetings); ++index) {
+    const Meeting& meeting = graph_.meetings[index];
+    const Channel& channel = graph_.channels[meeting.channel];
+    if (channel.group != repair.group || channel.isPair != wantsPairs) continue;
+    if (wantsPairs ? endsPresent[index] == 3
+                   : !repair.family || familyOf(graph_.ops[meeting.latest].kind) == repair.family) {
+      meetings.push_back(index);
+    }
+  }
+  return meetings;
 }
 
 void Mender::repair(const Repair& repair, Cuts& cuts) const {
-  std::vector<bool> isAffected;
-  for (const Channel& channel : graph_.channels) {
-    const std::pair ends(graph_.tracks[channel.tracks.front()].rank,
-                         graph_.tracks[channel.tracks.back()].rank);
-    const bool wantsPairs = repair.family ? isPointToPoint(*repair.family) : repair.ends.first >= 0;
-    isAffected.push_back(channel.group == repair.group && channel.isPair == wantsPairs &&
-                         (!channel.isPair || ends == repair.ends));
-  }
   std::vector<Index> alone;
   double aloneTotal = 0;
   double aloneExcess = 0;
-  for (Index index = 0; index < std::ssize(graph_.meetings); ++index) {
+  for (const Index index : meetingsOf(repair)) {
     const Meeting& meeting = graph_.meetings[index];
-    if (!isAffected[meeting.channel]) continue;
     const bool isPair = graph_.channels[meeting.channel].isPair;
-    if (!isPair && repair.family && familyOf(graph_.ops[meeting.latest].kind) != repair.family)
-      continue;
     const auto transfer = static_cast<double>(meeting.transfer);
     const double excess = transfer - norms_.of(index).transfer;
     if (norms_.of(index).isOfOthers) {
@@ -185,8 +211,27 @@ void Mender::balanceStages(Cuts& cuts) const {
   const auto present =
       std::count_if(cohorts_.begin(), cohorts_.end(), [](const auto& c) { return !c.empty(); });
   const double mean = sum(computing) / static_cast<double>(present);
-  for (const Track& track : graph_.tracks)
-    cutInProportion(track, computing[track.role.cohort] - mean, cuts);
+  for (const Track& track : graph_.tracks) {
+    cutInProportion(track, computing[track.role.cohort] - mean, pipelineStretches(track), cuts);
+  }
+}
+
+/// The layers run up to the last transfer, and in the pass after it, which ends with the first op
+/// that no earlier pass had.
+std::size_t Mender::pipelineStretches(const Track& track) const {
+  const std::span<const Op> ops = graph_.opsOf(track);
+  const auto channelOf = [&](const Op& op) {
+    return op.waitsOn == kNone ? kNone : graph_.meetings[op.waitsOn].channel;
+  };
+  const auto lastTransfer =
+      std::find_if(ops.rbegin(), ops.rend(), [](const Op& op) { return isPointToPoint(op.kind); });
+  if (lastTransfer == ops.rend()) return ops.size() + 1;
+  std::set<Index> inPasses;
+  for (auto op = lastTransfer; op != ops.rend(); ++op) inPasses.insert(channelOf(*op));
+  const auto after = std::find_if(lastTransfer.base(), ops.end(), [&](const Op& op) {
+    return !op.isBackground && !inPasses.contains(channelOf(op));
+  });
+  return after - ops.begin() + 1;
 }
 
 void Mender::balanceWork(std::span<const Track* const> cohort, Cuts& cuts) const {

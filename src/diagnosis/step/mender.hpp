@@ -21,7 +21,11 @@ class Mender {
   std::vector<double> healthyStretches(const Track& track) const;
   std::vector<double> stalledStretches(const Track& track, std::span<const Interval> stalls) const;
   void cut(const Track& track, std::span<const double> amounts, Cuts& cuts) const;
-  void cutInProportion(const Track& track, double nanoseconds, Cuts& cuts) const;
+  /// Off its first `stretches`.
+  void cutInProportion(const Track& track, double nanoseconds, std::size_t stretches,
+                       Cuts& cuts) const;
+  std::size_t pipelineStretches(const Track& track) const;
+  std::vector<Index> meetingsOf(const Repair& repair) const;
 
   void speedUp(const Speedup& speedup, Cuts& cuts) const;
   void repair(const Repair& repair, Cuts& cuts) const;

@@ -11,10 +11,14 @@ namespace {
 
 constexpr double kNever = std::numeric_limits<double>::lowest();
 
+/// Over the usual; more than the links of one job differ.
+constexpr double kLongTransfer = 8;
+
 /// Times are nanoseconds after the first track's start, which doubles hold exactly.
 class Replayer {
  public:
-  Replayer(const Graph& graph, const Norms& norms)
+  /// `mended` shows the transfers that are known to be slow in themselves.
+  Replayer(const Graph& graph, const Norms& norms, const Cuts& mended)
       : graph_(graph),
         zero_(graph.tracks.front().span.start),
         transfers_(graph.ops.size()),
@@ -26,9 +30,14 @@ class Replayer {
         const Op& op = graph.opsOf(track)[position];
         double& transfer = transfers_[track.firstOp + position] =
             static_cast<double>(op.end - graph.readyOf(op));
-        // The wait for a rank without a dump looks like transfer time, which no mend would shorten.
+        // The wait for a rank without a dump, or for a partner that was not matched, looks like
+        // transfer time, which no mend would shorten.
         const std::int32_t size = op.waitsOn == kNone ? 1 : graph.meetings[op.waitsOn].size;
-        if (!usual.empty() && size < usual[position].size)
+        const bool isExplained = op.waitsOn != kNone && mended.transfers[op.waitsOn] != 0;
+        if (usual.empty() || isExplained) continue;
+        const bool isLongTransfer =
+            isPointToPoint(op.kind) && transfer > kLongTransfer * usual[position].transfer;
+        if (size < usual[position].size || isLongTransfer)
           transfer = std::min(transfer, usual[position].transfer);
       }
     }
@@ -75,6 +84,8 @@ class Replayer {
 
   double startOf(Index index, const Cuts& cuts) const {
     const Op& op = graph_.ops[index];
+    if (op.followsAtOnce)
+      return starts_[index - 1] + static_cast<double>(op.start - graph_.ops[index - 1].start);
     const double gap = static_cast<double>(op.gap) - cuts.gaps[index];
     const double start = gap + (op.main == kNone ? relative(graph_.tracks[op.track].span.start)
                                                  : endOf(op.main, cuts));
@@ -98,7 +109,11 @@ class Replayer {
 std::vector<double> replay(const Graph& graph, StepId step, const WhatIf& whatIf) {
   const Norms norms(graph);
   const Mender mender(graph, norms, step, whatIf.mends);
-  Replayer replayer(graph, norms);
+  Replayer replayer = [&] {
+    Cuts mended(graph);
+    for (const Mend& mend : whatIf.mends) mender.apply({.repairs = mend.repairs}, mended);
+    return Replayer(graph, norms, mended);
+  }();
   const std::map<Index, double> observed = replayer.run(Cuts(graph));
   std::vector<double> savings;
   for (const std::vector<std::size_t>& scenario : whatIf.scenarios) {

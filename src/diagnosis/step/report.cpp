@@ -136,6 +136,7 @@ StepReport measureStep(const Graph& graph, const Peers& peers) {
                         .idle = track.idle,
                         .waitingSuffered = waiting.suffered[index],
                         .waitingCaused = waiting.caused[index],
+                        .hiddenWait = track.hiddenWait,
                         .clockOffset = track.clockOffset,
                         .opCount = track.opCount,
                         .tensorsSent = tensorsSent(ops)};

@@ -18,6 +18,7 @@ struct RankMeasure {
   double waitingSuffered = 0;
   double waitingCaused = 0;
   double waitingForStages = 0;
+  double hiddenWait = 0;
   Ns clockOffset = 0;
   Index opCount = 0;
   int tensorsSent = 0;  ///< to other stages

@@ -6,14 +6,17 @@
 namespace rankscope::diagnosis {
 namespace {
 
-/// Less overlap than this is rounding.
-constexpr Ns kOverlap = 20'000;
 /// An op that starts this soon after another's end was queued behind it.
 constexpr Ns kQueueDelay = 100'000;
 /// Transfers that start this close were posted together.
 constexpr Ns kPostedTogether = 500'000;
 
 using Queue = std::pair<Index, OpKind>;
+
+/// An op may seem to outlast the start of the next a little through errors of measurement.
+bool outlastsStartOf(const Op& a, const Op& b) {
+  return a.end - b.start > std::clamp<Ns>((a.end - a.start) / 50, 20'000, 2'000'000);
+}
 
 bool postedTogether(const Op& a, const Op& b) {
   return isPointToPoint(a.kind) && isPointToPoint(b.kind) && b.start - a.start < kPostedTogether;
@@ -25,7 +28,7 @@ void markBackground(std::span<Op> ops, std::span<const OpIdentity> identities) {
   std::map<Queue, bool> overlappedLater;
   for (std::size_t i = ops.size(); i-- > 0;) {
     bool overlaps = false;
-    for (std::size_t j = i + 1; !overlaps && j < ops.size() && ops[j].start + kOverlap < ops[i].end;
+    for (std::size_t j = i + 1; !overlaps && j < ops.size() && outlastsStartOf(ops[i], ops[j]);
          ++j) {
       overlaps = !postedTogether(ops[i], ops[j]);
     }
@@ -86,12 +89,15 @@ void sequenceTrack(Graph& graph, Track& track, std::span<const OpIdentity> ident
   std::map<Index, Index> backgroundByGroup;
   for (Index index = track.firstOp; index < track.firstOp + track.opCount; ++index) {
     Op& op = ops[index];
-    const bool joinsMain = main != kNone && op.start + kOverlap < ops[main].end;
-    op.main = joinsMain ? ops[main].main : main;
-    op.gap = op.start - (op.main == kNone ? track.span.start : ops[op.main].end);
+    const bool joinsMain = main != kNone && outlastsStartOf(ops[main], op);
+    op.followsAtOnce = joinsMain;
+    if (!joinsMain) {
+      op.main = main;
+      op.gap = op.start - (main == kNone ? track.span.start : ops[main].end);
+    }
 
     const auto queued = backgroundByGroup.find(identities[index].group);
-    if (queued != backgroundByGroup.end() && ops[queued->second].end <= op.start + kOverlap) {
+    if (queued != backgroundByGroup.end() && !outlastsStartOf(ops[queued->second], op)) {
       op.other = queued->second;
       if (op.start - ops[op.other].end < kQueueDelay) {
         op.second = Op::Second::Binding;
