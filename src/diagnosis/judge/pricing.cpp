@@ -87,56 +87,32 @@ Prices price(std::vector<Suspicion> suspicions, Inquiry& inquiry) {
     savings[*parseInteger(reply.key)] = reply.as<std::vector<double>>();
   }
 
-  for (auto& [st, r] : inquiry.steps) {
-      fmt::print("step {} period {:.1f} ops {} unmatched {}\n", st, r.period / 1e6, r.ops,
-      if (*std::getenv("DBG") == '2')
-        for (auto& m : r.ranks)
-          fmt::print(
-              "  r{} c{} t{} h{} comp {:.1f} idle {:.1f} per {:.1f} even {:.2f} stall {:.2f} suf "
-              "{:.1f} cau {:.1f} off {:.2f}\n",
-              m.rank, inquiry.peers.of(m.rank).cohort, inquiry.peers.of(m.rank).team,
-              inquiry.peers.of(m.rank).host, m.computing / 1e6, m.idle / 1e6, m.period / 1e6,
-              m.evenness, m.stallShare, m.waitingSuffered / 1e6, m.waitingCaused / 1e6,
-      for (auto& l : r.slowLinks)
-        fmt::print("  link {}-{} fam {} mb {:.1f} ms {:.1f} exp {:.1f} worst {:.1f} full {} n {}\n",
-                   l.source, l.destination, int(l.family), l.megabytes, l.milliseconds,
-                   l.expectedMilliseconds, l.worstMilliseconds, l.someRanAtFullSpeed,
-                   l.linksCompared);
-    for (std::size_t i = 0; i < priced; ++i) {
-      fmt::print("susp {} {} {} excess {:.1f}:", nameOf(suspicions[i].verdict.kind),
-                 rankRanges(suspicions[i].verdict.ranks), nameOf(suspicions[i].verdict.cause),
-      for (auto& [st, v] : savings) {
-        fmt::print(" {:.1f}/{:.1f}", v[3 + 2 * i] / 1e6, (v[0] - v[4 + 2 * i]) / 1e6);
-      }
-      fmt::print("\n");
-    }
   Prices prices;
   for (const auto& [step, saved] : savings) {
-      prices.ofStages[step] = std::max(0.0, saved[kStagesToo] - saved[kAllFaults]);
-      prices.ofWork[step] = std::max(0.0, saved[kWorkToo] - saved[kAllFaults]);
+    prices.ofStages[step] = std::max(0.0, saved[kStagesToo] - saved[kAllFaults]);
+    prices.ofWork[step] = std::max(0.0, saved[kWorkToo] - saved[kAllFaults]);
   }
   std::set<int> unpriced;
   for (std::size_t i = 0; i < suspicions.size(); ++i) {
-      if (i >= priced) {
-        unpriced.insert(suspicions[i].verdict.ranks.begin(), suspicions[i].verdict.ranks.end());
-      } else if (settle(suspicions[i], i, savings, inquiry)) {
-        prices.faults.push_back(std::move(suspicions[i]));
-      }
+    if (i >= priced) {
+      unpriced.insert(suspicions[i].verdict.ranks.begin(), suspicions[i].verdict.ranks.end());
+    } else if (settle(suspicions[i], i, savings, inquiry)) {
+      prices.faults.push_back(std::move(suspicions[i]));
+    }
   }
   if (!unpriced.empty()) {
-      inquiry.notes.push_back(
-          tr("Only the {} largest suspects were priced; lesser ones involve ranks {}.",
-             "仅估算了最大的 {} 个疑似问题；其余涉及 rank {}。", kMostPriced,
-             rankRanges(std::vector(unpriced.begin(), unpriced.end()), unpriced.size())));
+    inquiry.notes.push_back(
+        tr("Only the {} largest suspects were priced; lesser ones involve ranks {}.",
+           "仅估算了最大的 {} 个疑似问题；其余涉及 rank {}。", kMostPriced,
+           rankRanges(std::vector(unpriced.begin(), unpriced.end()), unpriced.size())));
   }
   const auto costOf = [](const Suspicion& fault) {
-      return std::pair(fault.verdict.lostUsPerStep, fault.verdict.lostUsIfAlone);
+    return std::pair(fault.verdict.lostUsPerStep, fault.verdict.lostUsIfAlone);
   };
   std::stable_sort(prices.faults.begin(), prices.faults.end(),
-                   [&](const Suspicion& a, const Suspicion& b) {
-      return costOf(a) > costOf(b); });
+                   [&](const Suspicion& a, const Suspicion& b) { return costOf(a) > costOf(b); });
   dropEchoes(prices.faults);
   return prices;
-  }
+}
 
 }  // namespace rankscope::diagnosis
