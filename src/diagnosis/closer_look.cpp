@@ -24,8 +24,8 @@ struct Question<ClockLook> {
 template <>
 struct Question<HostLook> {
   static constexpr std::string_view kName = "host";
-  static constexpr Parts kParts =
-      Part::Kernels | Part::CannCalls | Part::FrameworkCalls | Part::GcPauses | Part::EventSteps;
+  static constexpr Parts kParts = Part::Kernels | Part::CommOps | Part::CannCalls |
+                                  Part::FrameworkCalls | Part::GcPauses | Part::EventSteps;
 };
 
 KernelLook lookAtKernels(const RankProfile& rank) {
@@ -101,8 +101,22 @@ void measureLaunches(const RankProfile& rank, HostLook& look) {
   }
 }
 
+void findIdleStretches(const RankProfile& rank, HostLook& look) {
+  constexpr Ns kShortest = 5000;
+  const IntervalSet idle =
+      (IntervalSet::covering(rank.kernels) | IntervalSet::covering(rank.commOps)).gaps();
+  auto next = rank.kernels.begin();
+  for (const Interval gap : idle.intervals()) {
+    next = std::find_if(next, rank.kernels.end(),
+                        [&](const Kernel& kernel) { return kernel.span.start >= gap.end; });
+    if (next == rank.kernels.end()) return;
+    if (gap.length() >= kShortest) look[next->step].idle.push_back(gap);
+  }
+}
+
 HostLook lookAtHost(const RankProfile& rank) {
   HostLook look;
+  findIdleStretches(rank, look);
   measureCalls(rank, look);
   measureLaunches(rank, look);
   for (const HostEvent& pause : rank.gcPauses) look[pause.step].collections.push_back(pause.span);

@@ -32,11 +32,14 @@ struct CallTimes {
 struct HostStep {
   std::vector<Interval> collections{};  ///< of garbage
   std::vector<Interval> loads{};        ///< calls of the dataloader
+  std::vector<Interval> idle{};         ///< of the device, where it lasts
   std::map<std::string, CallTimes> calls{};
   double launchInterval = 0;  ///< ns, the median from one kernel's launch to the next
   double launchLead = 0;      ///< and from a launch to its kernel: how far the host runs ahead
 
-  void serialize(auto& archive) { archive(collections, loads, calls, launchInterval, launchLead); }
+  void serialize(auto& archive) {
+    archive(collections, loads, Block(idle), calls, launchInterval, launchLead);
+  }
 };
 
 /// Each is empty if the dump does not have its data.
@@ -62,6 +65,10 @@ class Looks {
   /// Reads those not read yet, in parallel.
   void fetch(std::vector<int> ranks);
   const Look& of(int rank);
+  /// Null if it was not.
+  const Look* ifFetched(int rank) const {
+    return looks_.contains(rank) ? &looks_.at(rank) : nullptr;
+  }
 
  private:
   Cluster& cluster_;

@@ -135,6 +135,10 @@ std::optional<KernelComparison> compareKernels(const KernelLook& suspect, const 
   if (result.suspectTotal <= 0) return std::nullopt;
   if (compared > 0) {
     result.slowdown = compared / atPeersPace;
+    std::vector<double> unweighted(ratios.size());
+    std::transform(ratios.begin(), ratios.end(), unweighted.begin(),
+                   [](const auto& entry) { return entry.first; });
+    result.commonSlowdown = lowerQuartile(unweighted);
     result.typicalSlowdown = weightedMedian(std::move(ratios));
   }
   if (result.hasShapes) result.lostInSlowTypes = lostInSlowTypes(result, sameData);

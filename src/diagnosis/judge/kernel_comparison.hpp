@@ -13,8 +13,10 @@ struct KernelComparison {
   bool hasShapes = false;      ///< without them, equal kernels may have done unequal work
   double slowdown = 1;         ///< of kernels with equal type and shapes, by their summed time
   double typicalSlowdown = 1;  ///< the median of the same, weighted by time
-  double comparedShare = 0;    ///< of the suspect's kernel time that those cover
-  double otherWorkShare = 0;   ///< of it that differs in shapes or counts
+  /// The lower quartile of the same, unweighted: it holds up where shapes are not recorded.
+  double commonSlowdown = 1;
+  double comparedShare = 0;   ///< of the suspect's kernel time that those cover
+  double otherWorkShare = 0;  ///< of it that differs in shapes or counts
 
   /// ns lost in types that are far slower, judged also by kernels that differ only in a length.
   double lostInSlowTypes = 0;

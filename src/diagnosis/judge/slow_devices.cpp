@@ -20,6 +20,8 @@ constexpr double kLeastShareOfOneStep = 0.02;
 
 /// The share of its kernel time that a rank loses by being slow, beside a peer with other work.
 double lostToSlowness(const KernelComparison& comparison, bool sameStage) {
+  if (!comparison.hasShapes)
+    return comparison.commonSlowdown >= kSlowAcrossStages ? 1 - 1 / comparison.commonSlowdown : 0;
   // A few shared kernels may be off by noise.
   const double least = comparison.comparedShare < 0.3 ? kSlowInFewKernels
                        : sameStage                    ? kSlowCompute
@@ -98,8 +100,9 @@ class SlowDevices {
     for (const int rank : fastest) {
       const auto comparison = compareKernels(
           inquiry_.kernels.of(rank), inquiry_.kernels.of(fastest.front()), allSteps_, false);
-      if (comparison && comparison->hasShapes)
-        paces.emplace_back(comparison->typicalSlowdown, rank);
+      if (!comparison || (!comparison->hasShapes && !dataIsEven())) continue;
+      paces.emplace_back(
+          comparison->hasShapes ? comparison->typicalSlowdown : comparison->commonSlowdown, rank);
     }
     if (paces.size() < 2) return;
     std::sort(paces.begin(), paces.end());
@@ -109,6 +112,12 @@ class SlowDevices {
         judgeByKernels(rank, *stagePeer_);
       }
     }
+  }
+
+  bool dataIsEven() const {
+    const std::vector<LongCompute>& candidates = times_.candidates();
+    return std::all_of(candidates.begin(), candidates.end(),
+                       [](const LongCompute& slow) { return slow.withinTeam; });
   }
 
   /// Step times show the mates of a slow rank to be slow too, unless their work or peers differ.
@@ -196,7 +205,7 @@ class SlowDevices {
     const KernelLook& own = inquiry_.kernels.of(rank);
     const KernelLook& other = inquiry_.kernels.of(peer);
     const auto overall = compareKernels(own, other, allSteps_, sameData);
-    if (!overall || (!overall->hasShapes && !sameData) ||
+    if (!overall || (!overall->hasShapes && !sameData && sameStage) ||
         (overall->comparedShare < kLeastComparedShare && overall->lostInSlowTypes <= 0)) {
       return Finding::Undecided;
     }

@@ -228,8 +228,9 @@ class StarvedDevices {
         {},
         cause == Cause::Dispatch ? kLeastShareOfDispatch : kLeastShareOfStall};
     for (const auto& [step, excess] : suspect.excesses) {
-      suspicion.mend.speedups.push_back(
-          {.rank = suspect.rank, .step = step, .nanoseconds = excess});
+      Speedup& speedup = suspicion.mend.speedups.emplace_back(Speedup{suspect.rank, step, excess});
+      const HostLook* look = inquiry_.hosts.ifFetched(suspect.rank);
+      if (look != nullptr && look->contains(step)) speedup.stalls = look->at(step).idle;
     }
     suspicion.verdict.evidence.push_back(
         tr("The device of rank {} sits idle for {:.1f} ms a step, its peers' for {:.1f} ms.",
@@ -249,7 +250,10 @@ class StarvedDevices {
       return;
     }
     Suspicion& suspicion = accuse(suspect, cause, peer);
-    for (Speedup& speedup : suspicion.mend.speedups) speedup.stalls = stalls.spans;
+    for (Speedup& speedup : suspicion.mend.speedups) {
+      const IntervalSet both = IntervalSet(speedup.stalls) & IntervalSet(stalls.spans);
+      speedup.stalls.assign(both.intervals().begin(), both.intervals().end());
+    }
     if (cause == Cause::Dataloader && stalls.peer == 0)
       suspicion.leastShare = kLeastShareWithoutEquals;
     const Text activity = cause == Cause::Gc ? tr("collecting garbage", "垃圾回收")

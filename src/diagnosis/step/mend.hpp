@@ -13,8 +13,8 @@ struct Speedup {
   int rank = 0;
   StepId step = kNoStep;
   double nanoseconds = 0;
-  /// Where: wherever it took longer than healthy peers; else at these stalls, on the rank's own
-  /// clock; else everywhere in proportion.
+  /// Where: wherever it took longer than healthy peers; else where its device was idle, on the
+  /// rank's own clock; else everywhere in proportion.
   std::vector<Interval> stalls{};
   bool peersDoTheSame = true;
 

@@ -77,25 +77,18 @@ std::vector<double> Mender::healthyStretches(const Track& track) const {
   return usual;
 }
 
-/// A host that runs ahead hides the beginning of its stall: the device is idle as the stall ends.
+/// How much of each stretch the stalls cover.
 std::vector<double> Mender::stalledStretches(const Track& track,
                                              std::span<const Interval> stalls) const {
-  const std::span<const Op> ops = graph_.opsOf(track);
-  const std::vector<double> stretches = stretchesOf(track);
-  std::vector<double> stalled(stretches.size());
-  for (const Interval stall : stalls) {
-    const Ns end = stall.end - track.clockOffset;
-    if (!track.span.holds(end)) continue;
-    const auto next = std::find_if(
-        ops.begin(), ops.end(), [&](const Op& op) { return !op.isBackground && op.start >= end; });
-    const std::size_t i = next - ops.begin();
-    const double since =
-        stretches[i] -
-        static_cast<double>((next == ops.end() ? track.span.end : next->start) - end);
-    stalled[i] = std::clamp(std::min(stalled[i] + static_cast<double>(stall.length()), since), 0.0,
-                            std::max(0.0, stretches[i]));
+  const IntervalSet stalled({stalls.begin(), stalls.end()});
+  std::vector<double> stretches = stretchesOf(track);
+  for (std::size_t i = 0; i < stretches.size(); ++i) {
+    const Ns end = track.clockOffset +
+                   (i + 1 < stretches.size() ? graph_.opsOf(track)[i].start : track.span.end);
+    stretches[i] =
+        static_cast<double>(stalled.clippedTo({end - static_cast<Ns>(stretches[i]), end}).length());
   }
-  return stalled;
+  return stretches;
 }
 
 void Mender::cut(const Track& track, std::span<const double> amounts, Cuts& cuts) const {
@@ -132,7 +125,7 @@ void Mender::speedUp(const Speedup& speedup, Cuts& cuts) const {
     for (std::size_t i = 0; i < amounts.size(); ++i)
       amounts[i] = std::max(0.0, own[i] - amounts[i]);
   }
-  // Beside uneven work, a stall is better placed by its own time.
+  // Beside uneven work, or without peers, idle time is better placed by when it was seen.
   if (!speedup.stalls.empty() &&
       std::abs(sum(amounts) - speedup.nanoseconds) > speedup.nanoseconds / 10) {
     std::vector<double> stalled = stalledStretches(*track, speedup.stalls);
