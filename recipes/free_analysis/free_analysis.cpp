@@ -47,7 +47,10 @@ void warnOfUnknownCauses(const RankInfo& rank, Emitter& out) {
   out.notify({.rank = rank.rank,
               .cause = tr("free_analysis cannot tell the causes on the host: no {}",
                           "free_analysis 无法判断 host 侧原因：没有{}", nameOf(lacking.front())),
-              .remedy = settingFor(lacking.front())});
+              .remedy = tr(
+                  "profile CPU and NPU activity at Level1 or above, and keep the database or "
+                  "trace_view.json",
+                  "请使用 Level1 或更高级别同时采集 CPU 和 NPU，并保留数据库或 trace_view.json")});
 }
 
 struct LongestGap {

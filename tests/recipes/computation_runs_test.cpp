@@ -1,6 +1,7 @@
 // The recipes on kernels, host calls and MSTX events, run as a user runs them.
 #include <fmt/format.h>
 
+#include "rankscope/strings.hpp"
 #include "simulate/simulate.hpp"
 #include "testing/analysis.hpp"
 #include "testing/command.hpp"
@@ -10,6 +11,10 @@ namespace rankscope::testing {
 namespace {
 
 using ::testing::HasSubstr;
+
+const std::string kWithoutMstx =
+    "compute_op_sum,cann_api_sum,free_analysis,freq_analysis,ep_load_balance,"
+    "computational_op_masking";
 
 /// A mixture of experts on four ranks, one of them throttled.
 simulation::Scenario smallJob() {
@@ -27,23 +32,9 @@ TEST(ComputationRecipes, GiveTheSameResultsOnOneAndThreeProcesses) {
   simulation::Scenario job = smallJob();
   job.mstx = job.deviceInfo = true;
   simulation::simulate(job, folder / "dumps");
-  const Arguments recipes{"compute_op_sum",
-                          "cann_api_sum",
-                          "mstx_sum",
-                          "free_analysis",
-                          "freq_analysis",
-                          "ep_load_balance",
-                          "computational_op_masking",
-                          "operator_mfu",
-                          "module_statistic"};
-  const Arguments command{"cluster",
-                          "-d",
-                          folder / "dumps",
-                          "--export_type",
-                          "db,text",
-                          "-m",
-                          fmt::to_string(fmt::join(recipes, ",")),
-                          "-o"};
+  const std::string recipes = kWithoutMstx + ",mstx_sum,operator_mfu,module_statistic";
+  const Arguments command{"cluster", "-d", folder / "dumps", "--export_type",
+                          "db,text", "-m", recipes,          "-o"};
 
   const Finished alone = rankscope(command + Arguments{folder / "one"});
   ASSERT_EQ(alone.status, 0) << alone.err;
@@ -52,7 +43,9 @@ TEST(ComputationRecipes, GiveTheSameResultsOnOneAndThreeProcesses) {
 
   const std::string results = folderAsText(folder / "one");
   EXPECT_TRUE(results == folderAsText(folder / "three"));
-  for (const std::string& recipe : recipes) EXPECT_THAT(alone.out, HasSubstr('\n' + recipe + ": "));
+  for (const std::string_view recipe : split(recipes, ',')) {
+    EXPECT_THAT(alone.out, HasSubstr(fmt::format("\n{}: ", recipe)));
+  }
   for (const char* file : {"ModuleStatistic/module_statistic_3.xlsx",
                            "OperatorMfu/operator_mfu_kernel_0.xlsx", "MstxSum/all_fwk_stats.csv"}) {
     EXPECT_TRUE(exists(folder / "three/cluster_analysis_output/" + file)) << file;
@@ -70,10 +63,9 @@ TEST(ComputationRecipes, GiveTheSameResultsOnTextAndDatabases) {
   job.format = DumpFormat::Text;
   simulation::simulate(job, folder / "text");
   for (const char* format : {"db", "text"}) {
-    const Finished run = rankscope({"cluster", "-d", folder / format, "-o",
-                                    folder / "out/" + format, "--export_type", "text", "-m",
-                                    "compute_op_sum,cann_api_sum,free_analysis,freq_analysis,ep_"
-                                    "load_balance,computational_op_masking"});
+    const Finished run =
+        rankscope({"cluster", "-d", folder / format, "-o", folder / "out/" + format,
+                   "--export_type", "text", "-m", kWithoutMstx});
     ASSERT_EQ(run.status, 0);
     EXPECT_EQ(run.err, "");
   }
