@@ -30,7 +30,9 @@ const Schema kKernels = declareTable(
       {"flops_op_name", ColumnType::Text, "", "The op that it names"},
       {"input_shapes", ColumnType::Text, "", "The kernel's input shapes"},
       {"output_shapes", ColumnType::Text, "", "Its output shapes"}},
-     "OperatorMfu/operator_mfu_kernel_{rank_id}.xlsx"});
+     "OperatorMfu/operator_mfu_kernel_{rank_id}.xlsx",
+     /*textOnly=*/false,
+     /*plotted=*/"mfu"});
 
 const Schema kModules = declareTable(
     {"ModuleMFU", "The calls of one op at one position in a module, on one rank",

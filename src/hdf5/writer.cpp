@@ -49,7 +49,10 @@ class Writer final : public output::TableWriter {
   }
 
   void carryOver(const output::Owned& owned) override {
-    if (!std::filesystem::is_regular_file(target_)) return;
+    if (!std::filesystem::is_regular_file(target_)) {
+      if (!hasTables_) staged_.withdraw(kFile);
+      return;
+    }
     try {
       copyEarlier(owned);
     } catch (const Error& failure) {
@@ -62,6 +65,7 @@ class Writer final : public output::TableWriter {
 
  private:
   void write(const std::map<std::string, output::TableStream>& tables) {
+    hasTables_ = !tables.empty();
     Handle file = createFile(staged_.stage(kFile));
     {
       const Handle columns = createGroup(file, kTables);
@@ -92,6 +96,7 @@ class Writer final : public output::TableWriter {
   std::string target_;
   StagedFiles& staged_;
   output::TableSpool spool_;
+  bool hasTables_ = false;
 };
 
 }  // namespace

@@ -42,13 +42,13 @@ def _numbers(table, *columns):
 
 
 def _plot(draw):
-    """Gives `draw` a new figure's axes and shows it. `draw` returns False if it had no rows."""
+    """Gives `draw` a new figure's axes and shows it. `draw` returns False if it drew nothing."""
     @functools.wraps(draw)
     def show(table, *args, **kwargs):
         figure, axes = plt.subplots(figsize=(10, 5))
         if draw(axes, table, *args, **kwargs) is False:
             plt.close(figure)
-            print("No rows to plot.")
+            print("Nothing to plot.")
         else:
             plt.show()
     return show
@@ -62,11 +62,21 @@ def _bars(axes, names, values, title):
     return len(values) > 0
 
 
+def _over_ranks(axes, title):
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="rank", ylabel=title)
+    return True
+
+
 @_plot
-def counts(axes, table, labels):
-    """How often the most frequent values of `labels` occur."""
-    found = _names(table, labels).value_counts().head(ROWS_SHOWN)
-    return _bars(axes, found.index, found.to_numpy(), "rows")
+def counts(axes, table, text):
+    """The most frequent values of the first column in `text` whose values repeat."""
+    for column in text:
+        found = table[column].value_counts().head(ROWS_SHOWN)
+        if found.max() > 1:
+            return _bars(axes, found.index, found.to_numpy(), f"rows by {_literal(column)}")
+    return False
 
 
 @_plot
@@ -101,16 +111,26 @@ def by_rank(axes, table, rank, labels, value, unit=""):
         return False
     names = _names(table, labels) if labels != [rank] else pd.Series(value, index=table.index)
     shown = table[value].abs().groupby(names).sum().nlargest(SERIES_SHOWN).index
-    series = [(_literal(name), table[names == name], None) for name in shown]
-    series.append(("others", table[~names.isin(shown)], "lightgrey"))
-    drawn = {name: axes.plot(rows[rank], rows[value], "o", markersize=4, color=colour,
-                             zorder=1 if colour else 2)[0]
-             for name, rows, colour in series if not rows.empty}
-    axes.legend(drawn.values(), [f" {name}" for name in drawn], loc="upper left",
-                bbox_to_anchor=(1, 1))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel="rank", ylabel=_axis_title(value, unit))
-    return True
+    for name in shown:
+        rows = table[names == name]
+        axes.plot(rows[rank], rows[value], "o", markersize=4, label=f" {_literal(name)}")
+    others = table[~names.isin(shown)]
+    if not others.empty:
+        axes.plot(others[rank], others[value], "o", markersize=4, label=" others",
+                  color="lightgrey", zorder=1)
+    return _over_ranks(axes, _axis_title(value, unit))
+
+
+@_plot
+def breakdown(axes, table, rank, parts, unit):
+    """Each rank's mean of every column in `parts`, the largest of them."""
+    table = _numbers(table, rank)
+    means = table[parts].apply(pd.to_numeric, errors="coerce").groupby(table[rank]).mean()
+    if means.empty:
+        return False
+    for part in means.abs().sum().nlargest(SERIES_SHOWN).index:
+        axes.plot(means.index, means[part], "o-", markersize=4, label=f" {_literal(part)}")
+    return _over_ranks(axes, f"mean ({unit})")
 
 
 @_plot

@@ -17,6 +17,17 @@ std::string spelled(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+/// A number that is neither an id nor a point in time.
+bool isQuantity(const Column& column) {
+  const std::string name = lowerCase(column.name);
+  const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
+  const bool isId =
+      name.ends_with("id") || name.ends_with("rank") || name == "step" || name == "index";
+  const bool isMoment =
+      has("start") || has("stamp") || name.starts_with("end") || has("_end") || has("endtime");
+  return column.type != ColumnType::Text && !isId && !isMoment;
+}
+
 /// Chooses a table's plot by the names and units of its columns. JSON strings and lists of them
 /// are Python's too.
 class PlotChoice {
@@ -33,8 +44,8 @@ class PlotChoice {
 
   std::string call() const {
     const ShownColumn* rank = rankColumn();
-    const ShownColumn* value = valueColumn(rank);
-    if (value == nullptr) return fmt::format("plots.counts(table, {})", spelled(labels(nullptr)));
+    const ShownColumn* value = valueColumn();
+    if (value == nullptr) return fmt::format("plots.counts(table, {})", spelled(textHeadings()));
     const std::string plotted = fmt::format("{}, unit={}", literal(value), spelled(value->unit));
     const ShownColumn* source = named({"src_rank"});
     const ShownColumn* destination = named({"dst_rank"});
@@ -42,11 +53,17 @@ class PlotChoice {
       return fmt::format("plots.links(table, {}, {}, {})", literal(source), literal(destination),
                          plotted);
     }
+    const Json box = boxHeadings();
     if (rank != nullptr) {
+      constexpr std::size_t kPartsOfABreakdown = 6;
+      const Json parts = headingsIn(value->unit);
+      if (box.empty() && parts.size() >= kPartsOfABreakdown) {
+        return fmt::format("plots.breakdown(table, {}, {}, unit={})", literal(rank), spelled(parts),
+                           spelled(value->unit));
+      }
       return fmt::format("plots.by_rank(table, {}, {}, {})", literal(rank), spelled(labels(rank)),
                          plotted);
     }
-    const Json box = boxHeadings();
     if (box.empty())
       return fmt::format("plots.largest(table, {}, {})", spelled(labels(rank)), plotted);
     return fmt::format("plots.spread(table, {}, {}, {})", spelled(labels(rank)), spelled(box),
@@ -75,20 +92,15 @@ class PlotChoice {
     return named({"rank", "rankId", "rank_id"});
   }
 
-  /// A total, else the first quantity with a unit, else the last number that is no id.
-  const ShownColumn* valueColumn(const ShownColumn* rank) const {
+  /// A total, else the first quantity with a unit, else the last one.
+  const ShownColumn* valueColumn() const {
     if (const ShownColumn* total =
             named({table_.schema->plotted, "SumNs", "totalTimeNs", "bandwidth"})) {
       return total;
     }
     const ShownColumn* last = nullptr;
     for (const ShownColumn& column : table_.columns) {
-      const std::string name = lowerCase(declared(column).name);
-      const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
-      const bool isPlace = name.ends_with("id") || name.ends_with("rank") || name == "step" ||
-                           has("start") || has("stamp") || name.starts_with("end") ||
-                           has("endtime");
-      if (declared(column).type == ColumnType::Text || &column == rank || isPlace) continue;
+      if (!isQuantity(declared(column))) continue;
       if (!column.unit.empty()) return &column;
       last = &column;
     }
@@ -100,12 +112,23 @@ class PlotChoice {
     constexpr std::size_t kLabelCount = 2;
     Json headings = Json::array();
     for (const ShownColumn& column : table_.columns) {
-      const bool isLabel = declared(column).type == ColumnType::Text && column.unit.empty();
+      const bool isLabel = declared(column).type == ColumnType::Text && column.unit.empty() &&
+                           !declared(column).name.ends_with("Rank");
       if (isLabel && &column != rank && headings.size() < kLabelCount) {
         headings.push_back(column.heading);
       }
     }
     if (headings.empty()) headings.push_back(table_.columns.front().heading);
+    return headings;
+  }
+
+  Json headingsIn(const std::string& unit) const {
+    Json headings = Json::array();
+    for (const ShownColumn& column : table_.columns) {
+      if (!unit.empty() && column.unit == unit && isQuantity(declared(column))) {
+        headings.push_back(column.heading);
+      }
+    }
     return headings;
   }
 

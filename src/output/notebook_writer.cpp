@@ -71,7 +71,10 @@ void NotebookWriter::finish() {
 }
 
 std::vector<std::string> NotebookWriter::filesOf(const TableSchema& table) const {
-  return {addedFileOf(table.name), folderOf(topicOf(topics_, table.name)) / kNotebookFile};
+  const fs::path folder = folderOf(topicOf(topics_, table.name));
+  std::vector<std::string> files{addedFileOf(table.name), folder / kNotebookFile};
+  for (const auto& module : notebookModules()) files.push_back(folder / module.first);
+  return files;
 }
 
 }  // namespace rankscope::output

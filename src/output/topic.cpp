@@ -12,8 +12,8 @@ std::size_t Topic::placeOf(std::string_view table) const {
 }
 
 Topic topicOf(std::span<const Topic> topics, const std::string& table) {
-  for (const Topic& topic : topics) {
-    if (topic.placeOf(table) < topic.tables.size()) return topic;
+  for (auto topic = topics.rbegin(); topic != topics.rend(); ++topic) {
+    if (topic->placeOf(table) < topic->tables.size()) return *topic;
   }
   return {table};
 }

@@ -21,7 +21,7 @@ struct Topic {
   std::size_t placeOf(std::string_view table) const;
 };
 
-/// The first that declares `table`, or else one that holds it alone.
+/// The last that declares `table`, or else one that holds it alone.
 Topic topicOf(std::span<const Topic> topics, const std::string& table);
 
 /// `tables`, which are by name, sorted into their topics in the order in which those declare them.

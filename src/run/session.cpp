@@ -26,18 +26,18 @@ Export formatFollowing(const engine::Catalog& catalog) {
   return hasDb ? Export::Db : Export::Text;
 }
 
-/// What this run replaces: the outputs of those that ran and, after a cluster mode, of all three
-/// modes in `formats`, since Insight would show a leftover beside the new results.
-output::Owned ownedBy(const Request& request, const std::vector<Export>& formats,
-                      const std::vector<std::string>& selected, const engine::JobResult& job) {
-  std::vector<std::string> names;
-  std::copy_if(selected.begin(), selected.end(), std::back_inserter(names),
-               [&](const std::string& name) { return job.findings.at(name).analysis != nullptr; });
-  if (hasClusterMode(request.modes)) {
-    for (std::string& name : selectAnalyses({"all"}, {.exports = formats})) {
-      names.push_back(std::move(name));
-    }
+/// `analyses` and, with a cluster mode, those of all three modes in `formats`: a run replaces
+/// their outputs too, since Insight would show a leftover beside the new results.
+std::vector<std::string> withAllModes(std::vector<std::string> analyses, const Request& request,
+                                      const std::vector<Export>& formats) {
+  if (!hasClusterMode(request.modes)) return analyses;
+  for (std::string& name : selectAnalyses({"all"}, {.exports = formats})) {
+    analyses.push_back(std::move(name));
   }
+  return analyses;
+}
+
+output::Owned ownedBy(const std::vector<std::string>& names) {
   output::Owned owned;
   for (const std::string& name : names) {
     const AnalysisInfo& info = *findAnalysis(name);
@@ -88,14 +88,16 @@ Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
     }
   }
   const std::vector<std::string> selected = selectAnalyses(request.modes, settings);
+  std::vector<Export> formats = settings.exports;
+  formats.insert(formats.end(), superseded.begin(), superseded.end());
   output::Results results(resultsFolder(settings), settings.exports, superseded,
-                          topicsOf(selected));
+                          topicsOf(withAllModes(selected, request, formats)));
   engine::JobResult job =
       engine.run(catalog, {settings, selected, &results, request.onProgress}, outcome.notices);
 
-  std::vector<Export> formats = settings.exports;
-  formats.insert(formats.end(), superseded.begin(), superseded.end());
-  output::Owned owned = ownedBy(request, formats, selected, job);
+  std::vector<std::string> ran = selected;
+  std::erase_if(ran, [&](const std::string& name) { return !job.findings.at(name).analysis; });
+  output::Owned owned = ownedBy(withAllModes(ran, request, formats));
   if (hasClusterMode(request.modes)) dealWithInsightCache(settings, owned, outcome);
   output::Published published = results.publish(owned, job.workerFiles);
 

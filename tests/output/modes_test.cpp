@@ -42,6 +42,18 @@ TEST_F(Modes, MistakesAreWrongUsage) {
   }
 }
 
+TEST(Recipes, HaveATextFileForEveryTable) {
+  for (const AnalysisInfo* info : allAnalyses()) {
+    if (info->category.empty()) continue;
+    for (const Schema& table : info->tables) {
+      const auto isItsTextForm = [&](const Schema& form) {
+        return form->name == table->name && !form->textFile.empty();
+      };
+      EXPECT_TRUE(std::ranges::any_of(info->tables, isItsTextForm)) << table->name;
+    }
+  }
+}
+
 TEST(RecipesCommand, ListsEveryRecipeAndSaysWhatEachOptionMeans) {
   const std::string list = rankscope({"recipes"}).out;
   const std::string help = rankscope({"cluster", "--help"}).out;
@@ -54,6 +66,11 @@ TEST(RecipesCommand, ListsEveryRecipeAndSaysWhatEachOptionMeans) {
     }
   }
   EXPECT_THAT(list, HasSubstr("needs MSTX events (profile with mstx=True"));
+}
+
+TEST(RecipesCommand, PrintsTheTableReferenceOfTheDocs) {
+  EXPECT_TRUE(rankscope({"recipes", "--tables"}).out == readFile(sourcePath("docs/tables.md")))
+      << "run: build/rankscope recipes --tables > docs/tables.md";
 }
 
 TEST(RecipesCommand, ShowsOneRecipesTables) {

@@ -56,7 +56,7 @@ def run_notebooks(folder):
         outputs = [output for cell in cells for output in cell.outputs]
         tables = sum("text/html" in output.get("data", {}) for output in outputs)
         plots = sum("image/png" in output.get("data", {}) for output in outputs)
-        empty = sum("No rows" in output.get("text", "") for output in outputs)
+        empty = sum("Nothing to plot" in output.get("text", "") for output in outputs)
         print(f"{path.parent.name}: {tables} tables, {plots} plots, {empty} empty")
 
 

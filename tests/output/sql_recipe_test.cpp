@@ -1,5 +1,7 @@
 #include <filesystem>
 
+#include "engine/custom/sql_query.hpp"
+#include "engine/custom/sql_view.hpp"
 #include "output/example.hpp"
 #include "support/sqlite.hpp"
 
@@ -62,6 +64,14 @@ TEST_F(SqlRecipe, SeesTheSummariesWithOrWithoutTheirPrefix) {
         rowsOfQuery("SELECT computing FROM " + prefix + "StepTraceTime", {"--step_id", "2"}),
         ElementsAre(RowIs(0, 20), RowIs(1, 21), RowIs(2, 22)));
   }
+}
+
+TEST_F(SqlRecipe, SeesItsOwnDeviceInAFileOfSeveralRanks) {
+  runSql(profilerDb(0), "UPDATE TASK SET deviceId = 5 WHERE globalTaskId = 2");
+  const sqlite::Database view =
+      engine::openSqlView({.onlyDevice = 5, .files = {.profilerDb = profilerDb(0)}}, std::nullopt);
+  EXPECT_THAT(rowsOf(engine::runQuery(view, "SELECT globalTaskId FROM COMPUTE_TASK_INFO")),
+              ElementsAre(RowIs(2)));
 }
 
 TEST_F(SqlRecipe, TypesAndNamesItsColumnsByWhatAllRanksGive) {
