@@ -44,7 +44,8 @@ TEST_F(Modes, MistakesAreWrongUsage) {
 
 TEST(Recipes, HaveATextFileForEveryTable) {
   for (const AnalysisInfo* info : allAnalyses()) {
-    if (info->category.empty()) continue;
+    const bool writesDumps = std::ranges::count(info->options, "in_place", &OptionSpec::name) > 0;
+    if (info->category.empty() || writesDumps) continue;
     for (const Schema& table : info->tables) {
       const auto isItsTextForm = [&](const Schema& form) {
         return form->name == table->name && !form->textFile.empty();
