@@ -12,10 +12,9 @@ std::size_t Topic::placeOf(std::string_view table) const {
 }
 
 Topic topicOf(std::span<const Topic> topics, const std::string& table) {
-  for (auto topic = topics.rbegin(); topic != topics.rend(); ++topic) {
-    if (topic->placeOf(table) < topic->tables.size()) return *topic;
-  }
-  return {table};
+  const auto declares = [&](const Topic& t) { return t.placeOf(table) < t.tables.size(); };
+  const auto found = std::find_if(topics.rbegin(), topics.rend(), declares);
+  return found == topics.rend() ? Topic{table} : *found;
 }
 
 }  // namespace rankscope::output
