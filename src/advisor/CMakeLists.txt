@@ -4,7 +4,7 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
 
-rankscope_layer(advisor USES model support output cluster report
+rankscope_layer(advisor USES model support output cluster diagnosis report
                 PRIVATE tsl::robin_map yaml-cpp::yaml-cpp)
 
 # The built-in rules become a string literal.

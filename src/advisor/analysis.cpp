@@ -4,6 +4,7 @@
 
 #include "advisor/digest.hpp"
 #include "advisor/report_builder.hpp"
+#include "diagnosis/verdict.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/topology.hpp"
 
@@ -114,8 +115,10 @@ constexpr Parts kComputationParts = kCommonParts | Part::Frequencies | Part::Har
 constexpr Parts kScheduleParts = kCommonParts | Part::GcPauses;
 
 AnalysisInfo infoOf(Scope scope, Parts wants) {
-  return {
-      .name = analysisFor(scope), .wants = wants, .options = checkOptions(), .after = {kTopology}};
+  return {.name = analysisFor(scope),
+          .wants = wants,
+          .options = checkOptions(),
+          .after = {kTopology, diagnosis::kDiagnosis}};
 }
 
 const Registration<ScopedAdvisor<Scope::All>> all(infoOf(Scope::All, kComputationParts |

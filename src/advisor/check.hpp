@@ -1,6 +1,6 @@
 // What a check is, and how it makes itself known:
 //
-//   const CheckRegistration<Gc> registration({.name = "gc", .needs = Part::GcPauses, ...});
+//   const CheckRegistration<Gc> registration({.name = "gc", .wants = Part::GcPauses, ...});
 #pragma once
 
 #include <functional>

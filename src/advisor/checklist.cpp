@@ -46,7 +46,15 @@ void requireApplicable(const CheckInfo& check, bool isDisabled, const RankInfo& 
     throw Inapplicable(tr("it does not apply to MindSpore", "该检查不适用于 MindSpore"));
   }
   const std::vector<Part> lacking = check.needs.without(rank.present).dataParts();
-  if (!lacking.empty()) throw Inapplicable(lacking.front());
+  if (lacking.empty()) return;
+  const Inapplicable obstacle(lacking.front());
+  constexpr Parts kTimeline = Part::CannCalls | Part::FrameworkCalls | Part::CommTasks;
+  if (rank.present.hasAny(kTimeline) || !kTimeline.has(lacking.front())) {
+    throw Inapplicable(lacking.front());
+  }
+  throw Inapplicable(obstacle.cause(),
+                     tr("{}, and keep trace_view.json or the profiler's database",
+                        "{}，并保留 trace_view.json 或 profiler 数据库", obstacle.remedy()));
 }
 
 }  // namespace

@@ -7,6 +7,10 @@ Evidence sheetOf(Text name, Columns columns) {
   return {std::move(name), std::move(rows)};
 }
 
+Text counted(std::int64_t count, std::string_view noun, std::string_view plural) {
+  return {fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural), std::to_string(count)};
+}
+
 Text listedOf(std::size_t listed, std::size_t found) {
   if (listed >= found) return {};
   return tr(" The evidence lists the {} largest of {}.", "明细只列出 {1} 项中最大的 {0} 项。",

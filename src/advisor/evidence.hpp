@@ -28,8 +28,16 @@ inline Column realColumn(std::string name) {
   return {std::move(name), ColumnType::Real};
 }
 
+/// Null for a capture without step marks.
+inline Cell stepCell(StepId step) {
+  return step == kNoStep ? Cell() : Cell(step);
+}
+
 /// Without rows yet.
 Evidence sheetOf(Text name, Columns columns);
+
+/// `1 kernel` or `2 kernels`; in Chinese the number alone.
+Text counted(std::int64_t count, std::string_view noun, std::string_view plural = "s");
 
 /// Says so if only `listed` of `found` are in the evidence; else empty. Begins with a space.
 Text listedOf(std::size_t listed, std::size_t found);

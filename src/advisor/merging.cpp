@@ -39,7 +39,7 @@ Cohort cohortOf(const Members& members, Text distinction) {
 }
 
 Text peersOf(const Standing& rank) {
-  return rank.stage < 0 ? tr("ranks", "rank") : tr("ranks of the same stage", "同一 stage 的 rank");
+  return rank.stage < 0 ? tr("ranks", "rank") : tr("ranks of the same stage", "同一阶段的 rank");
 }
 
 /// Stages of like stakes, which are one finding.
@@ -57,10 +57,10 @@ Cohort cohortOf(std::span<const StageHits> stages, bool othersDiffer, std::size_
                      peersOf(*members.front()));
   } else if (othersDiffer) {
     distinction = tr("Other pipeline stages have this too, with another time at stake.",
-                     "其他流水线 stage 也有此问题，但影响的时间不同。");
+                     "其他流水线阶段也有此问题，但影响的时间不同。");
   } else if (peers < checked) {
     distinction = tr("Other pipeline stages do not have it in this form.",
-                     "其他流水线 stage 没有出现这种情况。");
+                     "其他流水线阶段没有出现这种情况。");
   }
   return cohortOf(members, std::move(distinction));
 }

@@ -37,7 +37,7 @@ RankView::RankView(const RankProfile& rank, const Versions& chosen, std::size_t 
 
 Counter RankView::neededCounter(std::string_view name) const {
   if (const Counter found = counter(name)) return found;
-  throw Inapplicable(tr("the dump has no pipe utilization", "数据中没有流水线利用率"),
+  throw Inapplicable(tr("the dump has no counter {}", "数据中没有计数器 {}", name),
                      settingFor(Part::KernelCounters));
 }
 

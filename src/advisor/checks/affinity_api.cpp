@@ -71,7 +71,8 @@ std::vector<std::span<const Row>> matchesOf(const Matchers& matchers,
   return matches;
 }
 
-/// What the marked calls cost: the host time that no kernel hides, and the kernels they launch.
+/// What fusing the marked calls could shorten: the host time that no kernel hides, and the kernels
+/// that they launch, except those of the cube, whose work remains.
 double costOf(const RankView& rank, std::vector<char> marked) {
   const std::vector<Row>& callers = rank.callers();
   std::vector<Interval> spans;
@@ -80,10 +81,11 @@ double costOf(const RankView& rank, std::vector<char> marked) {
     if (callers[row] != kNoRow && marked[callers[row]] != 0) marked[row] = 1;
   }
   double cost = rank.exposed(std::move(spans));
+  const auto isCube = rank.is("AI_CORE");
+  const auto isMixed = rank.is("MIX_AIC");
   for (const Kernel& kernel : rank->kernels) {
-    if (kernel.frameworkCall != kNoRow && marked[kernel.frameworkCall] != 0) {
-      cost += kernel.span.length();
-    }
+    if (kernel.frameworkCall == kNoRow || isCube(kernel.core) || isMixed(kernel.core)) continue;
+    if (marked[kernel.frameworkCall] != 0) cost += kernel.span.length();
   }
   return cost;
 }
@@ -131,8 +133,9 @@ class AffinityApi final : public Check {
     if (hit.found.count == 0) return std::nullopt;
 
     hit.stakeNs = recoverable_ * costOf(rank, std::move(matched));
-    hit.problem = tr("In {} places, one fused API could replace what the script calls: {}.",
-                     "有 {} 处调用可以替换为融合的亲和 API：{}。", hit.found.count, hit.kind);
+    hit.problem = tr("In {}, one fused API could replace what the script calls: {}.",
+                     "有 {} 处调用可以替换为融合的亲和 API：{}。",
+                     counted(hit.found.count, "place"), hit.kind);
     hit.remedies = {
         tr("Call those APIs instead, and check that the results stay the same: the match "
            "goes by operator names alone.",

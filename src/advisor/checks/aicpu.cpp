@@ -71,10 +71,10 @@ class Aicpu final : public Check {
     if (!fires) return std::nullopt;
 
     std::vector<Text> remedies = remediesFor(rank, rows);
-    Hit hit =
-        hitOfKernels(rank, rows,
-                     tr("{} kernels run on the AI CPU, which is much slower than the AI Core.",
-                        "{} 个算子在 AI CPU 上执行，速度远低于 AI Core，", rows.size()));
+    Hit hit = hitOfKernels(
+        rank, rows,
+        tr("{} ran on the AI CPU, which is much slower than the AI Core.",
+           "{} 个算子在 AI CPU 上执行，速度远低于 AI Core，", counted(rows.size(), "kernel")));
     hit.stakeNs = hit.found.time;
     hit.remedies = std::move(remedies);
     Evidence& evidence = hit.evidence.emplace_back(

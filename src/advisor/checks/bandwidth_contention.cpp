@@ -47,10 +47,10 @@ class BandwidthContention final : public Check {
 
     keepLargest(slowed, rank.evidenceRows(), [](const auto& op) { return op.first->elapsedMs; });
     hit.problem =
-        tr("{} communication ops that overlap a matmul get less than {:g} GB/s over SDMA; "
+        tr("{} that overlapped a matmul got less than {:g} GB/s over SDMA; "
            "the two may be competing for memory bandwidth.",
            "{} 个与矩阵乘并行的通信算子 SDMA 带宽低于 {:g} GB/s，两者可能在争抢内存带宽。",
-           hit.found.count, minBandwidth_) +
+           counted(hit.found.count, "communication op"), minBandwidth_) +
         listedOf(slowed.size(), hit.found.count);
     hit.remedies = {
         tr("Measure the step once with the overlap of communication and compute turned "

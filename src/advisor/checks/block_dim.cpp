@@ -65,11 +65,12 @@ class BlockDim final : public Check {
 
     Hit hit = hitOfKernels(
         rank, rows,
-        tr("{} kernels leave cores idle, as their block dim is not a multiple of the {} AI Cores "
+        tr("{} left cores idle, with a block dim that is not a multiple of the {} AI Cores "
            "or {} vector cores.",
            "{} 个算子的 block dim 不是 AI Core 数（{}）或 Vector Core "
            "数（{}）的整数倍，部分核闲置，",
-           rows.size(), cores.aiCores, cores.vectorCores > 0 ? cores.vectorCores : cores.aiCores));
+           counted(rows.size(), "kernel"), cores.aiCores,
+           cores.vectorCores > 0 ? cores.vectorCores : cores.aiCores));
     hit.stakeNs = stakeNs;
     adviseTuning(rank, rows, hit);
     Evidence& evidence = hit.evidence.emplace_back(

@@ -38,12 +38,13 @@ class ByteAlignment final : public Check {
     std::erase_if(ops, [](const Copies& op) { return !op.isUnaligned; });
     keepLargest(ops, rank.evidenceRows(), &Copies::unalignedTime);
     hit.stakeNs = recoverable_ * hit.found.time;
-    hit.problem = tr("{} communication ops copy blocks that are not a multiple of {} bytes, which "
-                     "SDMA moves more slowly. Those copies take {:.3f} ms.",
-                     "{} 个通信算子搬运的数据块不是 {} 字节的整数倍，SDMA 搬运这类数据较慢，共耗时 "
-                     "{:.3f} ms。",
-                     hit.found.count, alignment_, msOf(hit.found.time)) +
-                  listedOf(ops.size(), hit.found.count);
+    hit.problem =
+        tr("{} copied blocks that are not a multiple of {} bytes, which "
+           "SDMA moves more slowly. Those copies take {:.3f} ms.",
+           "{} 个通信算子搬运的数据块不是 {} 字节的整数倍，SDMA 搬运这类数据较慢，共耗时 "
+           "{:.3f} ms。",
+           counted(hit.found.count, "communication op"), alignment_, msOf(hit.found.time)) +
+        listedOf(ops.size(), hit.found.count);
     hit.remedies = {
         tr("Pad the tensors or gradient buckets so that each rank's part is a multiple of "
            "{} bytes.",

@@ -57,11 +57,11 @@ class ConjecturedGc final : public Check {
 
     Hit hit = hitOfStalls(rank, silent);
     hit.problem =
-        tr("The device stands idle {} times, for {:.3f} ms in all, while the host hardly "
-           "calls CANN. Python's garbage collector is the likely cause.",
+        tr("The device stood idle {}, for {:.3f} ms in all, while the host hardly called CANN. "
+           "Python's garbage collector is the likely cause.",
            "Device 空闲了 {} 次，共 {:.3f} ms，其间 Host 几乎没有调用 CANN，很可能是 "
            "Python 垃圾回收所致。",
-           silent.size(), msOf(hit.found.time));
+           counted(silent.size(), "time"), msOf(hit.found.time));
     hit.remedies = tameCollector();
     hit.remedies.push_back(tr("To confirm the cause, profile with gc_detect_threshold=1.",
                               "如需确认原因，请设置 gc_detect_threshold=1 重新采集。"));

@@ -22,10 +22,14 @@ class DynamicShape final : public Check {
     hit.stakeNs = compiling.stakeNs;
     hit.problem =
         tr("All {} kernels whose state is recorded have dynamic shapes, so with just-in-time "
-           "compilation each new shape is compiled again. The dump holds {} calls that compile.",
+           "compilation each new shape is compiled again.",
            "记录了状态的 {} 个算子全部是动态 shape，开启即时编译时每个新 shape "
-           "都会重新编译。数据中有 {} 次编译调用。",
-           hit.found.count, compiling.found.count);
+           "都会重新编译。",
+           hit.found.count);
+    if (compiling.found.count > 0) {
+      hit.problem +=
+          tr(" Compiling takes {:.3f} ms.", "编译共耗时 {:.3f} ms。", msOf(compiling.found.time));
+    }
     return hit;
   }
 };

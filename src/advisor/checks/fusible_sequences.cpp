@@ -21,6 +21,7 @@ struct Item {
   bool joinsPrevious;  ///< neither is on the AI CPU, and no communication starts between them
   double mteNs;
   double coreNs;
+  bool usesCube;
   std::size_t position;  ///< among kernels and communication ops, as in kernel_details.csv
 };
 
@@ -47,7 +48,7 @@ std::vector<Item> itemsOf(const RankView& rank) {
     }
     items.push_back({kernel.span, signatures[i], joins,
                      std::max(cubeIn[i], vectorIn[i]) + std::max(cubeOut[i], vectorOut[i]),
-                     cube[i] + vector[i], i + ops});
+                     cube[i] + vector[i], cube[i] > 0, i + ops});
   }
   return items;
 }
@@ -165,6 +166,17 @@ std::vector<Occurrences> chooseDisjoint(std::vector<Occurrences> candidates,
   return chosen;
 }
 
+/// The time for which its vector kernels move data. Fusing does not spare a cube kernel that.
+double vectorMovingNs(const Occurrences& sequence, const std::vector<Item>& items) {
+  double time = 0;
+  for (const std::uint32_t start : sequence.starts) {
+    for (const Item& item : std::span(items).subspan(start, sequence.length)) {
+      if (!item.usesCube) time += std::min<double>(item.mteNs, item.span.length());
+    }
+  }
+  return time;
+}
+
 Evidence sequenceSheet(Text name) {
   return sheetOf(std::move(name), {integerColumn("start index"),
                                    integerColumn("end index"),
@@ -220,19 +232,21 @@ class FusibleSequences final : public Check {
       execution += sequence.execution;
       if (sequence.isHostBound())
         hit.stakeNs += std::max<Ns>(0, sequence.wall - sequence.execution);
-      if (sequence.isMteBound()) hit.stakeNs += sequence.execution;
+      if (sequence.isMteBound()) hit.stakeNs += vectorMovingNs(sequence, items);
     }
     hit.stakeNs *= recoverable_;
     hit.found.count = std::ssize(sequences);
     const std::size_t listed = std::min(sequences.size(), rank.evidenceRows());
     hit.problem =
-        tr("{} recurring kernel sequences wait mostly for the host or for data to be moved (MTE). "
-           "They span {:.3f} ms, of which kernels run for {:.3f} ms. The indices in the evidence "
+        tr("{} waited mostly for the host or for data to be moved (MTE). "
+           "The occurrences span {:.3f} ms, of which kernels run for {:.3f} ms. The indices in the "
+           "evidence "
            "are the rows of kernel_details.csv, from 0, where each first occurs.",
            "{} 个反复出现的算子序列主要在等待 Host 下发或数据搬运（MTE），共跨越 {:.3f} "
            "ms，其中算子执行 {:.3f} ms。明细中的序号是各序列首次出现时在 kernel_details.csv "
            "中的行号（从 0 起）。",
-           sequences.size(), msOf(hit.found.time), msOf(execution)) +
+           counted(sequences.size(), "recurring kernel sequence"), msOf(hit.found.time),
+           msOf(execution)) +
         listedOf(listed, sequences.size());
     hit.remedies = {
         tr("For a host-bound sequence, find its code by the call stack, and remove "

@@ -18,12 +18,20 @@ class Gc final : public Check {
     }
     if (pauses.empty()) return std::nullopt;
     Hit hit = hitOfStalls(rank, pauses);
-    hit.problem = tr("Python's garbage collector stops the host {} times, for {:.3f} ms in all.",
-                     "Python 垃圾回收使 Host 暂停了 {} 次，共 {:.3f} ms。", pauses.size(),
-                     msOf(hit.found.time));
+    hit.problem = tr("Python's garbage collector stopped the host {}, for {:.3f} ms in all.",
+                     "Python 垃圾回收使 Host 暂停了 {} 次，共 {:.3f} ms。",
+                     counted(pauses.size(), "time"), msOf(hit.found.time));
     hit.remedies = tameCollector();
     listLongest(rank, std::move(pauses), kTitle, hit);
     return hit;
+  }
+
+  /// A rank without collections is clean if another shows that they were being recorded.
+  Bytes summarize(const RankView& rank) const override {
+    return rank->gcPauses.empty() ? Bytes() : pack(true);
+  }
+  void conclude(JobView& job) const override {
+    if (job.summaries().empty()) throw Inapplicable(Part::GcPauses);
   }
 
  private:
@@ -34,7 +42,7 @@ const CheckRegistration<Gc> registration({
     .name = "gc",
     .dimension = Dimension::Schedule,
     .title = kTitle,
-    .needs = Part::GcPauses,
+    .wants = Part::GcPauses,
     .appliesToMindSpore = false,
 });
 

@@ -184,10 +184,10 @@ class GraphFusion final : public Check {
     std::string passes;
     for (const Opportunity& opportunity : opportunities) appendItem(passes, opportunity.pass->name);
     hit.problem =
-        tr("The built graph has {} chains of operators, {:.3f} ms in all, that a fusion "
+        tr("The built graph has {} of operators, {:.3f} ms in all, that a fusion "
            "pass could join.",
-           "编译后的图中有 {} 条算子链（共 {:.3f} ms）可以被融合规则合并。", hit.found.count,
-           msOf(hit.found.time));
+           "编译后的图中有 {} 条算子链（共 {:.3f} ms）可以被融合规则合并。",
+           counted(hit.found.count, "chain"), msOf(hit.found.time));
     hit.problem +=
         listedOf(addEvidence(graph, opportunities, rank.evidenceRows(), hit), hit.found.count);
     hit.remedies = {

@@ -35,10 +35,9 @@ class MemoryOperators final : public Check {
 
     Hit hit = hitOfStalls(rank, slow);
     hit.kind = names;
-    hit.problem =
-        tr("{} calls that allocate or free device memory ({}) hold the host for {:.3f} ms.",
-           "{} 次申请或释放设备内存的调用（{}）使 Host 阻塞了 {:.3f} ms。", slow.size(), names,
-           msOf(hit.found.time));
+    hit.problem = tr("{} to allocate or free device memory ({}) held the host for {:.3f} ms.",
+                     "{} 次申请或释放设备内存的调用（{}）使 Host 阻塞了 {:.3f} ms。",
+                     counted(slow.size(), "call"), names, msOf(hit.found.time));
     hit.remedies = std::move(remedies);
     hit.evidence.push_back(std::move(evidence));
     return hit;

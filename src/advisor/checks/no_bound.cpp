@@ -75,10 +75,10 @@ class NoBound final : public Check {
 
     Hit hit = hitOfKernels(
         rank, rows,
-        tr("{} kernels keep no pipe (vec, mac, scalar, mte1, mte2, mte3) busy for more than {:g}% "
-           "of their time.",
+        tr("{} kept no pipe (vec, mac, scalar, mte1, mte2, mte3) busy for more than {:g}% "
+           "of the time.",
            "{} 个算子的各条流水线（vec、mac、scalar、mte1、mte2、mte3）利用率都不超过 {:g}%，",
-           rows.size(), 100 * boundRatio_));
+           counted(rows.size(), "kernel"), 100 * boundRatio_));
     hit.stakeNs = recoverable_ * wastedNs;
     adviseTuning(rank, rows, hit);
     hit.evidence.push_back(evidenceOf(rank, rows, pipes));

@@ -77,8 +77,8 @@ class Retransmission final : public Check {
       for (const LongOp& op : ops) {
         longestMs = std::max(longestMs, op.rdma.timeMs);
         stalledMs[op.rank] += op.rdma.timeMs;
-        evidence.rows.add(op.group, op.name, op.step == kNoStep ? Cell() : Cell(op.step), op.rank,
-                          op.rdma.sizeMb, op.rdma.timeMs, op.rdma.bandwidth);
+        evidence.rows.add(op.group, op.name, stepCell(op.step), op.rank, op.rdma.sizeMb,
+                          op.rdma.timeMs, op.rdma.bandwidth);
       }
       hit.found.add(ops.front().step, nsOfMs(longestMs));
       groups.insert(ops.front().group);
@@ -97,11 +97,11 @@ class Retransmission final : public Check {
     const int worst = std::ranges::max(ranks, {}, [&](int rank) { return stalledMs.at(rank); });
     hit.stakeNs = 1e6 * stalledMs.at(worst);
     hit.problem =
-        tr("In {} ops of {} groups, an RDMA transfer takes more than {:g} ms and every rank "
+        tr("In {} of {}, an RDMA transfer takes more than {:g} ms and every rank "
            "waits for it. That is the mark of lost packets being sent again.",
            "{1} 个通信域的 {0} 个通信算子中，RDMA 传输超过 {2:g} ms "
            "且所有 rank 都在等待，这是丢包后重传的特征。",
-           hit.found.count, groups, minMs_);
+           counted(hit.found.count, "op"), counted(groups, "group"), minMs_);
     hit.remedies = {
         tr("Compare the transfer times with the retransmission timeout that "
            "HCCL_RDMA_TIMEOUT sets, about 4 s by default.",

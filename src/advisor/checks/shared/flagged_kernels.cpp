@@ -30,12 +30,11 @@ std::string costliestTypes(const RankView& rank, const std::vector<Row>& rows) {
 Hit hitOfKernels(const RankView& rank, std::vector<Row>& rows, const Text& problem) {
   Hit hit{.examined = rank.deviceTime()};
   for (const Row row : rows) hit.found.add(rank->kernels[row]);
-  hit.problem =
-      problem + tr(" They take {:.3f} ms, {:.2f}% of the time of all operators. Costliest "
-                   "types: {}.",
-                   "共耗时 {:.3f} ms，占全部算子耗时的 {:.2f}%。耗时最多的类型：{}。",
-                   msOf(hit.found.time), 100 * ratio(hit.found.time, hit.examined),
-                   costliestTypes(rank, rows));
+  hit.problem = problem + tr(" That is {:.3f} ms, {:.2f}% of the time of all operators. Costliest "
+                             "types: {}.",
+                             "共耗时 {:.3f} ms，占全部算子耗时的 {:.2f}%。耗时最多的类型：{}。",
+                             msOf(hit.found.time), 100 * ratio(hit.found.time, hit.examined),
+                             costliestTypes(rank, rows));
   keepLargest(rows, rank.evidenceRows(), [&](Row row) { return rank->kernels[row].span.length(); });
   hit.problem += listedOf(rows.size(), hit.found.count);
   return hit;

@@ -78,10 +78,10 @@ void PipeSurvey::list(std::vector<Entry>& entries, const Text& heading, Evidence
   keepLargest(entries, rules_.listed, &Entry::size);
   for (const auto& [group, size, detail] : entries) {
     const Kernel& kernel = *group->first;
-    const Text line = tr("{}, shapes {}, types {}: {}; {} calls, {:.3f} ms",
+    const Text line = tr("{}, shapes {}, types {}: {}; {}, {:.3f} ms",
                          "{}，shape {}，类型 {}：{}；调用 {} 次，共 {:.3f} ms", kernel.name.view(),
                          kernel.inputs.shapes.view(), kernel.inputs.dataTypes.viewOr("N/A"), detail,
-                         group->rows.size(), msOf(group->time));
+                         counted(group->rows.size(), "call"), msOf(group->time));
     evidence.rows.add(heading.en, line.en);
     if (evidence.chineseRows) evidence.chineseRows->add(heading.cn, line.cn);
   }
@@ -91,13 +91,13 @@ std::optional<Hit> PipeSurvey::finish(const Text& title, const Text& family,
                                       const Text& howToAlign) && {
   if (hit_.found.count == 0) return std::nullopt;
   hit_.examined = rank_.deviceTime();
-  hit_.problem = tr(
-      "The {} kernels examined take {:.3f} ms. By name and shape, {} have unaligned shapes, {} are "
-      "bound by a pipe and {} keep no pipe busy. The evidence lists up to {} of each.",
-      "所检查的{}算子共耗时 {:.3f} ms。按名称和 shape 分组后，{} 组 shape 未对齐，{} "
-      "组受某条流水线限制，{} 组没有用满任何流水线。明细中每类最多列出 {} 组。",
-      family, msOf(hit_.found.time), unaligned_.size(), bound_.size(), withHeadroom_.size(),
-      rules_.listed);
+  hit_.problem =
+      tr("The {} kernels examined take {:.3f} ms. Grouped by name and shapes: {} unaligned, {} "
+         "bound by a pipe, {} with headroom. The evidence lists up to {} of each.",
+         "所检查的{}算子共耗时 {:.3f} ms。按名称和 shape 分组后，{} 组 shape 未对齐，{} "
+         "组受某条流水线限制，{} 组没有用满任何流水线。明细中每类最多列出 {} 组。",
+         family, msOf(hit_.found.time), unaligned_.size(), bound_.size(), withHeadroom_.size(),
+         rules_.listed);
   if (!unaligned_.empty()) hit_.remedies.push_back(howToAlign);
   if (!withHeadroom_.empty()) {
     hit_.remedies.push_back(

@@ -1,0 +1,62 @@
+#include "advisor/advisor_testing.hpp"
+
+namespace rankscope::advisor {
+namespace {
+
+TEST(TimeBreakdown, SplitsOneWindow) {
+  Rank rank;
+  rank.call(0, 50, "aten::conv2d").call(1, 9, "aten::copy_");
+  rank.kernel(1000, 1000, {.name = "trans", .type = "TransData", .call = 1})
+      .kernel(2000, 2000, {"mm", "MatMulV2"});
+  rank.kernel(9000, 500, {"aclnnInplaceCopy_TensorMove", "TensorMove"}).kernel(10'500, 500);
+  rank.collective(3000, 5000).transfer(3000, 5, Transport::Sdma, 16, 1);
+  rank->opSummaries[0].waitMs = 0.5;
+  const Overview overview = overviewOf(advise(rank), "time_breakdown");
+  EXPECT_THAT(columnOf(overview.evidence.rows, "Duration(ms)"),
+              ElementsAre(4, 0, 1, 2, 0.5, 0.5, 0, 4, 0.5, 1, 2.5, 2, 0, 2, 10));
+  EXPECT_THAT(rowsOf(overview.evidence.in(Language::Chinese)).at(0),
+              RowIs("计算时长", 4, "40.00%"));
+}
+
+TEST(TimeBreakdown, IsNotShownWithoutKernels) {
+  const Report report = advise(Rank().gc(0, 1));
+  EXPECT_THAT(outcomeOf(report, "time_breakdown"), HasSubstr("no kernels"));
+  EXPECT_THAT(report.overviews, IsEmpty());
+}
+
+Report adviseOnVariables(Metadata::Entries variables, Producer producer = Producer::PyTorch) {
+  Rank rank;
+  rank->info.producer = producer;
+  rank->metadata.environment = std::move(variables);
+  rank->stepTimes = {{.step = 1, .computing = 700, .free = 300}};
+  return advise(rank);
+}
+
+TEST(Environment, FiresOnEachRule) {
+  const Metadata::Entries variables{{"ASCEND_GLOBAL_LOG_LEVEL", "2"},
+                                    {"HCCL_RDMA_TC", "100"},
+                                    {"HCCL_RDMA_SL", "3"},
+                                    {"ACLNN_CACHE_LIMIT", "9999"},
+                                    {"HOST_CACHE_CAPACITY", ""},
+                                    {"PYTORCH_NPU_ALLOC_CONF", "max_split_size_mb:32"},
+                                    {"ASCEND_LAUNCH_BLOCKING", "1"},
+                                    {"HCCL_ALGO", "level0:NA"}};
+  const Advice advice = findingOf(adviseOnVariables(variables), "environment");
+  EXPECT_EQ(advice.count, 8);
+  EXPECT_EQ(advice.stakeUs, 300);
+  EXPECT_THAT(outcomeOf(adviseOnVariables(variables, Producer::MindSpore), "environment"),
+              HasSubstr("MindSpore"));
+}
+
+TEST(Environment, PassesGoodValuesAndUnrecordedVariables) {
+  const Report report =
+      adviseOnVariables({{"ASCEND_GLOBAL_LOG_LEVEL", "3"},
+                         {"HCCL_RDMA_TC", ""},
+                         {"ACLNN_CACHE_LIMIT", "10000"},
+                         {"PYTORCH_NPU_ALLOC_CONF", "a:1, expandable_segments: True"},
+                         {"ASCEND_LAUNCH_BLOCKING", "0"}});
+  EXPECT_EQ(outcomeOf(report, "environment"), "clean");
+}
+
+}  // namespace
+}  // namespace rankscope::advisor
