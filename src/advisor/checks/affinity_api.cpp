@@ -71,8 +71,8 @@ std::vector<std::span<const Row>> matchesOf(const Matchers& matchers,
   return matches;
 }
 
-/// What fusing the marked calls could shorten: the host time that no kernel hides, and the kernels
-/// that they launch, except those of the cube, whose work remains.
+/// What fusing the marked calls could shorten: the host time in which the device idles, and the
+/// kernels that they launch, except those of the cube, whose work remains.
 double costOf(const RankView& rank, std::vector<char> marked) {
   const std::vector<Row>& callers = rank.callers();
   std::vector<Interval> spans;
@@ -80,7 +80,10 @@ double costOf(const RankView& rank, std::vector<char> marked) {
     if (marked[row] != 0) spans.push_back(rank->frameworkCalls[row].span);
     if (callers[row] != kNoRow && marked[callers[row]] != 0) marked[row] = 1;
   }
-  double cost = rank.exposed(std::move(spans));
+  // While the device communicates, its queue fills and any call may block: that is not the op's
+  // cost.
+  const IntervalSet busy = rank.computing() | IntervalSet::covering(rank->commOps);
+  double cost = (IntervalSet(std::move(spans)) - busy).length();
   const auto isCube = rank.is("AI_CORE");
   const auto isMixed = rank.is("MIX_AIC");
   for (const Kernel& kernel : rank->kernels) {
@@ -153,7 +156,8 @@ class AffinityApi final : public Check {
       if (!versions.hasCann(since)) break;
       for (const auto& [name, matchers] : added) apis[name] = &matchers;
       const auto limit = newestTorch_.find(since);
-      suitsTorch = limit == newestTorch_.end() || versions.torch <= limit->second;
+      suitsTorch =
+          limit == newestTorch_.end() || !(limit->second < versions.torch.value_or(limit->second));
     }
     if (!apis.empty() && suitsTorch) return apis;
     throw Inapplicable(tr("no rules apply to these versions of CANN and PyTorch",

@@ -1,5 +1,7 @@
 #include "advisor/rules/version.hpp"
 
+#include <algorithm>
+
 #include "rankscope/strings.hpp"
 
 namespace rankscope::advisor {
@@ -19,6 +21,10 @@ std::optional<Version> Version::parse(std::string_view text) {
   version.fields_ = {*major, *minor, letters == 0 ? 1 : 0,
                      parseInteger(last.substr(0, last.find_first_not_of(kDigits))).value_or(0)};
   return version;
+}
+
+bool Version::operator<(const Version& later) const {
+  return std::ranges::lexicographical_compare(fields_, later.fields_);
 }
 
 Version Version::ofKey(const Rule& entry) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <compare>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -18,7 +18,7 @@ class Version {
   /// The key of an entry in a table by version. Throws `UsageError` if it is not one.
   static Version ofKey(const Rule& entry);
 
-  auto operator<=>(const Version&) const = default;
+  bool operator<(const Version& later) const;
 
  private:
   std::array<std::int64_t, 4> fields_{};  // major, minor, whether released, patch or candidate
@@ -29,7 +29,7 @@ struct Versions {
   std::optional<Version> cann{};
   std::optional<Version> torch{};
 
-  bool hasCann(const Version& since) const { return !cann || *cann >= since; }
+  bool hasCann(const Version& since) const { return !cann || !(*cann < since); }
 };
 
 }  // namespace rankscope::advisor
