@@ -81,6 +81,8 @@ build() {
   local folder=$ROOT/$1 target=$2
   shift 2
   install_packages "${BUILD_PACKAGES[@]}"
+  # CMake fetches ECharts with npm, unless it is given a copy.
+  [[ -n ${RANKSCOPE_ECHARTS:-} ]] || command -v npm >/dev/null || install_packages npm
   if [[ ! -f $folder/CMakeCache.txt ]]; then
     set -- -G Ninja "$@"
   fi

@@ -38,7 +38,7 @@ void addWithImports(std::string_view module, Json& imports) {
   constexpr std::string_view kImport = " from \"#web/";
   const std::string specifier = fmt::format("{}{}", kPrefix, module);
   if (imports.contains(specifier)) return;
-  std::string_view source = assets().at(module);
+  std::string_view source = assets().at(module.substr(module.rfind('/') + 1));
   imports[specifier] = dataUrl(source);
   for (auto at = source.find(kImport); at != std::string_view::npos; at = source.find(kImport)) {
     source.remove_prefix(at + kImport.size());

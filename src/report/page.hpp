@@ -14,7 +14,7 @@ namespace rankscope::report {
 struct Page {
   Text title{};
   Language language = Language::English;  ///< the one it opens in
-  /// The module that draws it: `advisor.js`. All that this imports, as `#web/<file name>`, is
+  /// The module that draws it: `advisor.js`. All that this imports, as `#web/<path>`, is
   /// included too.
   std::string module{};
   std::vector<std::string> styles{};     ///< besides `page.css`

@@ -7,6 +7,7 @@
 #include "diagnosis/verdict.hpp"
 #include "engine/engine.hpp"
 #include "rankscope/registry.hpp"
+#include "report/cluster/names.hpp"
 
 namespace rankscope {
 namespace {
@@ -63,6 +64,7 @@ std::vector<std::string> selectAnalyses(const std::vector<std::string>& modes,
     if (cluster::isMode(mode)) {
       for (const std::string& name : cluster::analysesOf(mode, settings)) select(name, selected);
       select(diagnosis::kDiagnosis, selected);
+      select(report::kClusterReport, selected);
     } else if (mode == kEverything) {
       for (const AnalysisInfo* info : allAnalyses()) {
         if (!info->category.empty() && missingOption(*info, settings.options) == nullptr) {

@@ -64,9 +64,9 @@ export function formatRanges(ascending, maxRanges = 8) {
   return shown.join(", ") + (ranges.length > maxRanges ? ", …" : "");
 }
 
-/** @type {(noun: string, chinese: string) => (ascending: number[]) => import("#web/language.js").Words} */
-const listOf = (noun, chinese) => (ascending) => {
-  const ranges = formatRanges(ascending);
+/** @type {(noun: string, chinese: string) => (ascending: number[], maxRanges?: number) => import("#web/language.js").Words} */
+const listOf = (noun, chinese) => (ascending, maxRanges) => {
+  const ranges = formatRanges(ascending, maxRanges);
   return tr(`${noun}${ascending.length === 1 ? "" : "s"} ${ranges}`, `${chinese} ${ranges}`);
 };
 

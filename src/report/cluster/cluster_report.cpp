@@ -1,0 +1,106 @@
+// report.html as an analysis on the engine. Groups are condensed by their owners; the root adds
+// what other analyses found, and has a few ranks read again for detail.
+#include <filesystem>
+#include <set>
+
+#include "cluster/step_trace.hpp"
+#include "engine/dump_analysis.hpp"
+#include "rankscope/registry.hpp"
+#include "report/cluster/detail.hpp"
+#include "report/cluster/names.hpp"
+#include "report/cluster/traffic.hpp"
+#include "report/cluster/views.hpp"
+#include "report/page.hpp"
+#include "support/output_file.hpp"
+
+namespace rankscope::report {
+namespace {
+
+constexpr const char* kReportFile = "report.html";
+
+std::uintmax_t timelineBytes(const input::DumpFiles& files) {
+  std::uintmax_t total = 0;
+  for (const std::string& path :
+       files.profilerDb.empty() ? files.traces : std::vector{files.profilerDb}) {
+    std::error_code failure;
+    const std::uintmax_t bytes = std::filesystem::file_size(path, failure);
+    if (!failure) total += bytes;
+  }
+  return total;
+}
+
+/// `PyTorch db Level1`, once for each kind of dump.
+std::set<std::string> kindsOf(std::span<const RankInfo> ranks) {
+  std::set<std::string> kinds;
+  for (const RankInfo& rank : ranks) {
+    std::string kind = fmt::format("{} {}", nameOf(rank.producer), nameOf(rank.format));
+    if (rank.level != Level::Unknown) kind += fmt::format(" {}", nameOf(rank.level));
+    kinds.insert(std::move(kind));
+  }
+  return kinds;
+}
+
+class ClusterReport final : public engine::DumpAnalysis {
+ public:
+  explicit ClusterReport(Settings settings) : settings_(std::move(settings)) {}
+
+  void map(const RankProfile& rank, WorkerEmitter& out) const override { sendTraffic(rank, out); }
+
+  void mapFiles(const input::Dump& dump, WorkerEmitter& out) const override {
+    out.toRoot(timelineBytes(dump.files));
+  }
+
+  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
+    out.toRoot(gatherTraffic(gathered.messages));
+  }
+
+  void revisit(const RankProfile& rank, std::string_view request,
+               WorkerEmitter& out) const override {
+    out.toRoot(detailOf(rank, unpack<DetailRequest>(request)));
+  }
+
+  void reduce(Cluster& cluster) override {
+    Sources sources{cluster, topologyOf(cluster), diagnosis::diagnosisOf(cluster)};
+    for (const Message& message : cluster.summaries()) {
+      sources.timelineBytes[message.rank] = message.as<std::uintmax_t>();
+    }
+    // An ordered_json copies its members when it grows, so the large ones get their places first.
+    Json data{{"input", settings_.input},
+              {"kinds", kindsOf(cluster.ranks())},
+              {"steps", sources.steps()},
+              {"verdict", verdictView(sources)},
+              {"ranks", {}},
+              {"times", {}},
+              {"groups", {}},
+              {"pipeline", {}},
+              {"comparisons", {}},
+              {"leftOut", {}}};
+    data["ranks"] = ranksView(sources);
+    data["times"] = timesView(sources);
+    data["groups"] = groupsView(sources);
+    data["pipeline"] = pipelineView(sources);
+    data["comparisons"] = comparisonsView(sources);
+    data["leftOut"] = sources.leftOut;
+
+    const Page page{.title = tr("Cluster report", "集群分析报告"),
+                    .language = settings_.language,
+                    .module = "cluster/report.js",
+                    .styles = {"report.css"},
+                    .libraries = {"echarts.min.js"}};
+    writeFile(cluster.stageFile(kReportFile), renderPage(page, data));
+  }
+
+ private:
+  Settings settings_;
+};
+
+const Registration<ClusterReport> registration({
+    .name = kClusterReport,
+    .wants = Part::OpSummaries | Part::Links | Part::CommOpsIfNoSummaries,
+    .files = {kReportFile},
+    .after = {kTopology, cluster::kStepTrace, diagnosis::kDiagnosis},
+    .readsTables = {"RankWaiting"},
+});
+
+}  // namespace
+}  // namespace rankscope::report

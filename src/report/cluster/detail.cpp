@@ -1,0 +1,111 @@
+#include "report/cluster/detail.hpp"
+
+#include <algorithm>
+
+namespace rankscope::report {
+namespace {
+
+constexpr std::size_t kExcerptKernels = 48;
+constexpr std::size_t kExcerptSlices = 1000;
+/// A longer gap is a stall of its own, not the mark of slow dispatch.
+constexpr Ns kShortGap = 300'000;
+
+Parts partsFor(const DetailRequest& request) {
+  Parts parts;
+  if (request.ops) parts |= Part::StepTimes | Part::OpSummaries | Part::CommOpsIfNoSummaries;
+  if (request.kernels) parts |= Part::Kernels;
+  if (request.kernels && !request.kernels->empty()) parts |= Part::EventSteps;
+  if (request.excerpt) {
+    parts |= Part::Kernels | Part::CommOps | Part::CannCalls | Part::FrameworkCalls |
+             Part::GcPauses | Part::EventSteps;
+  }
+  return parts;
+}
+
+/// Each kernel of the step, from the end of the kernel before it where there is one.
+std::vector<Interval> turnsOf(const RankProfile& rank, StepId step) {
+  std::vector<Interval> turns;
+  std::optional<Ns> previousEnd;
+  for (const Kernel& kernel : rank.kernels) {
+    const Ns start = std::min(kernel.span.start, previousEnd.value_or(kernel.span.start));
+    if (kernel.step == step) turns.push_back({start, kernel.span.end});
+    previousEnd = std::max(kernel.span.end, previousEnd.value_or(kernel.span.end));
+  }
+  return turns;
+}
+
+/// The first of the run of turns with the most idle time. A stall is put in its middle.
+std::size_t idlestRun(std::span<const Interval> turns, const IntervalSet& idle,
+                      bool seeksOneStall) {
+  std::vector<Ns> gaps;
+  for (const Interval turn : turns) gaps.push_back(idle.clippedTo(turn).length());
+  if (seeksOneStall) {
+    const std::size_t longest = std::ranges::max_element(gaps) - gaps.begin();
+    return longest - std::min(longest, kExcerptKernels / 2);
+  }
+  // A stall inside the run would squeeze its kernels into a sliver of the chart.
+  for (Ns& gap : gaps)
+    gap = gap <= kShortGap ? gap : std::max(2 * kShortGap - gap, -10 * kShortGap);
+  std::size_t best = 0;
+  Ns most = std::numeric_limits<Ns>::min();
+  Ns sum = 0;
+  for (std::size_t last = 0; last < gaps.size(); ++last) {
+    sum += gaps[last] - (last >= kExcerptKernels ? gaps[last - kExcerptKernels] : 0);
+    if (last + 1 < kExcerptKernels || sum <= most) continue;
+    most = sum;
+    best = last + 1 - kExcerptKernels;
+  }
+  return best;
+}
+
+/// A host that runs far ahead makes thousands of calls meanwhile; the shortest of them go.
+void thinOut(std::vector<Slice>& slices, const std::vector<Lane>& lanes) {
+  std::ranges::stable_sort(slices, std::greater(), [&](const Slice& slice) {
+    return std::pair(lanes[slice.lane].kind >= LaneKind::Kernel, slice.span.length());
+  });
+  slices.resize(std::min(slices.size(), kExcerptSlices));
+  std::ranges::stable_sort(slices, {}, [](const Slice& slice) { return slice.span.start; });
+}
+
+std::optional<Excerpt> excerptOf(const RankProfile& rank, const ExcerptRequest& request) {
+  const std::vector<Interval> turns = turnsOf(rank, request.step);
+  if (turns.empty()) return std::nullopt;
+  const IntervalSet idle =
+      (IntervalSet::covering(rank.kernels) | IntervalSet::covering(rank.commOps)).gaps();
+  Excerpt excerpt;
+  excerpt.firstKernel = request.firstKernel ? std::min(*request.firstKernel, turns.size() - 1)
+                                            : idlestRun(turns, idle, request.seeksOneStall);
+  const std::size_t end = std::min(turns.size(), excerpt.firstKernel + kExcerptKernels);
+  excerpt.window = turns[excerpt.firstKernel];
+  for (std::size_t turn = excerpt.firstKernel; turn < end; ++turn) {
+    excerpt.window.end = std::max(excerpt.window.end, turns[turn].end);
+  }
+  excerpt.idle = idle.clippedTo(excerpt.window).length();
+  excerpt.timeline = timelineOf(rank, excerpt.window);
+  thinOut(excerpt.timeline.slices, excerpt.timeline.lanes);
+  return excerpt;
+}
+
+}  // namespace
+
+std::vector<Detail> readDetails(Cluster& cluster, std::span<const int> ranks,
+                                const DetailRequest& request) {
+  std::vector<Detail> details(ranks.size());
+  for (const Message& reply : cluster.revisit(ranks, partsFor(request), pack(request))) {
+    details[std::ranges::find(ranks, reply.rank) - ranks.begin()] = reply.as<Detail>();
+  }
+  return details;
+}
+
+Detail detailOf(const RankProfile& rank, const DetailRequest& request) {
+  Detail detail;
+  if (request.ops) detail.ops = std::move(diagnosis::stepsOf(rank)[*request.ops]);
+  if (request.kernels) {
+    detail.kernelsByType = totalKernels(rank, KernelKey::Type, *request.kernels);
+    detail.kernelsByShape = totalKernels(rank, KernelKey::NameAndShapes, *request.kernels);
+  }
+  if (request.excerpt) detail.excerpt = excerptOf(rank, *request.excerpt);
+  return detail;
+}
+
+}  // namespace rankscope::report

@@ -1,0 +1,59 @@
+// What the report reads again, of a few ranks only: a step's ops, kernels, a stretch of timeline.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "diagnosis/rank_step.hpp"
+#include "rankscope/analysis.hpp"
+#include "rankscope/kernel_totals.hpp"
+#include "report/cluster/timeline.hpp"
+
+namespace rankscope::report {
+
+/// Which few dozen kernels of a step the timeline shows.
+struct ExcerptRequest {
+  StepId step = kNoStep;
+  /// Its index among the step's kernels. If absent, the stretch in which the device idles most.
+  std::optional<std::size_t> firstKernel{};
+  bool seeksOneStall = false;  ///< else many short gaps count for more than a long one
+
+  void serialize(auto& archive) { archive(step, firstKernel, seeksOneStall); }
+};
+
+struct Excerpt {
+  std::size_t firstKernel = 0;
+  Interval window{};
+  Ns idle = 0;  ///< within the window, neither computing nor communicating
+  Timeline timeline{};
+
+  void serialize(auto& archive) { archive(firstKernel, window, idle, timeline); }
+};
+
+/// Each member that is set fills its namesake in `Detail`.
+struct DetailRequest {
+  std::optional<StepId> ops{};
+  std::optional<std::vector<StepId>> kernels{};  ///< of these steps; of all if it is empty
+  std::optional<ExcerptRequest> excerpt{};
+
+  void serialize(auto& archive) { archive(ops, kernels, excerpt); }
+};
+
+/// What the rank's dump lacks stays empty.
+struct Detail {
+  diagnosis::RankStep ops{};
+  KernelTotals kernelsByType{};
+  KernelTotals kernelsByShape{};
+  std::optional<Excerpt> excerpt{};
+
+  void serialize(auto& archive) { archive(ops, kernelsByType, kernelsByShape, excerpt); }
+};
+
+/// The root's side: one for each of `ranks`, which are read in parallel.
+std::vector<Detail> readDetails(Cluster& cluster, std::span<const int> ranks,
+                                const DetailRequest& request);
+
+/// The worker's side, for `Analysis::revisit`.
+Detail detailOf(const RankProfile& rank, const DetailRequest& request);
+
+}  // namespace rankscope::report

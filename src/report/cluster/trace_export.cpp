@@ -1,0 +1,198 @@
+// trace.json: chosen ranks on one clock, in Chrome's trace format. The summaries of all ranks align
+// the clocks; the chosen ones are then read again and written a few at a time.
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "rankscope/registry.hpp"
+#include "rankscope/strings.hpp"
+#include "report/cluster/clocks.hpp"
+#include "report/cluster/names.hpp"
+#include "report/cluster/timeline.hpp"
+#include "support/output_file.hpp"
+#include "support/spelling.hpp"
+
+namespace rankscope::report {
+namespace {
+
+constexpr const char* kTraceFile = "trace.json";
+constexpr std::size_t kRanksAtOnce = 4;
+/// Without a list. A browser tab holds about this many ranks of a real job.
+constexpr std::size_t kMostRanksUnasked = 16;
+constexpr Parts kTracedParts = Part::StepWindows | Part::FrameworkCalls | Part::Marks |
+                               Part::GcPauses | Part::CannCalls | Part::Kernels | Part::CommOps |
+                               Part::CommTasks | Part::Tasks;
+
+std::string quoted(std::string_view text) {
+  std::string json;
+  appendJsonString(json, text);
+  return json;
+}
+
+/// A rank is a process and a lane is a thread. Both are numbered from 1, and threads across all
+/// ranks, as on one machine.
+class TraceWriter {
+ public:
+  explicit TraceWriter(std::string path) : file_(std::move(path)) {
+    buffer_ = R"({"displayTimeUnit":"ns","traceEvents":[)";
+  }
+
+  void add(const RankInfo& rank, const Timeline& timeline, Ns clockOffset) {
+    if (!origin_) origin_ = dayBefore(timeline.slices.front().span.start - clockOffset);
+    const Ns zero = *origin_ + clockOffset;
+    const int process = rank.rank + 1;
+    addNames(rank, process, timeline.lanes);
+
+    std::vector<std::string> strings;
+    std::ranges::transform(timeline.strings, std::back_inserter(strings), quoted);
+    for (const Slice& slice : timeline.slices) {
+      begin("X", process, slice.lane);
+      addTime("ts", slice.span.start - zero);
+      addTime("dur", slice.span.length());
+      buffer_ += R"(,"name":)" + strings[slice.name];
+      if (slice.shapes != 0) buffer_ += R"(,"args":{"input shapes":)" + strings[slice.shapes] + "}";
+      buffer_ += '}';
+    }
+    for (const Flow& flow : timeline.flows) {
+      ++flowCount_;
+      addFlowEnd("s", process, flow.fromLane, flow.from - zero);
+      addFlowEnd("f", process, flow.toLane, flow.to - zero);
+    }
+    laneCount_ += timeline.lanes.size();
+  }
+
+  void close() {
+    buffer_ += fmt::format("\n],\"otherData\":{{\"origin_ns\":\"{}\"}}}}\n", origin_.value_or(0));
+    file_.write(buffer_);
+    file_.close();
+  }
+
+ private:
+  /// Viewers read times as doubles, which from the epoch would lose the nanoseconds.
+  static Ns dayBefore(Ns time) {
+    constexpr Ns kDay = 86'400'000'000'000;
+    return std::max<Ns>(0, time / kDay - 1) * kDay;
+  }
+
+  void addNames(const RankInfo& rank, int process, const std::vector<Lane>& lanes) {
+    const auto describe = [&](std::size_t lane, const char* what, const std::string& arguments) {
+      begin("M", process, lane);
+      buffer_ += fmt::format(R"(,"name":"{}","args":{{{}}}}})", what, arguments);
+    };
+    std::string name = fmt::format("Rank {}", rank.rank);
+    if (!rank.hostName.empty()) name += fmt::format(" ({})", rank.hostName);
+    describe(0, "process_name", R"("name":)" + quoted(name));
+    describe(0, "process_sort_index", fmt::format(R"("sort_index":{})", rank.rank));
+    for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+      describe(lane, "thread_name", R"("name":)" + quoted(lanes[lane].name));
+      describe(lane, "thread_sort_index",
+               fmt::format(R"("sort_index":{})", static_cast<int>(lanes[lane].kind)));
+    }
+  }
+
+  void addFlowEnd(std::string_view phase, int process, std::size_t lane, Ns time) {
+    begin(phase, process, lane);
+    addTime("ts", time);
+    fmt::format_to(std::back_inserter(buffer_),
+                   FMT_COMPILE(R"(,"cat":"launch","name":"launch","bp":"e","id":{}}})"),
+                   flowCount_);
+  }
+
+  void begin(std::string_view phase, int process, std::size_t lane) {
+    constexpr std::size_t kBufferBytes = 1 << 20;
+    // Above every process, which a viewer would take for that process's main thread.
+    constexpr std::size_t kFirstThread = 1'000'000;
+    if (buffer_.size() > kBufferBytes) file_.write(std::exchange(buffer_, {}));
+    buffer_ += std::exchange(isFirst_, false) ? "\n" : ",\n";
+    fmt::format_to(std::back_inserter(buffer_), FMT_COMPILE(R"({{"ph":"{}","pid":{},"tid":{})"),
+                   phase, process, kFirstThread + laneCount_ + lane);
+  }
+
+  void addTime(std::string_view key, Ns time) {
+    fmt::format_to(std::back_inserter(buffer_), FMT_COMPILE(R"(,"{}":{}{}.{:03})"), key,
+                   time < 0 ? "-" : "", std::abs(time / 1000), std::abs(time % 1000));
+  }
+
+  OutputFile file_;
+  std::string buffer_;
+  bool isFirst_ = true;
+  std::optional<Ns> origin_;
+  std::size_t laneCount_ = 0;
+  std::size_t flowCount_ = 0;
+};
+
+class TraceExport final : public Analysis {
+ public:
+  explicit TraceExport(const Settings& settings) {
+    if (settings.options.has(kTracedRanks)) {
+      asked_ = parseRankList(settings.options.text(kTracedRanks), "rank_list");
+    }
+  }
+
+  void revisit(const RankProfile& rank, std::string_view /*request*/,
+               WorkerEmitter& out) const override {
+    const Timeline timeline = timelineOf(rank);
+    const auto isEvent = [](const Lane& lane) { return lane.kind != LaneKind::Step; };
+    if (std::ranges::any_of(timeline.lanes, isEvent)) out.toRoot(timeline);
+  }
+
+  void reduce(Cluster& cluster) override {
+    const std::vector<int> ranks = ranksToTrace(cluster);
+    const diagnosis::Diagnosis& diagnosis = diagnosis::diagnosisOf(cluster);
+    const StepId step =
+        diagnosis.clockOffsets.empty() ? kNoStep : diagnosis.clockOffsets.begin()->first;
+    TraceWriter writer(cluster.stageFile(kTraceFile));
+    std::vector<int> written;
+    for (std::size_t first = 0; first < ranks.size(); first += kRanksAtOnce) {
+      const std::span batch(&ranks[first], std::min(kRanksAtOnce, ranks.size() - first));
+      for (const Message& reply : cluster.revisit(batch, kTracedParts)) {
+        writer.add(*cluster.rankInfo(reply.rank), reply.as<Timeline>(),
+                   clockOffset(diagnosis, step, reply.rank));
+        written.push_back(reply.rank);
+      }
+    }
+    writer.close();
+    reportOn(ranks, written, cluster);
+  }
+
+ private:
+  std::vector<int> ranksToTrace(const Cluster& cluster) const {
+    if (!asked_.empty()) return asked_;
+    if (cluster.ranks().size() > kMostRanksUnasked) {
+      throw UsageError(tr("a trace of all {} ranks would be too large to open",
+                          "包含全部 {} 个 rank 的 trace 过大，无法打开", cluster.ranks().size()),
+                       tr("give --rank_list", "请指定 --rank_list"));
+    }
+    std::vector<int> ranks;
+    for (const RankInfo& rank : cluster.ranks()) ranks.push_back(rank.rank);
+    return ranks;
+  }
+
+  static void reportOn(const std::vector<int>& asked, const std::vector<int>& written,
+                       Cluster& cluster) {
+    std::vector<int> missing;
+    std::ranges::set_difference(asked, written, std::back_inserter(missing));
+    const Text cause =
+        tr("found no events of rank {}", "未找到 rank {} 的事件", rankRanges(missing));
+    const Text remedy = tr(
+        "check --rank_list and --step_id, and that the dumps have a profiler database or a trace",
+        "请检查 --rank_list 和 --step_id，并确认数据中有 profiler 数据库或 trace 文件");
+    if (written.empty()) throw Error(cause, remedy);
+    if (!missing.empty()) cluster.notify({.cause = cause, .remedy = remedy});
+    cluster.say(tr("{} holds rank {}; open it in the Perfetto UI.",
+                   "{} 包含 rank {}；请用 Perfetto UI 打开。", kTraceFile, rankRanges(written)));
+  }
+
+  std::vector<int> asked_;
+};
+
+const Registration<TraceExport> registration({
+    .name = kTraceExport,
+    .options = {{.name = kTracedRanks, .help = "The ranks to export, as in 0-7,64"}},
+    .files = {kTraceFile},
+    .after = {diagnosis::kDiagnosis},
+});
+
+}  // namespace
+}  // namespace rankscope::report

@@ -1,0 +1,46 @@
+// The data of each view of report.html, in the forms that web/cluster/data.js describes.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "diagnosis/verdict.hpp"
+#include "rankscope/analysis.hpp"
+#include "rankscope/topology.hpp"
+#include "report/json.hpp"
+
+namespace rankscope::report {
+
+/// What the views are made from.
+struct Sources {
+  Cluster& cluster;
+  const Topology& topology;
+  const diagnosis::Diagnosis& diagnosis;
+  /// By rank: the size of the file that its host calls would be read from.
+  std::map<int, std::uintmax_t> timelineBytes{};
+  std::vector<Text> leftOut{};  ///< the views say here what they had no room for
+
+  /// The faults, then the imbalances: the order in which they get room and are shown.
+  std::vector<const diagnosis::Verdict*> findings() const;
+  /// Of all ranks, ascending; `kNoStep` alone without step marks.
+  std::vector<StepId> steps() const;
+  /// One that the finding struck, else the last.
+  StepId stepToShow(const diagnosis::Verdict* finding) const;
+};
+
+Json verdictView(const Sources& sources);
+Json ranksView(const Sources& sources);
+Json timesView(Sources& sources);
+Json groupsView(Sources& sources);
+Json pipelineView(const Sources& sources);
+Json comparisonsView(Sources& sources);
+
+/// To at least four digits, in few characters.
+Json brief(double value);
+/// The same for a duration, in microseconds.
+inline Json briefUs(Ns duration) {
+  return brief(static_cast<double>(duration) / 1e3);
+}
+
+}  // namespace rankscope::report

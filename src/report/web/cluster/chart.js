@@ -1,0 +1,136 @@
+// Apache ECharts, and what all charts share. The colours are Okabe and Ito's, which colour-blind
+// readers can tell apart.
+
+import { el } from "#web/dom.js";
+import { onLanguageChange } from "#web/language.js";
+
+/** @import { Content } from "#web/dom.js" */
+/** @import { ECharts, EChartsCoreOption } from "echarts" */
+
+/** @type {typeof import("echarts")} */
+const echarts = Reflect.get(window, "echarts");
+
+export const COLOURS = {
+  blue: "#0072b2",
+  sky: "#56b4e9",
+  green: "#009e73",
+  orange: "#e69f00",
+  purple: "#cc79a7",
+  grey: "#c3cad4",
+  suspect: "#c8400a",
+  ink: "#1b2430",
+  muted: "#5b6776",
+  line: "#e6eaf0",
+};
+
+/** The look of an axis. */
+export const AXIS = {
+  axisLine: { lineStyle: { color: COLOURS.grey } },
+  axisTick: { show: false },
+  splitLine: { lineStyle: { color: COLOURS.line } },
+  nameTextStyle: { color: COLOURS.muted },
+  nameLocation: "middle",
+  nameGap: 26,
+};
+
+/** @param {object} [more] */
+export const axisLabel = (more) => ({ color: COLOURS.muted, hideOverlap: true, ...more });
+
+/** @param {object} [more] */
+export const zoomSlider = (more) => ({
+  type: "slider", height: 16, bottom: 6, showDataShadow: false, showDetail: false,
+  brushSelect: false, ...more,
+});
+
+/**
+ * A bar of colours, light to dark, at the bottom of a heat map.
+ * @param {[low: number, high: number]} range
+ * @param {(value: number) => string} format
+ */
+export const colourScale = ([low, high], format) => ({
+  type: "continuous", min: low, max: high > low ? high : low + 1, seriesIndex: 0,
+  inRange: { color: ["#e9f2f9", "#9fcbe8", "#3d8fc6", "#0a3f73"] },
+  text: [format(high), format(low)], formatter: format, textStyle: { color: COLOURS.muted },
+  orient: "horizontal", left: 0, bottom: 0, itemWidth: 12, itemHeight: 180, hoverLink: false,
+});
+
+/**
+ * Of a label on a cell of such a heat map.
+ * @type {(value: number, range: [number, number]) => string}
+ */
+export const inkOn = (value, [low, high]) =>
+  high > low && value - low > 0.55 * (high - low) ? "#fff" : COLOURS.ink;
+
+/**
+ * A tooltip's content. It is an element because ECharts would take a string for markup.
+ * @type {(title: Content, facts: [label: Content, value: Content][]) => HTMLElement}
+ */
+export const tip = (title, facts) =>
+  el("div", { className: "tip" }, el("strong", {}, title),
+    facts.map(([label, value]) => el("div", {}, el("span", {}, label), el("b", {}, value))));
+
+/**
+ * @param {[colour: string, label: Content][]} entries
+ * @param {Content} [more]
+ */
+export function legend(entries, more) {
+  return el("div", { className: "legend" }, entries.map(([colour, label]) => {
+    const swatch = el("i", {});
+    swatch.style.background = colour;
+    return el("span", {}, swatch, label);
+  }), more);
+}
+
+/** @type {Map<Element, {draw: () => void, width: number}>} */
+const charts = new Map();
+
+/** Also tells of a chart that has entered the document, or left it. */
+const observer = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    const chart = charts.get(target);
+    if (!target.isConnected) {
+      echarts.getInstanceByDom(/** @type {HTMLElement} */ (target))?.dispose();
+      observer.unobserve(target);
+      charts.delete(target);
+    } else if (chart && chart.width !== target.clientWidth) {
+      chart.width = target.clientWidth;
+      // Each in a task of its own, so that the page answers meanwhile.
+      setTimeout(chart.draw);
+    }
+  }
+});
+
+onLanguageChange(() => charts.forEach((chart) => chart.width > 0 && chart.draw()));
+
+/**
+ * A chart that follows the page's width and language.
+ * @param {number} height in pixels, until `describe` gives another
+ * @param {(width: number) => EChartsCoreOption & {height?: number}} describe
+ * @param {(dataIndex: number) => void} [onClick]
+ */
+export function chart(height, describe, onClick) {
+  const box = el("div", { className: "chart", role: "img" });
+  box.style.height = `${height}px`;
+  /** @type {ECharts | undefined} */
+  let instance;
+  function draw() {
+    if (!box.isConnected) return;
+    const { height: needed = height, tooltip, ...option } = describe(box.clientWidth);
+    box.style.height = `${needed}px`;
+    if (instance) {
+      instance.resize();
+    } else {
+      instance = echarts.init(box);
+      instance.on("click", (event) => onClick?.(event.dataIndex));
+    }
+    instance.setOption({
+      animation: false,
+      textStyle: { fontFamily: getComputedStyle(box).fontFamily },
+      tooltip: { confine: true, transitionDuration: 0, borderColor: COLOURS.grey, ...Object(tooltip) },
+      ...option,
+    }, true);
+  }
+  charts.set(box, { draw, width: 0 });
+  observer.observe(box);
+  return box;
+}

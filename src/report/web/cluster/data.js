@@ -1,0 +1,122 @@
+// What src/report/cluster hands to the page. Times are microseconds.
+
+import { pageData } from "#web/frame.js";
+
+/** @import { Words } from "#web/language.js" */
+
+/**
+ * @typedef {object} Finding as in verdict.json
+ * @property {boolean} isFault else an imbalance
+ * @property {"rank" | "host" | "link" | "group" | "stage" | "workload" | "expert"} kind
+ * @property {string} cause
+ * @property {"low" | "medium" | "high"} confidence
+ * @property {number[]} ranks
+ * @property {number[]} steps
+ * @property {number} lostUs per step
+ * @property {number} lostUsIfAlone
+ * @property {Words} headline
+ * @property {Words[]} evidence
+ * @property {Words} remedy
+ */
+
+/** @typedef {"dp" | "pp" | "tp" | "cp" | "ep"} Axis */
+/**
+ * Columns parallel to `ids`. A `host` is an index into `hostNames`; a `stage` is -1 if unknown.
+ * @typedef {Record<"ids" | "host" | "stage", number[]> & Record<Axis, (number | null)[]> &
+ *   {hostNames: string[]}} Ranks
+ */
+
+/** @typedef {"computing" | "overlapped" | "exposed" | "idle" | "suffered" | "caused"} Column */
+/**
+ * Columns parallel to `Ranks.ids`. Without a step, the means over all.
+ * @typedef {Record<Column, (number | null)[]> & {step: number | null}} Times
+ */
+
+/**
+ * An end that nothing identifies is -1 less its rank within the group.
+ * @typedef {[source: number, destination: number, transport: string, megabytes: number,
+ *   time: number]} Link
+ */
+/**
+ * @typedef {{name: string, step: number,
+ *   spans: [rank: number, start: number, length: number][]}} Operation
+ */
+/**
+ * @typedef {object} GroupDetail
+ * @property {[rank: number, elapsed: number, wait: number, synchronization: number,
+ *   transit: number][]} members
+ * @property {Link[]} links
+ * @property {number[]} histogram element i counts the ops from 2^(i/2) microseconds
+ * @property {Operation[]} operations
+ */
+/**
+ * @typedef {object} Group its figures are means over members and steps
+ * @property {string} name
+ * @property {string} role
+ * @property {boolean} isPointToPoint
+ * @property {boolean} isSplit into wait and transit, which Level0 does not record
+ * @property {number[]} members
+ * @property {number} ops
+ * @property {number} elapsed
+ * @property {number} wait
+ * @property {number} transit
+ * @property {GroupDetail | null} detail
+ */
+
+/** @typedef {[start: number, length: number]} Span */
+/**
+ * @typedef {{stage: number, rank: number, span: Span, transfers: Span[], collectives: Span[],
+ *   transferUs: number, collectiveUs: number}} Stage
+ */
+
+/** @typedef {"framework" | "gc" | "cann" | "kernel" | "communication"} Lane */
+/**
+ * @typedef {object} Excerpt
+ * @property {number} length
+ * @property {number} idle
+ * @property {[lane: Lane, name: string, start: number, length: number][]} slices
+ * @property {[from: Lane, time: number, to: Lane, time: number][]} flows
+ */
+/**
+ * @typedef {{rowCount: number, rows: [name: string, detail: string, calls: number,
+ *   peerCalls: number, time: number, peerTime: number][]}} Kernels
+ */
+/**
+ * @typedef {object} Comparison
+ * @property {number | null} finding its index
+ * @property {[suspect: number, peer: number]} ranks
+ * @property {number[]} kernelSteps empty for all
+ * @property {Record<"byType" | "byShape", Kernels> | null} kernels
+ * @property {number} step of the excerpts
+ * @property {boolean} readTimeline
+ * @property {[Excerpt, Excerpt] | null} excerpts
+ */
+
+/**
+ * @typedef {object} Data
+ * @property {string} input
+ * @property {string[]} kinds of dump
+ * @property {number[]} steps
+ * @property {{findings: Finding[], notes: Words[], comparedRanks: boolean, stepUs: number,
+ *   bubble: Words | null}} verdict
+ * @property {Ranks} ranks
+ * @property {Times[]} times
+ * @property {Group[]} groups
+ * @property {{step: number, stages: Stage[]} | null} pipeline
+ * @property {Comparison[]} comparisons
+ * @property {Words[]} leftOut
+ */
+
+export const data = /** @type {Data} */ (pageData());
+
+/** The step of a capture without step marks. */
+export const NO_STEP = -1;
+
+/** A rank's place in the columns. */
+export const rowOfRank = new Map(data.ranks.ids.map((rank, row) => [rank, row]));
+
+export const faults = data.verdict.findings.filter((finding) => finding.isFault);
+export const suspects = new Set(faults.flatMap((fault) => fault.ranks));
+
+/** @param {Finding} finding */
+export const isOnNetwork = (finding) => ["bandwidth", "retransmission"].includes(finding.cause);

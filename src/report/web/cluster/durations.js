@@ -1,0 +1,125 @@
+// How long a group's operations take on each member, and who arrives late.
+
+import { rankBars } from "#web/cluster/bars.js";
+import { AXIS, COLOURS, axisLabel, chart, legend, tip } from "#web/cluster/chart.js";
+import { controls, following } from "#web/cluster/choices.js";
+import { NO_STEP, data } from "#web/cluster/data.js";
+import { groupPicker, groupTable, noGroups, ofChosenGroup } from "#web/cluster/groups.js";
+import { best, largest, lowerMedian } from "#web/cluster/numbers.js";
+import { spanChart } from "#web/cluster/spans.js";
+import { needsLevel1, perStep, stepLabel } from "#web/cluster/wording.js";
+import { el, fill } from "#web/dom.js";
+import { formatDuration, formatNumber } from "#web/format.js";
+import { spoken, tr } from "#web/language.js";
+import { card, disclosure } from "#web/parts.js";
+
+/** @import { Group, GroupDetail, Operation } from "#web/cluster/data.js" */
+/** @import { Content } from "#web/dom.js" */
+
+const WAITING = tr("Waiting for the last to arrive", "等待最后到达的 rank");
+const TOGETHER = tr("All have arrived", "全部到达之后");
+
+/**
+ * The profiler counts the synchronization, which precedes the first transfer, as wait too.
+ * @type {(group: Group, detail: GroupDetail) => Content}
+ */
+function memberBars({ isSplit }, { members }) {
+  /** @type {(name: import("#web/language.js").Words, colour: string, of: (member: number[]) => number) => import("#web/cluster/bars.js").Part} */
+  const part = (name, colour, of) => ({ name, colour, values: members.map((each) => Math.max(0, of(each))) });
+  const parts = isSplit
+    ? [
+      part(tr("Transit", "传输"), COLOURS.blue, ([, , , , transit]) => transit),
+      part(tr("Synchronization", "同步"), COLOURS.orange, ([, , , synchronization]) => synchronization),
+      part(tr("Further wait", "其余等待"), COLOURS.purple, ([, , wait, synchronization]) => wait - synchronization),
+      part(tr("Other", "其他"), COLOURS.grey, ([, elapsed, wait, , transit]) => elapsed - wait - transit),
+    ]
+    : [part(tr("Duration", "耗时"), COLOURS.blue, ([, elapsed]) => elapsed)];
+  return [
+    rankBars(members.map(([rank]) => rank), parts),
+    !isSplit && el("p", { className: "muted" },
+      tr("The split into wait and transit is missing. ", "缺少等待与传输的拆分。"), needsLevel1),
+  ];
+}
+
+/** @param {number[]} histogram */
+function distribution(histogram) {
+  const first = Math.max(0, histogram.findIndex((count) => count > 0));
+  const counts = histogram.slice(first);
+  const edge = (/** @type {number} */ i) => formatDuration(2 ** ((first + i) / 2));
+  const operations = tr("Operations", "算子数");
+  /** @param {{dataIndex: number}[]} series */
+  const describeBin = ([{ dataIndex: i }]) =>
+    tip(`${edge(i)} – ${edge(i + 1)}`, [[operations, formatNumber(counts[i])]]);
+  return chart(320, () => ({
+    grid: { left: 56, right: 16, top: 52, bottom: 44 },
+    tooltip: { trigger: "axis", axisPointer: { type: "shadow" }, formatter: describeBin },
+    xAxis: { ...AXIS, type: "category", data: counts.map((_, i) => edge(i)), axisLabel: axisLabel(),
+      name: spoken(tr("duration, on a logarithmic scale", "耗时（对数刻度）")) },
+    yAxis: { ...AXIS, name: spoken(operations), nameLocation: "end", nameGap: 14, minInterval: 1, axisLabel: axisLabel() },
+    series: [{ type: "bar", data: counts.map((count) => count || null), color: COLOURS.blue,
+      barCategoryGap: "8%", barMinHeight: 2, barMaxWidth: 64 }],
+  }));
+}
+
+/** @param {Operation} operation */
+function operationView({ spans }) {
+  const [lateRank, arrival] = best(spans, ([, start]) => start) ?? [0, 0];
+  const others = spans.filter(([rank]) => rank !== lateRank).map(([, start]) => start);
+  const late = others.length > 0 && formatDuration(arrival - lowerMedian(others));
+  const bars = spans.flatMap(([, start, length], row) => {
+    const split = Math.min(arrival, start + length);
+    return [
+      { row, start, length: split - start, colour: COLOURS.orange, name: WAITING },
+      { row, start: split, length: start + length - split, colour: COLOURS.blue, name: TOGETHER },
+    ].filter((bar) => bar.length > 0);
+  });
+  return [
+    el("p", { className: "reading" }, late
+      ? [el("strong", {}, tr(`Rank ${lateRank} arrives last`, `rank ${lateRank} 最后到达`)),
+        tr(`, ${late} after the median of the others.`, `，比其他 rank 的中位数晚 ${late}。`)]
+      : tr("The dumps hold no other end of this operation.", "数据中没有该算子的其他参与方。")),
+    legend([[COLOURS.orange, WAITING], [COLOURS.blue, TOGETHER]]),
+    spanChart({
+      rows: spans.map(([rank]) => ({ label: `rank ${rank}`, isMarked: Boolean(late) && rank === lateRank })),
+      bars,
+      end: largest(spans.map(([, start, length]) => start + length)),
+    }),
+  ];
+}
+
+/** @param {Operation[]} operations */
+function costliest(operations) {
+  const shown = el("div", {});
+  const buttons = operations.map(({ name, step, spans }, i) =>
+    el("button", { onclick: () => show(i) },
+      el("b", {}, formatDuration(largest(spans.map(([, , length]) => length)))),
+      step !== NO_STEP && [" · ", stepLabel(step)], el("br", {}), name));
+  /** @param {number} index */
+  function show(index) {
+    buttons.forEach((button, i) => (button.ariaPressed = String(i === index)));
+    fill(shown, operationView(operations[index]));
+  }
+  show(0);
+  return [el("h3", {}, tr("Costliest operations, on one clock", "耗时最长的算子（已对齐时钟）")),
+    el("div", { className: "tabs" }, buttons), shown];
+}
+
+/** @type {(group: Group, detail: GroupDetail) => Content} */
+const view = (group, detail) => [
+  el("div", { className: "beside wide-first" },
+    el("div", {}, el("h3", {}, tr("Time on each rank", "各 rank 耗时")), memberBars(group, detail)),
+    el("div", {}, el("h3", {}, tr("Distribution of durations", "耗时分布")), distribution(detail.histogram))),
+  detail.operations.length > 0 && costliest(detail.operations),
+];
+
+/** @returns {import("#web/frame.js").Section} */
+export const durationsSection = () => ({
+  id: "durations",
+  title: tr("Communication time", "通信耗时"),
+  lead: tr(`A group's operations, ${perStep.en}. The late rank has the shortest bar: the others wait for it.`,
+    `通信域内的算子耗时，统计范围：${perStep.cn}。最晚到达的 rank 柱子最短，因为其他 rank 在等它。`),
+  content: data.groups.length === 0 ? noGroups() : card(
+    controls(groupPicker()),
+    following(["group"], () => ofChosenGroup(view)),
+    disclosure(tr("All groups as a table", "以表格显示全部通信域"), groupTable)),
+});

@@ -1,0 +1,91 @@
+// The same stretch of a step on a suspect and on its peer, each joined to the host call that launched it.
+
+import { COLOURS } from "#web/cluster/chart.js";
+import { NO_STEP, data } from "#web/cluster/data.js";
+import { largest, lowerMedian } from "#web/cluster/numbers.js";
+import { spanChart } from "#web/cluster/spans.js";
+import { rankTitle, stepLabel } from "#web/cluster/wording.js";
+import { el } from "#web/dom.js";
+import { formatDuration, formatShare } from "#web/format.js";
+import { tr } from "#web/language.js";
+import { emptyState } from "#web/parts.js";
+
+/** @import { Comparison, Excerpt, Lane } from "#web/cluster/data.js" */
+
+const LANES = {
+  gc: { label: tr("Host: GC", "主机：垃圾回收"), colour: COLOURS.purple },
+  framework: { label: tr("Host: framework", "主机：框架"), colour: COLOURS.sky },
+  cann: { label: tr("Host: CANN", "主机：CANN"), colour: COLOURS.green },
+  kernel: { label: tr("Device: kernels", "设备：计算"), colour: COLOURS.blue },
+  communication: { label: tr("Device: HCCL", "设备：通信"), colour: COLOURS.orange },
+};
+
+/**
+ * From CANN where it was recorded, else from the framework.
+ * @param {Excerpt} excerpt
+ */
+function launchesOf({ flows }) {
+  const fromCann = flows.filter(([lane]) => lane === "cann");
+  return fromCann.length > 0 ? fromCann : flows;
+}
+
+/** @param {Excerpt} excerpt */
+function reading(excerpt) {
+  const [length, idle] = [formatDuration(excerpt.length), formatShare(excerpt.idle / (excerpt.length || 1))];
+  const leads = launchesOf(excerpt).map(([, from, , to]) => to - from);
+  const lead = leads.length > 0 && formatDuration(lowerMedian(leads));
+  return [
+    tr(`${length}, with the device idle for ${idle} of it. `, `共 ${length}，设备空闲占 ${idle}。`),
+    lead && tr(`A task typically starts ${lead} after its launch.`, `任务通常在下发后 ${lead} 开始。`),
+  ];
+}
+
+/** @type {(excerpt: Excerpt, lanes: Lane[], end: number) => HTMLElement} */
+const excerptChart = (excerpt, lanes, end) => spanChart({
+  rows: lanes.map((lane) => LANES[lane]),
+  bars: excerpt.slices.map(([lane, name, start, length]) =>
+    ({ row: lanes.indexOf(lane), name, start, length, colour: LANES[lane].colour })),
+  arrows: launchesOf(excerpt).map(([fromLane, from, toLane, to]) =>
+    [lanes.indexOf(fromLane), from, lanes.indexOf(toLane), to]),
+  end,
+  showsNames: true,
+});
+
+/** @param {Comparison} comparison */
+function traceCommand({ ranks, step }) {
+  const folder = /^[\w./-]+$/.test(data.input) ? data.input : `'${data.input.replaceAll("'", "'\\''")}'`;
+  const onlyStep = step === NO_STEP ? "" : ` --step_id ${step}`;
+  return el("code", {}, `rankscope trace -d ${folder} --rank_list ${ranks.join(",")}${onlyStep}`);
+}
+
+/** @param {Comparison} comparison */
+export function excerptsView(comparison) {
+  const { excerpts, ranks, readTimeline } = comparison;
+  const wholeTrace = [tr("For both ranks' whole timelines in Perfetto: ", "在 Perfetto 中查看两者的完整时间线："),
+    traceCommand(comparison)];
+  if (!excerpts) {
+    return readTimeline
+      ? emptyState(tr("The dumps of these ranks have no timeline", "这两个 rank 的数据中没有时间线"),
+        tr("Keep their profiler databases, or trace_view.json.", "请保留其 profiler 数据库或 trace_view.json。"))
+      : emptyState(tr("Host calls were not read, to keep the run quick", "为保证分析速度，未读取主机侧调用"), wholeTrace);
+  }
+  const used = new Set(excerpts.flatMap((excerpt) =>
+    [...excerpt.slices.map(([lane]) => lane), ...launchesOf(excerpt).map(([lane]) => lane)]));
+  const lanes = /** @type {Lane[]} */ (Object.keys(LANES)).filter((lane) => used.has(lane));
+  const end = largest(excerpts.map((excerpt) => excerpt.length));
+  const step = stepLabel(comparison.step);
+  return [
+    el("p", { className: "muted" },
+      tr(`The same stretch of ${step.en} on both ranks, where rank ${ranks[0]} idles most. `,
+        `两个 rank 在同一位置的片段（${step.cn}），取自 rank ${ranks[0]} 空闲最多之处。`),
+      launchesOf(excerpts[0]).length > 0
+        ? tr("A line joins each task to its launch. Steep lines and gaps between tasks mean a starved device; flat lines, a host that is well ahead.",
+          "连线表示任务及其下发。连线陡直且任务之间有空隙，说明设备在等主机；连线平缓，说明主机远远领先。")
+        : tr("The dumps have no host calls; keep the profiler database or trace_view.json to see them.",
+          "数据中没有主机侧调用；如需查看，请保留 profiler 数据库或 trace_view.json。")),
+    excerpts.map((excerpt, i) => [
+      el("p", { className: "reading" }, el("strong", {}, rankTitle(ranks[i])), tr(": ", "："), reading(excerpt)),
+      excerptChart(excerpt, lanes, end)]),
+    el("p", { className: "muted" }, wholeTrace),
+  ];
+}

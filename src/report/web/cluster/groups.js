@@ -1,0 +1,82 @@
+// Picking a communication group, for the two views that show one.
+
+import { chosen, linkTo, picker } from "#web/cluster/choices.js";
+import { durationColumn } from "#web/cluster/columns.js";
+import { data, isOnNetwork } from "#web/cluster/data.js";
+import { isSlow } from "#web/cluster/links.js";
+import { best, largest, lowerMedian } from "#web/cluster/numbers.js";
+import { dimensionOf, groupLabel } from "#web/cluster/wording.js";
+import { tr } from "#web/language.js";
+import { emptyState } from "#web/parts.js";
+import { sortableTable } from "#web/table.js";
+
+/** @import { Finding, Group, GroupDetail } from "#web/cluster/data.js" */
+/** @import { Content } from "#web/dom.js" */
+
+const { groups } = data;
+const dimensions = groups.map((group) => dimensionOf(group).en);
+
+/** Indexes into `data.groups`, by dimension and lowest rank. */
+export const groupsInOrder = groups.map((_, i) => i).sort((a, b) =>
+  Number(dimensions[a] > dimensions[b]) - Number(dimensions[a] < dimensions[b]) ||
+  groups[a].members[0] - groups[b].members[0]);
+
+/**
+ * How plainly `group` shows the finding: by its slow links, or by how long the others wait.
+ * @type {(group: Group, finding: Finding) => number}
+ */
+function evidenceIn(group, finding) {
+  const named = new Set(finding.ranks);
+  const own = group.detail?.members.filter(([rank]) => named.has(rank)) ?? [];
+  if (!group.detail || own.length === 0) return -Infinity;
+  if (isOnNetwork(finding)) {
+    const slow = group.detail.links.filter((link) => isSlow(link, group, [finding]));
+    // Where no link was recorded, the smallest group that holds the most of its ranks.
+    return slow.length > 0 ? largest(slow.map((link) => link[4])) : own.length / group.members.length - 2;
+  }
+  const others = group.detail.members.filter(([rank]) => !named.has(rank));
+  if (others.length === 0) return -Number.MAX_VALUE;
+  const waited = lowerMedian(others.map((member) => member[1])) - own[0][1];
+  return group.isPointToPoint ? Math.min(0, waited) : waited;
+}
+
+/**
+ * The index of the group that shows `finding` best; where none shows it, of the costliest.
+ * @param {Finding} [finding]
+ */
+export function groupShowing(finding) {
+  /** @param {Group} group */
+  const cost = (group) => (group.isPointToPoint || !group.detail ? 0 : group.elapsed);
+  return best(groupsInOrder, (i) => (finding && finding.kind !== "stage" ? evidenceIn(groups[i], finding) : cost(groups[i]))) ?? 0;
+}
+
+export const groupPicker = () =>
+  picker("group", tr("Group", "通信域"), groupsInOrder.map((i) => [i, groupLabel(groups[i])]));
+
+export const noGroups = () =>
+  emptyState(tr("The dumps have no communication", "数据中没有通信"),
+    tr("Profile a job of several ranks, with NPU activities.", "请采集多卡任务的 NPU 活动。"));
+
+/** @param {(group: Group, detail: GroupDetail) => Content} view */
+export function ofChosenGroup(view) {
+  const group = groups[chosen.group];
+  if (group.detail) return view(group, group.detail);
+  return emptyState(tr("This group's charts were left out to keep the file small", "为控制文件大小，省略了该通信域的图表"),
+    tr("Run again with its ranks in --rank_list.", "请用 --rank_list 指定其 rank 后重新运行。"));
+}
+
+export const groupTable = () => sortableTable({
+  columns: [
+    { name: tr("Group", "通信域"),
+      draw: (label, row) => linkTo("durations", label, { group: Number(row.at(-1)) }) },
+    { name: tr("Name", "名称") },
+    { name: tr("Ranks", "rank 数") },
+    { name: tr("Operations", "算子数") },
+    ...[tr("Duration", "耗时"), tr("Wait", "等待"), tr("Transit", "传输")].map(durationColumn),
+  ],
+  rows: [...groupsInOrder].sort((a, b) => groups[b].elapsed - groups[a].elapsed).map((i) => {
+    const { name, members, ops, elapsed, wait, transit, isSplit } = groups[i];
+    return [groupLabel(groups[i]), name, members.length, ops, elapsed, isSplit ? wait : null,
+      isSplit ? transit : null, i];
+  }),
+});

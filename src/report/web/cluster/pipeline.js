@@ -1,0 +1,65 @@
+// The stages of one pipeline over one step.
+
+import { COLOURS, legend } from "#web/cluster/chart.js";
+import { durationColumn, numberColumn } from "#web/cluster/columns.js";
+import { data, suspects } from "#web/cluster/data.js";
+import { largest } from "#web/cluster/numbers.js";
+import { spanChart } from "#web/cluster/spans.js";
+import { stageLabel, stepLabel } from "#web/cluster/wording.js";
+import { el } from "#web/dom.js";
+import { formatShare } from "#web/format.js";
+import { tr } from "#web/language.js";
+import { card, disclosure, emptyState } from "#web/parts.js";
+import { sortableTable } from "#web/table.js";
+
+/** @import { Span, Stage } from "#web/cluster/data.js" */
+
+const OWN = { colour: COLOURS.blue, name: tr("Own work", "本阶段的工作") };
+const COLLECTIVE = { colour: COLOURS.sky, name: tr("Collectives", "集合通信") };
+const BUBBLE = { colour: "#dfe3e9", name: tr("Bubble: sending or receiving", "气泡：发送或接收") };
+
+/** @param {Stage[]} stages */
+function stageChart(stages) {
+  /** @type {(spans: Span[], row: number, look: typeof OWN) => import("#web/cluster/spans.js").Bar[]} */
+  const barsOf = (spans, row, look) => spans.map(([start, length]) => ({ row, start, length, ...look }));
+  return spanChart({
+    rows: stages.map(({ stage, rank }) => {
+      const { en, cn } = stageLabel(stage);
+      return { label: tr(`${en} · rank ${rank}`, `${cn} · rank ${rank}`), isMarked: suspects.has(rank) };
+    }),
+    bars: stages.flatMap(({ span, collectives, transfers }, row) =>
+      [...barsOf([span], row, OWN), ...barsOf(collectives, row, COLLECTIVE), ...barsOf(transfers, row, BUBBLE)]),
+    end: largest(stages.map(({ span }) => span[0] + span[1])),
+  });
+}
+
+/** @param {Stage[]} stages */
+const stageTable = (stages) => sortableTable({
+  columns: [{ name: tr("Stage", "阶段") }, { name: "Rank", draw: String },
+    ...[OWN, COLLECTIVE, BUBBLE].map(({ name }) => durationColumn(name)),
+    numberColumn(tr("Bubble's share", "气泡占比"), formatShare)],
+  rows: stages.map(({ stage, rank, span: [, length], collectiveUs, transferUs }) =>
+    [stage, rank, Math.max(0, length - collectiveUs - transferUs), collectiveUs, transferUs, transferUs / length]),
+}, 16);
+
+/** @returns {import("#web/frame.js").Section} */
+export function pipelineSection() {
+  const section = { id: "pipeline", title: tr("Pipeline", "流水线") };
+  if (!data.pipeline) {
+    return { ...section, content: emptyState(tr("The dumps show no pipeline", "数据中没有流水线"),
+      tr("This chart needs dumps of two or more stages, with their sends and receives.",
+        "该图需要至少两个阶段的数据，且包含发送和接收算子。")) };
+  }
+  const { stages } = data.pipeline;
+  const step = stepLabel(data.pipeline.step);
+  return {
+    ...section,
+    lead: tr(`One rank of each stage in ${step.en}, on one clock. The stage with the smallest bubble sets the pace.`,
+      `${step.cn}：每个阶段取一个 rank，已对齐时钟。气泡最小的阶段决定整体速度。`),
+    content: card(
+      data.verdict.bubble && el("p", { className: "reading" }, data.verdict.bubble),
+      legend([OWN, COLLECTIVE, BUBBLE].map(({ colour, name }) => [colour, name])),
+      stageChart(stages),
+      disclosure(tr("As a table", "以表格显示"), () => stageTable(stages))),
+  };
+}

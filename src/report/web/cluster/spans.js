@@ -1,0 +1,94 @@
+// Stretches of time on rows that share one time axis.
+
+import { AXIS, COLOURS, axisLabel, chart, tip, zoomSlider } from "#web/cluster/chart.js";
+import { toDigits } from "#web/cluster/numbers.js";
+import { formatDuration } from "#web/format.js";
+import { spoken, tr } from "#web/language.js";
+
+/** @import { CustomSeriesRenderItem } from "echarts" */
+/** @import { Words } from "#web/language.js" */
+
+/**
+ * Later bars cover earlier ones.
+ * @typedef {{row: number, start: number, length: number, colour: string, name: Words | string}} Bar
+ */
+/** @typedef {[fromRow: number, from: number, toRow: number, to: number]} Arrow */
+/** @typedef {{label: Words | string, isMarked?: boolean}} Row */
+
+const ROW_PIXELS = 36;
+const MOST_PIXELS = 420;
+const BAR_SHARE = 0.62;
+const LABELLED_PIXELS = 44;
+
+/** @type {(bars: Bar[], rowCount: number, showsNames: boolean) => CustomSeriesRenderItem} */
+const barDrawer = (bars, rowCount, showsNames) => (params, api) => {
+  const { row, start, length, colour, name } = bars[params.dataIndex];
+  const area = /** @type {{type: string, x: number, width: number, height: number}} */ (params.coordSys);
+  const [from, middle] = api.coord([start, row]);
+  const x = Math.max(from, area.x);
+  const width = Math.max(0.6, Math.min(api.coord([start + length, row])[0], area.x + area.width) - x);
+  const height = Math.max(1, BAR_SHARE * (area.height / rowCount));
+  const isLabelled = showsNames && width > LABELLED_PIXELS;
+  return {
+    type: "rect",
+    shape: { x, y: middle - height / 2, width, height },
+    style: { fill: colour, stroke: "#fff", lineWidth: showsNames && width > 3 ? 0.6 : 0 },
+    textConfig: { position: "insideLeft", distance: 4 },
+    textContent: { type: "text", style: {
+      text: isLabelled ? spoken(name) : "", width: width - 8, overflow: "truncate", fontSize: 11,
+      fill: colour === COLOURS.blue ? "#fff" : COLOURS.ink,
+    } },
+  };
+};
+
+/** @type {(arrows: Arrow[]) => CustomSeriesRenderItem} */
+const arrowDrawer = (arrows) => (params, api) => {
+  const [fromRow, from, toRow, to] = arrows[params.dataIndex];
+  const [[x1, y1], [x2, y2]] = [api.coord([from, fromRow]), api.coord([to, toRow])];
+  const inset = (BAR_SHARE * ROW_PIXELS) / 2;
+  return {
+    type: "line",
+    shape: { x1, y1: y1 + inset, x2, y2: y2 - inset },
+    style: { stroke: COLOURS.ink, lineWidth: 0.8, opacity: 0.45 },
+  };
+};
+
+/**
+ * @param {object} view
+ * @param {Row[]} view.rows from the top
+ * @param {Bar[]} view.bars
+ * @param {number} view.end of the axis, which starts at 0
+ * @param {Arrow[]} [view.arrows]
+ * @param {boolean} [view.showsNames] on the bars that are wide enough
+ */
+export function spanChart({ rows, bars, end, arrows = [], showsNames = false }) {
+  const [unit, scale] = end < 2e3 ? ["µs", 1] : ["ms", 1e3];
+  const formatTime = (/** @type {number} */ time) => `${toDigits(time / scale, 7)} ${unit}`;
+
+  /** @param {{dataIndex: number}} item */
+  function describeBar({ dataIndex }) {
+    const { row, start, length, name } = bars[dataIndex];
+    return tip(name, [[rows[row].label, ""], [tr("Start", "开始"), formatTime(start)],
+      [tr("Duration", "耗时"), formatDuration(length)]]);
+  }
+
+  const series = { type: "custom", clip: true, progressive: 0, encode: { x: [0, 1], y: 2 } };
+  return chart(Math.min(ROW_PIXELS * rows.length, MOST_PIXELS) + 62, () => ({
+    grid: { left: 132, right: 32, top: 6, bottom: 56, outerBoundsMode: "none" },
+    tooltip: { formatter: describeBar },
+    xAxis: { ...AXIS, min: 0, max: end,
+      axisLabel: axisLabel({ formatter: formatTime, showMaxLabel: false }) },
+    yAxis: { ...AXIS, type: "category", inverse: true, axisLabel: axisLabel(),
+      data: rows.map(({ label, isMarked }) => ({
+        value: spoken(label),
+        textStyle: isMarked ? { color: COLOURS.suspect, fontWeight: "bold" } : {},
+      })) },
+    dataZoom: [zoomSlider({ filterMode: "weakFilter" })],
+    series: [
+      { ...series, renderItem: barDrawer(bars, rows.length, showsNames),
+        data: bars.map(({ row, start, length }) => [start, start + length, row]) },
+      { ...series, renderItem: arrowDrawer(arrows), silent: true,
+        data: arrows.map(([, from, row, to]) => [from, to, row]) },
+    ],
+  }));
+}
