@@ -125,8 +125,19 @@ class CalibrateNpuGpu final : public Analysis {
   }
 
  private:
+  Finding analyseBaseline(Cluster& cluster) const {
+    try {
+      return cluster.analyseOther(baseline_, kGpuSide);
+    } catch (const UsageError&) {  // it would send the user to -d
+      throw UsageError(tr("there is no GPU profile here", "此处没有 GPU 性能数据"),
+                       tr("give --baseline_profiling_path an SQLite export of Nsight Systems",
+                          "请为 --baseline_profiling_path 指定 Nsight Systems 导出的 SQLite 文件"),
+                       baseline_.input);
+    }
+  }
+
   OpTimesByRank readBaseline(Cluster& cluster) const {
-    const Finding finding = cluster.analyseOther(baseline_, kGpuSide);
+    const Finding finding = analyseBaseline(cluster);
     const auto* side = finding.as<GpuSide>();
     if (side != nullptr && !side->byRank().empty()) return side->byRank();
     throw CannotRun(tr("the baseline has no kernels inside NVTX ranges named like {}",
