@@ -5,6 +5,7 @@
 #include "advisor/advice.hpp"
 #include "advisor/compare/comparison.hpp"
 #include "common_options.hpp"
+#include "engine/engine.hpp"
 #include "job_reporting.hpp"
 #include "rankscope/advisor.hpp"
 #include "reporting.hpp"
@@ -77,13 +78,21 @@ void noteSources(Outcome& outcome) {
   }
 }
 
+int startInBackground(const AdvisorRequest& request, Session& session, const Console& console) {
+  // The job would miss the dumps that only other nodes can see.
+  if (session.engine().processCount() > 1) {
+    throw UsageError(
+        tr("a background job runs in one process", "后台任务仅在单个进程中运行"),
+        tr("leave out either --async or the launcher", "请去掉 --async，或不使用 MPI 启动器"));
+  }
+  return reportStart(startJob(request, std::filesystem::read_symlink("/proc/self/exe")), console);
+}
+
 int run(AdvisorTask task, const Invocation& invocation) {
   const Options& options = invocation.options;
   AdvisorRequest request = requestOf(task, invocation);
   const Console console{invocation.language, options.flag("agent"), request.findingsLanguage()};
-  if (options.flag("async")) {
-    return reportStart(startJob(request, std::filesystem::read_symlink("/proc/self/exe")), console);
-  }
+  if (options.flag("async")) return startInBackground(request, invocation.session, console);
   return runAndReport(console, [&](const ProgressCallback& onProgress) {
     request.onProgress = onProgress;
     Outcome outcome = advise(invocation.session, request);

@@ -39,6 +39,8 @@ class Engine {
  public:
   Engine(Processes& processes, Worker& worker) : worker_(worker), scheduler_(processes, worker) {}
 
+  int processCount() const { return scheduler_.processCount(); }
+
   /// Each folder that some process sees at the input path is walked once. Throws `Error` if there
   /// is nothing to analyse.
   Catalog discover(const Settings& settings, std::vector<Notice>& notices);

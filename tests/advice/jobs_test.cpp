@@ -60,6 +60,12 @@ TEST_F(Jobs, StartAndAnswerOnTheCommandLine) {
   EXPECT_TRUE(exists(answer["result_files"]["xlsx"]));
 }
 
+TEST_F(Jobs, AreNotStartedUnderALauncher) {
+  const Finished start = mpirun(2, {"advisor", "all", "--async", "-d", folder.path()});
+  EXPECT_EQ(start.status, 2);
+  EXPECT_THAT(start.err, HasSubstr("leave out either --async or the launcher"));
+}
+
 TEST_F(Jobs, FailWithACodeAndTheCause) {
   const JobStatus absent = awaitJob(startJob({.settings = {folder / "absent", folder.path()}}));
   EXPECT_EQ(absent.state, JobState::Failed);

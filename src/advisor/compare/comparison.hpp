@@ -31,7 +31,10 @@ struct Side {
   int rank = 0;
   std::optional<StepId> step{};  ///< absent for the whole capture
 
-  auto operator<=>(const Side&) const = default;
+  bool operator==(const Side&) const = default;
+  bool operator<(const Side& other) const {
+    return std::pair(rank, step) < std::pair(other.rank, other.step);
+  }
 };
 
 struct Pairing {
