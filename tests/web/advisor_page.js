@@ -28,9 +28,9 @@ await withPage(file, async (page) => {
 
   const duration = page.locator("#finding-1").getByRole("button", { name: "task_duration" });
   await duration.click();
-  assert.deepEqual((await column(2)).slice(0, 2), ["1,500.5", "11.0"]);
+  assert.deepEqual((await column(2)).slice(0, 2), ["1,500.500", "11.000"]);
   await duration.click();
-  assert.deepEqual((await column(2)).slice(0, 2), ["1.0", "2.0"]);
+  assert.deepEqual((await column(2)).slice(0, 2), ["1.000", "2.000"]);
   await page.locator("#finding-1").getByRole("button", { name: "Show more" }).click();
   assert.equal((await column(1)).length, 12);
 

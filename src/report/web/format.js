@@ -12,7 +12,7 @@ const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 })
  */
 export function columnFormat(values, hasUnit) {
   const isWhole = values.every(Number.isInteger);
-  const decimals = isWhole ? 0 : values.some((value) => Math.abs(value) >= 1000) ? 1 : 3;
+  const decimals = isWhole ? 0 : values.every((value) => Math.abs(value) >= 100) ? 1 : 3;
   return new Intl.NumberFormat("en", {
     minimumFractionDigits: decimals,
     maximumFractionDigits: decimals,
