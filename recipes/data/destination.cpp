@@ -38,7 +38,7 @@ fs::path ownFolder(const RankInfo& rank) {
 Destination::Destination(const Settings& settings)
     : isInPlace_(settings.options.flag(inPlaceOption().name)) {
   std::error_code absent;  // a process may see no dumps
-  input_ = fs::absolute(settings.input, absent).lexically_normal();
+  input_ = fs::weakly_canonical(settings.input, absent);
   if (fs::is_regular_file(input_, absent)) input_ = input_.parent_path();
 }
 

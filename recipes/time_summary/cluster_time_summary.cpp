@@ -50,8 +50,7 @@ class Copies {
       if (copyType && task.type == copyType) copies_.push_back(task.span);
     }
     if (copies_.empty()) return;
-    for (const CommOp& op : rank.commOps) busy.push_back(op.span);
-    busy_ = IntervalSet(std::move(busy));
+    busy_ = IntervalSet(std::move(busy)) | IntervalSet::covering(rank.commOps);
   }
 
   /// Counts those that start in `window`.

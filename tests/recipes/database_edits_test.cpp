@@ -234,6 +234,32 @@ TEST_F(DatabaseEdits, AnEditThatFailsHalfwayLeavesItsFileAsItWas) {
   run("pp_chart", {"--in_place", "--rank_list", "0"}, 1);
 }
 
+TEST_F(DatabaseEdits, CopiesKeepTheirPathsWhenTheInputIsALink) {
+  dump(0, mark("forward", 1000));
+  fs::create_directory_symlink(in_.path(), out_ / "link");
+  EXPECT_EQ(runRecipes("pp_chart", out_ / "link", out_.path()).status, 0);
+  EXPECT_THAT(labels(), ElementsAre("FP"));
+}
+
+TEST_F(DatabaseEdits, RanksThatShareADatabaseGetACopyEachAndCannotChangeIt) {
+  dump(0, "SELECT 1");
+  const auto chart = [&](Settings settings) {
+    std::vector<RankProfile> ranks = ranksWith({{}, {}});
+    for (RankProfile& rank : ranks) {
+      rank.info.path = fs::canonical(in_.path());
+      rank.info.database = original();
+      rank.marks.push_back({.deviceSpan = Interval{1, 2}});
+      rank.marks[0].name = rank.strings.intern("forward");
+    }
+    settings.input = in_.path();
+    return analyse("pp_chart", std::move(ranks), settings);
+  };
+  EXPECT_THAT(chart({}).files, ElementsAre(::testing::Key(StartsWith("PPChart/rank_0/")),
+                                           ::testing::Key(StartsWith("PPChart/rank_1/"))));
+  EXPECT_THAT(chart(withOptions({{"in_place", "true"}})).notices,
+              Contains(HasSubstr("it holds several ranks")));
+}
+
 TEST(DatabaseEditsOfText, ARankWithoutADatabaseGetsItsRowsAsCsv) {
   std::vector<RankProfile> ranks =
       ranksWith({{{.name = "hcom_receive__001_0_1", .notifies = {{1, 0}}}}});
