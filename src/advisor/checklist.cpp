@@ -33,7 +33,7 @@ ReportRules reportRulesOf(const Rule& rules) {
           .evidenceRows = static_cast<std::size_t>(rules["evidence_rows"].whole(1, 1'000'000))};
 }
 
-void requireApplicable(const CheckInfo& check, bool isDisabled, const RankInfo& rank) {
+void requireApplicable(const CheckInfo& check, bool isDisabled, const RankView& rank) {
   if (isDisabled) {
     throw Inapplicable(
         tr("it is disabled", "该检查已关闭"),
@@ -42,14 +42,15 @@ void requireApplicable(const CheckInfo& check, bool isDisabled, const RankInfo& 
                  "请取消 DISABLE_AFFINITY_API，并将其从规则的 disabled 中移除")
             : tr("take it off `disabled` in the rules", "请将其从规则的 disabled 中移除"));
   }
-  if (rank.producer == Producer::MindSpore && !check.appliesToMindSpore) {
+  if (rank->info.producer == Producer::MindSpore && !check.appliesToMindSpore) {
     throw Inapplicable(tr("it does not apply to MindSpore", "该检查不适用于 MindSpore"));
   }
-  const std::vector<Part> lacking = check.needs.without(rank.present).dataParts();
+  const Parts present = rank.present();
+  const std::vector<Part> lacking = check.needs.without(present).dataParts();
   if (lacking.empty()) return;
   const Inapplicable obstacle(lacking.front());
   constexpr Parts kTimeline = Part::CannCalls | Part::FrameworkCalls | Part::CommTasks;
-  if (rank.present.hasAny(kTimeline) || !kTimeline.has(lacking.front())) {
+  if (present.hasAny(kTimeline) || !kTimeline.has(lacking.front())) {
     throw Inapplicable(lacking.front());
   }
   throw Inapplicable(obstacle.cause(),
@@ -77,7 +78,7 @@ RankView Checklist::viewOf(const RankProfile& rank) const {
 Examination Checklist::run(std::size_t check, const RankView& rank) const {
   const Entry& entry = entries_[check];
   try {
-    requireApplicable(*entry.info, entry.isDisabled, rank->info);
+    requireApplicable(*entry.info, entry.isDisabled, rank);
     Examination examination{.hit = entry.check->examine(rank)};
     examination.summary = entry.check->summarize(rank);
     return examination;

@@ -30,7 +30,7 @@ struct SignatureHash {
 }  // namespace
 
 RankView::RankView(const RankProfile& rank, const Versions& chosen, std::size_t evidenceRows)
-    : rank_(rank), versions_(chosen), evidenceRows_(evidenceRows) {
+    : rank_(rank), present_(rank.filledParts()), versions_(chosen), evidenceRows_(evidenceRows) {
   if (!versions_.cann) versions_.cann = Version::parse(rank.info.cannVersion);
   if (!versions_.torch) versions_.torch = Version::parse(rank.info.frameworkVersion);
 }
@@ -78,7 +78,7 @@ const std::vector<Row>& RankView::callers() const {
 }
 
 Symbol RankView::stackOf(Row call) const {
-  if (!rank_.info.present.has(Part::CallStacks)) return {};
+  if (!present_.has(Part::CallStacks)) return {};
   for (; call != kNoRow; call = callers()[call]) {
     if (const Symbol stack = rank_.frameworkCalls[call].stack) return stack;
   }

@@ -56,6 +56,8 @@ class RankView {
   const RankProfile* operator->() const { return &rank_; }
   const RankProfile& operator*() const { return rank_; }
 
+  /// Unlike `info.present`, of the chosen step alone.
+  Parts present() const { return present_; }
   /// Those chosen, else those recorded.
   const Versions& versions() const { return versions_; }
   /// How many rows a list of evidence may have.
@@ -91,6 +93,7 @@ class RankView {
 
  private:
   const RankProfile& rank_;
+  Parts present_;
   Versions versions_;
   std::size_t evidenceRows_;
   mutable std::optional<IntervalSet> computing_;

@@ -96,6 +96,11 @@ TEST(Report, KeepsToTheChosenStep) {
   EXPECT_EQ(advice.stakeUs, 7000);
 }
 
+TEST(Report, SkipsWhatTheChosenStepLacks) {
+  const Report report = advise(Rank(0, 2).kernel(0, 5), "", {.step = 2});
+  EXPECT_THAT(outcomeOf(report, "time_breakdown"), HasSubstr("no kernels"));
+}
+
 TEST(Scopes, ReadAllThatTheirChecksLookAt) {
   for (const Scope scope : {Scope::All, Scope::Computation, Scope::Schedule}) {
     for (const CheckInfo* check : checksOf(scope)) {

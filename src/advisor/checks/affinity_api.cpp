@@ -143,7 +143,7 @@ class AffinityApi final : public Check {
         tr("Call those APIs instead, and check that the results stay the same: the match "
            "goes by operator names alone.",
            "请改用这些 API，并确认结果不变：匹配仅依据算子名称。")};
-    if (!rank->info.present.has(Part::CallStacks)) hit.remedies.push_back(recordStacks());
+    if (!rank.present().has(Part::CallStacks)) hit.remedies.push_back(recordStacks());
     hit.evidence.push_back(std::move(evidence));
     return hit;
   }

@@ -115,7 +115,7 @@ class Aicpu final : public Check {
         add(conversion(k, k.outputs, supported->output));
       }
     }
-    if (!rank->info.present.has(Part::CallStacks)) add(recordStacks());
+    if (!rank.present().has(Part::CallStacks)) add(recordStacks());
     return remedies;
   }
 

@@ -71,7 +71,7 @@ class SynchronizeStream final : public Check {
                     tr("Keep item(), cpu(), synchronize() and the printing of tensors out of the "
                        "training loop.",
                        "请避免在训练循环中调用 item()、cpu()、synchronize() 或打印张量。")};
-    if (!rank->info.present.has(Part::CallStacks)) hit.remedies.push_back(recordStacks());
+    if (!rank.present().has(Part::CallStacks)) hit.remedies.push_back(recordStacks());
     Evidence& evidence = hit.evidence.emplace_back(
         sheetOf(kTitle, {{"op name"}, {"Code stacks"}, integerColumn("Stack called counts")}));
     addStackCounts(evidence.rows, "aclrtSynchronizeStream", stacksOf(rank, syncs),
