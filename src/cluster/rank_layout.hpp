@@ -56,6 +56,9 @@ struct RankLayout {
 
 RankLayout layoutOf(const RankProfile& rank);
 
+/// Fills that place of `Group::globalRanks`, unless it is known.
+void learnLocalRank(Group& group, int local, int global);
+
 /// `ranks` and `layouts` are parallel and ascending.
 Topology assembleTopology(std::span<const RankInfo> ranks, std::span<const RankLayout> layouts);
 

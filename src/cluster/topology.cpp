@@ -11,9 +11,6 @@ namespace rankscope {
 namespace cluster {
 namespace {
 
-// Guards the table of local ranks against a nonsensical self link.
-constexpr int kLargestGroup = 1 << 20;
-
 void addSighting(Group& group, const GroupSighting& sighting, int rank) {
   group.isPointToPoint |= sighting.isPointToPoint;
   group.isSummarized |= sighting.isSummarized;
@@ -26,12 +23,7 @@ void addSighting(Group& group, const GroupSighting& sighting, int rank) {
     group.members = group.globalRanks = sighting.globalRanks.expand();
     std::sort(group.members.begin(), group.members.end());
   }
-  if (const int local = sighting.selfLink.value_or(-1); 0 <= local && local < kLargestGroup) {
-    if (group.globalRanks.size() <= static_cast<std::size_t>(local)) {
-      group.globalRanks.resize(local + 1, -1);
-    }
-    if (group.globalRanks[local] < 0) group.globalRanks[local] = rank;
-  }
+  if (sighting.selfLink) learnLocalRank(group, *sighting.selfLink, rank);
 }
 
 std::vector<Group> mergeGroups(std::span<const RankLayout> layouts) {
@@ -86,6 +78,14 @@ const Registration<TopologyAnalysis> registration({
 });
 
 }  // namespace
+
+void learnLocalRank(Group& group, int local, int global) {
+  // Guards the table against a nonsensical link.
+  constexpr int kLargestGroup = 1 << 20;
+  if (local < 0 || local >= kLargestGroup) return;
+  if (std::ssize(group.globalRanks) <= local) group.globalRanks.resize(local + 1, -1);
+  if (group.globalRanks[local] < 0) group.globalRanks[local] = global;
+}
 
 Topology assembleTopology(std::span<const RankInfo> ranks, std::span<const RankLayout> layouts) {
   Topology topology{.groups = mergeGroups(layouts)};

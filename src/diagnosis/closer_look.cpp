@@ -1,6 +1,7 @@
 #include "diagnosis/closer_look.hpp"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "rankscope/statistics.hpp"
@@ -8,6 +9,9 @@
 
 namespace rankscope::diagnosis {
 namespace {
+
+constexpr int kIdleMegahertz = 800;
+constexpr int kRatedMegahertz = 1800;
 
 template <typename Look>
 struct Question;
@@ -38,9 +42,7 @@ KernelLook lookAtKernels(const RankProfile& rank) {
         timings[kernel.step][(std::uint64_t{type.index()} << 32) | kernel.inputs.shapes.index()];
     key = {type.view(), kernel.inputs.shapes.view()};
     timing.add(kernel.span.length());
-    KernelStep& step = look.try_emplace(kernel.step, KernelStep{.span = kernel.span}).first->second;
-    step.span.end = std::max(step.span.end, kernel.span.end);
-    step.hasShapes |= bool{kernel.inputs.shapes};
+    look[kernel.step].hasShapes |= bool{kernel.inputs.shapes};
   }
   for (const auto& [step, byKey] : timings) {
     std::vector<KernelTotal>& rows = look[step].totals.rows;
@@ -126,7 +128,6 @@ HostLook lookAtHost(const RankProfile& rank) {
 }  // namespace
 
 double ClockLook::megahertzDuring(Interval span) const {
-  constexpr int kIdleMegahertz = 800;
   auto sample = std::find_if(samples.begin(), samples.end(),
                              [](const FrequencySample& s) { return s.megahertz > kIdleMegahertz; });
   if (sample == samples.end()) sample = samples.begin();
@@ -138,6 +139,13 @@ double ClockLook::megahertzDuring(Interval span) const {
     from = until;
   }
   return span.length() > 0 ? cycles / static_cast<double>(span.length()) : 0;
+}
+
+bool ClockLook::fallsOnlyToIdle() const {
+  std::set<int> levels;
+  for (const FrequencySample& sample : samples) levels.insert(sample.megahertz);
+  return levels.size() == 2 && *levels.begin() == kIdleMegahertz &&
+         *levels.rbegin() >= kRatedMegahertz;
 }
 
 void answerLook(const RankProfile& rank, std::string_view request, WorkerEmitter& out) {

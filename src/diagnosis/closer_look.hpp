@@ -15,10 +15,9 @@ namespace rankscope::diagnosis {
 /// Kernels by type and input shapes.
 struct KernelStep {
   KernelTotals totals{};
-  Interval span{};
   bool hasShapes = false;
 
-  void serialize(auto& archive) { archive(totals, span, hasShapes); }
+  void serialize(auto& archive) { archive(totals, hasShapes); }
 };
 
 struct CallTimes {
@@ -50,6 +49,8 @@ struct ClockLook {
 
   /// The mean over `span`; 0 if unknown. The idle clock that a capture may begin with is left out.
   double megahertzDuring(Interval span) const;
+  /// Whether it is always at its rated clock, or at the clock of a device with nothing to do.
+  bool fallsOnlyToIdle() const;
   void serialize(auto& archive) { archive(Block(samples)); }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/rank_layout.hpp"
 #include "rankscope/matching.hpp"
 
 namespace rankscope::diagnosis {
@@ -70,6 +71,8 @@ OpPattern patternOf(const RankStep& step) {
       ++collectivesSince;
     }
   }
+  for (const LinkUse& use : step.links)
+    pattern.localRanks.emplace(step.groups[use.group], use.source);
   if (!transfers.empty()) pattern.signature = nameKey(transfers);
   // A few ops a step are gradients being reduced, not layers being split.
   constexpr int kFewestLayerOps = 8;
@@ -92,7 +95,13 @@ Peers findPeers(const Topology& topology, const std::map<int, OpPattern>& patter
   for (const Group& group : topology.groups) {
     if (group.role == "tp" || looksLikeTeam(group, patterns, peers)) formTeam(group, peers);
   }
-  for (const auto& entry : patterns) peers.hasExperts |= entry.second.hasAllToAll;
+  for (const auto& [rank, pattern] : patterns) {
+    peers.hasExperts |= pattern.hasAllToAll;
+    for (const auto& [hash, local] : pattern.localRanks) {
+      if (const int group = peers.groupIndex(hash); group >= 0)
+        cluster::learnLocalRank(peers.groups[group], local, rank);
+    }
+  }
   return peers;
 }
 

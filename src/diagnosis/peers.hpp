@@ -17,8 +17,10 @@ struct OpPattern {
   std::uint64_t signature = 0;  ///< of the order of its transfers; 0 if it has none
   std::string busiestGroup{};   ///< by the number of collectives other than all-to-all
   bool hasAllToAll = false;
+  /// By group: the source of its links, which is always the rank itself.
+  std::map<std::string, int> localRanks{};
 
-  void serialize(auto& archive) { archive(signature, busiestGroup, hasAllToAll); }
+  void serialize(auto& archive) { archive(signature, busiestGroup, hasAllToAll, localRanks); }
 };
 
 OpPattern patternOf(const RankStep& step);
@@ -35,7 +37,7 @@ struct Role {
 struct Peers {
   std::map<int, Role> roles{};              ///< of the ranks that have step times
   std::vector<std::vector<int>> cohorts{};  ///< first stage first, where the order is known
-  std::vector<Group> groups{};              ///< `Topology::groups`
+  std::vector<Group> groups{};              ///< `Topology::groups`, with more of their global ranks
   bool hasExperts = false;                  ///< there are all-to-all ops
 
   const Role& of(int rank) const { return roles.at(rank); }

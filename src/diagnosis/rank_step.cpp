@@ -93,7 +93,7 @@ class StepBuilder {
     std::vector<LinkUse>& links = entry->step.links;
     const auto [found, isNew] =
         entry->linkIndexes.try_emplace({group, family, link.destination}, links.size());
-    if (isNew) links.push_back({group, family, *transport, link.destination});
+    if (isNew) links.push_back({group, family, *transport, link.source, link.destination});
     LinkUse& use = links[found->second];
     if (link.additive) {
       use.megabytes += link.sizeMb;

@@ -23,7 +23,8 @@ struct LinkUse {
   std::uint16_t group = 0;
   OpKind family = OpKind::Other;
   Transport transport = Transport::Hccs;
-  std::int32_t destination = 0;  ///< group-local
+  std::int32_t source = 0;  ///< group-local, as is the destination
+  std::int32_t destination = 0;
   double megabytes = 0;
   double milliseconds = 0;
   double bestBandwidth = 0;      ///< GB/s, of its fastest op

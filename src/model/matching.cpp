@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -212,6 +213,32 @@ void matchByEnds(std::span<const Neighbours> neighbours, std::vector<OpPair>& pa
   }
 }
 
+/// All ops of a chain's end go to its one neighbour, whose others then go to the next. Taking the
+/// pairs in that order keeps apart transfers that a pipeline in lockstep ends at the same moment.
+void matchFromEnds(std::vector<Neighbours> open, std::vector<OpPair>& pairs) {
+  std::map<const Transfers*, int> degrees;
+  for (const Neighbours& pair : open) {
+    ++degrees[pair.first];
+    ++degrees[pair.second];
+  }
+  // The place of a rank without a dump is no end: its neighbours' ops with it stay unmatched.
+  const auto isEnd = [&](const Transfers* member) {
+    return degrees[member] == 1 && !member->empty();
+  };
+  for (bool peeled = true; peeled;) {
+    peeled = std::erase_if(open, [&](const Neighbours& pair) {
+               if (pair.first->empty() || pair.second->empty() ||
+                   !(isEnd(pair.first) || isEnd(pair.second)))
+                 return false;
+               matchByEnds({&pair, 1}, pairs);
+               --degrees[pair.first];
+               --degrees[pair.second];
+               return true;
+             }) > 0;
+  }
+  matchByEnds(open, pairs);
+}
+
 /// A buffered send ends before its receive begins: what is left is matched in order.
 void matchBuffered(const Neighbours& pair, OpKind firstKind, std::vector<OpPair>& pairs) {
   const auto nextFree = [](Transfers& ops, auto from, auto isWanted) {
@@ -341,14 +368,16 @@ std::vector<OpPair> matchTransfers(std::span<const Member> members) {
     transfers.push_back(transfersOf(members[member], member));
   }
   const std::vector<Neighbours> neighbours = neighboursOf(members, transfers);
-  matchByEnds(neighbours, pairs);
+  matchFromEnds(neighbours, pairs);
   const bool batchesArePaired = batchesPairUp(transfers);
   for (const Neighbours& pair : neighbours) {
     matchBuffered(pair, OpKind::Send, pairs);
     matchBuffered(pair, OpKind::Receive, pairs);
     if (!batchesArePaired) matchBatchesInOrder(pair, pairs);
   }
-  for (const Neighbours& pair : neighbours) matchReleasers(pair, pairs);
+  for (const Neighbours& pair : neighbours) {
+    if (!batchesArePaired) matchReleasers(pair, pairs);
+  }
   const auto key = [](const OpPair& p) {
     return std::tie(p.first.member, p.second.member, p.first.op, p.second.op);
   };

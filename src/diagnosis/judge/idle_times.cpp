@@ -81,17 +81,25 @@ std::vector<int> IdleTimes::peersOf(int rank) const {
   const std::vector<int>& equals = byCohortAndLane_.at({own.cohort, own.lane});
   const auto isElsewhere = [&](int peer) { return inquiry_.peers.of(peer).host != own.host; };
   const auto isOther = [&](int peer) { return peer != rank; };
-  std::vector<int> peers = sampleOf(equals, isElsewhere);
+  std::vector<int> near = sampleOf(equals, isElsewhere);
+  if (!near.empty()) return near;
+  near = sampleOf(equals.size() > 1 ? equals : inquiry_.peers.cohorts[own.cohort], isOther);
+
   // A whole stage on one slow host shows only beside other stages.
-  if (peers.empty()) {
-    peers = sampleOf(allRanks_, [&](int peer) {
-      return isElsewhere(peer) && inquiry_.peers.of(peer).lane == own.lane;
-    });
+  std::vector<int> far = sampleOf(allRanks_, [&](int peer) {
+    return isElsewhere(peer) && inquiry_.peers.of(peer).lane == own.lane;
+  });
+  if (near.empty() || far.empty())
+    return !near.empty() ? near : !far.empty() ? far : sampleOf(allRanks_, isOther);
+  double overNear = 0;
+  double overFar = 0;
+  for (const auto& [step, report] : inquiry_.steps) {
+    if (const RankMeasure* measure = report.of(rank)) {
+      overNear += measure->idle - usualIdle(near, step);
+      overFar += measure->idle - usualIdle(far, step);
+    }
   }
-  if (peers.empty()) peers = sampleOf(equals, isOther);
-  if (peers.empty()) peers = sampleOf(inquiry_.peers.cohorts[own.cohort], isOther);
-  if (peers.empty()) peers = sampleOf(allRanks_, isOther);
-  return peers;
+  return overNear > overFar / 2 ? near : far;
 }
 
 bool IdleTimes::hasTrueEquals(int rank) const {

@@ -12,6 +12,7 @@ namespace {
 
 /// Compute time over that of the lighter stages, or of the stage's mean rank.
 constexpr double kHeavyStage = 1.06;
+constexpr double kFarHeavierStage = 1.25;  ///< reported even if moving its work would gain little
 constexpr double kHeavyRank = 1.03;
 /// Of the step.
 constexpr double kLeastShare = 0.01;
@@ -34,16 +35,18 @@ Work workOf(const Prices& prices, const Inquiry& inquiry) {
   return work;
 }
 
-std::optional<Verdict> priced(Kind kind, const std::map<StepId, double>& savings,
-                              const Inquiry& inquiry) {
+Verdict priced(Kind kind, const std::map<StepId, double>& savings, const Inquiry& inquiry) {
   Verdict verdict{.kind = kind};
   for (const auto& [step, saving] : savings) {
     verdict.lostUsPerStep += saving / 1e3 / static_cast<double>(savings.size());
     if (step != kNoStep && saving > 0) verdict.steps.push_back(step);
   }
   verdict.lostUsIfAlone = verdict.lostUsPerStep;
-  if (verdict.lostUsPerStep * 1e3 < kLeastShare * inquiry.meanPeriod) return std::nullopt;
   return verdict;
+}
+
+bool costsEnough(const Verdict& verdict, const Inquiry& inquiry) {
+  return verdict.lostUsPerStep * 1e3 >= kLeastShare * inquiry.meanPeriod;
 }
 
 /// The first of the ranks that has kernels and is not at fault.
@@ -63,8 +66,8 @@ std::optional<int> withKernels(std::span<const int> ranks, const Prices& prices,
 
 std::optional<Verdict> findHeavyStages(const Prices& prices, const Work& work, Inquiry& inquiry) {
   const auto& cohorts = inquiry.peers.cohorts;
-  auto verdict = priced(Kind::Stage, prices.ofStages, inquiry);
-  if (!verdict || cohorts.size() < 2) return std::nullopt;
+  if (cohorts.size() < 2) return std::nullopt;
+  std::optional verdict = priced(Kind::Stage, prices.ofStages, inquiry);
 
   std::vector<std::pair<double, std::size_t>> loads;
   for (std::size_t cohort = 0; cohort < cohorts.size(); ++cohort) {
@@ -79,7 +82,8 @@ std::optional<Verdict> findHeavyStages(const Prices& prices, const Work& work, I
   std::sort(loads.begin(), loads.end());
   const auto [usualLoad, usual] = loads[(loads.size() - 1) / 2];
   const auto [heaviestLoad, heaviest] = loads.back();
-  if (heaviestLoad < usualLoad * kHeavyStage) return std::nullopt;
+  if (heaviestLoad <= usualLoad * (costsEnough(*verdict, inquiry) ? kHeavyStage : kFarHeavierStage))
+    return std::nullopt;
   for (const auto& [load, cohort] : loads) {
     if (load - usualLoad < 0.6 * (heaviestLoad - usualLoad)) continue;
     verdict->ranks.insert(verdict->ranks.end(), cohorts[cohort].begin(), cohorts[cohort].end());
@@ -90,6 +94,12 @@ std::optional<Verdict> findHeavyStages(const Prices& prices, const Work& work, I
       "其每迭代计算 {0:.0f} ms，{2}为 {1:.0f} ms。", milliseconds(heaviestLoad),
       milliseconds(usualLoad),
       cohorts.size() == 2 ? tr("the other stage", "另一阶段") : tr("a typical stage", "一般阶段")));
+
+  if (!costsEnough(*verdict, inquiry)) {
+    verdict->evidence.push_back(
+        tr("With so few microbatches, moving work to other stages would gain little.",
+           "micro-batch 数量较少，将负载移到其他阶段收益不大。"));
+  }
 
   inquiry.kernels.fetch({cohorts[heaviest].front(), cohorts[usual].front()});
   const auto heavy = withKernels(cohorts[heaviest], prices, inquiry);
@@ -127,8 +137,8 @@ struct Spread {
 };
 
 std::optional<Verdict> findUnevenWork(const Prices& prices, const Work& work, Inquiry& inquiry) {
-  auto verdict = priced(Kind::Workload, prices.ofWork, inquiry);
-  if (!verdict) return std::nullopt;
+  std::optional verdict = priced(Kind::Workload, prices.ofWork, inquiry);
+  if (!costsEnough(*verdict, inquiry)) return std::nullopt;
   Spread widest;
   std::map<int, std::size_t> heavySteps;
   for (const auto& [step, byRank] : work) {

@@ -49,10 +49,14 @@ double Suspicion::excess() const {
   return most;
 }
 
+void sortByExcess(std::vector<Suspicion>& suspicions) {
+  std::stable_sort(suspicions.begin(), suspicions.end(),
+                   [](const Suspicion& a, const Suspicion& b) { return a.excess() > b.excess(); });
+}
+
 std::vector<Suspicion> mergeByHost(std::vector<Suspicion> ofRanks, const Inquiry& inquiry,
                                    const std::function<bool(int, Cause)>& canShow) {
-  std::stable_sort(ofRanks.begin(), ofRanks.end(),
-                   [](const Suspicion& a, const Suspicion& b) { return a.excess() > b.excess(); });
+  sortByExcess(ofRanks);
   std::map<std::pair<int, Cause>, std::vector<Suspicion>> byHost;
   for (Suspicion& suspicion : ofRanks) {
     byHost[{inquiry.peers.of(suspicion.verdict.ranks.front()).host, suspicion.verdict.cause}]
@@ -65,7 +69,9 @@ std::vector<Suspicion> mergeByHost(std::vector<Suspicion> ofRanks, const Inquiry
     const std::vector<int> mates = inquiry.hostMates(group.front().verdict.ranks.front());
     const auto eligible = std::count_if(
         mates.begin(), mates.end(), [&](int mate) { return canShow(mate, entry.first.second); });
-    if (group.size() < 2 || std::ssize(group) * 10 < eligible * 6) {
+    // A host can be slow only beside another.
+    if (group.size() < 2 || mates.size() == inquiry.peers.roles.size() ||
+        std::ssize(group) * 10 < eligible * 6) {
       std::move(group.begin(), group.end(), std::back_inserter(merged));
       continue;
     }

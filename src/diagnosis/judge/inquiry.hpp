@@ -44,6 +44,9 @@ struct Suspicion {
   double excess() const;
 };
 
+/// The largest first.
+void sortByExcess(std::vector<Suspicion>& suspicions);
+
 /// Suspicions of single ranks, of which those with one cause become one of their host if they are
 /// most of its ranks. `canShow(rank, cause)` tells the ranks that count.
 std::vector<Suspicion> mergeByHost(std::vector<Suspicion> ofRanks, const Inquiry& inquiry,

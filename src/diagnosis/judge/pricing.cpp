@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMostPriced = 24;
 /// Of the mean step, over all steps.
-constexpr double kLeastMeanShare = 0.005;
+constexpr double kLeastMeanShare = 0.007;
 /// Of a fault's worst step: a step that it costs less was not struck.
 constexpr double kLeastOfWorstStep = 0.1;
 
@@ -78,8 +78,7 @@ void dropEchoes(std::vector<Suspicion>& faults) {
 }  // namespace
 
 Prices price(std::vector<Suspicion> suspicions, Inquiry& inquiry) {
-  std::stable_sort(suspicions.begin(), suspicions.end(),
-                   [](const Suspicion& a, const Suspicion& b) { return a.excess() > b.excess(); });
+  sortByExcess(suspicions);
   const std::size_t priced = std::min(suspicions.size(), kMostPriced);
   std::map<StepId, std::vector<double>> savings;
   for (const Message& reply :

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "diagnosis/judge/compute_times.hpp"
+#include "diagnosis/judge/dropped_clocks.hpp"
 #include "diagnosis/judge/kernel_comparison.hpp"
 #include "diagnosis/judge/suspects.hpp"
 #include "diagnosis/order_statistics.hpp"
@@ -44,11 +45,15 @@ class SlowDevices {
     lookAtHostMates();
     judgeTheRest();
 
-    std::vector<Suspicion> ofRanks;
+    std::vector<int> others;
+    for (const LongCompute& suspect : times_.candidates()) {
+      if (!found_.contains(suspect.rank)) others.push_back(suspect.rank);
+    }
+    std::vector<Suspicion> ofRanks = findDroppedClocks(std::move(others), inquiry_);
     for (auto& entry : found_) ofRanks.push_back(std::move(entry.second));
     std::vector<Suspicion> merged =
         mergeByHost(std::move(ofRanks), inquiry_, [](int, Cause) { return true; });
-    checkClocks(merged);
+    checkClocks(merged, inquiry_);
     return merged;
   }
 
@@ -247,8 +252,9 @@ class SlowDevices {
         comparison->attentionExcess > (suspect.own - suspect.usual) / 2 &&
         suspect.steps.size() == allSteps_.size() && allSteps_.size() > 1;
     if (!isSlower && !attentionStaysSlow) return Finding::Healthy;
-    const bool expertsBlurTimes =
-        inquiry_.peers.hasExperts && comparison->typicalSlowdown >= kSlowCompute;
+    const bool expertsBlurTimes = inquiry_.peers.hasExperts &&
+                                  comparison->typicalSlowdown >= kSlowCompute &&
+                                  (sameData || suspect.steps.size() == allSteps_.size());
     if (!times_.standsOut(suspect) && !expertsBlurTimes) return Finding::Healthy;
     addKernelEvidence(accuse(suspect, peer), *comparison);
     return Finding::Slow;
@@ -284,68 +290,6 @@ class SlowDevices {
            "相同算子在 rank {1} 上的耗时是 rank {2} 的 {0:.2f} 倍。", comparison.slowdown,
            verdict.ranks.front(), *verdict.peer));
     for (Text& line : describeSlowKernels(comparison)) verdict.evidence.push_back(std::move(line));
-  }
-
-  void checkClocks(std::vector<Suspicion>& suspicions) {
-    std::stable_sort(
-        suspicions.begin(), suspicions.end(),
-        [](const Suspicion& a, const Suspicion& b) { return a.excess() > b.excess(); });
-    const std::span checked = std::span(suspicions).first(std::min(suspicions.size(), kFirstLooks));
-    std::vector<int> ranks;
-    for (const Suspicion& suspicion : checked)
-      ranks.push_back(suspicion.mend.speedups.front().rank);
-    inquiry_.kernels.fetch(ranks);
-    inquiry_.clocks.fetch(ranks);
-    for (Suspicion& suspicion : checked) checkClock(suspicion);
-  }
-
-  double meanMegahertz(int rank, const Mend& mend) {
-    std::set<StepId> steps;
-    for (const Speedup& speedup : mend.speedups) steps.insert(speedup.step);
-    double total = 0;
-    for (const StepId step : steps) {
-      const KernelLook& kernels = inquiry_.kernels.of(rank);
-      if (!kernels.contains(step)) return 0;
-      total += inquiry_.clocks.of(rank).megahertzDuring(kernels.at(step).span);
-    }
-    return total / static_cast<double>(steps.size());
-  }
-
-  void checkClock(Suspicion& suspicion) {
-    const Speedup& first = suspicion.mend.speedups.front();
-    const double own = meanMegahertz(first.rank, suspicion.mend);
-    if (own <= 0) {
-      suspicion.caveat =
-          inquiry_.kernels.of(first.rank).empty()
-              ? tr("A slow rank's dump has no kernels, so slow hardware cannot be told for certain "
-                   "from more work; keep "
-                   "kernel_details.csv or the profiler database, at Level1.",
-                   "慢 rank 的数据中没有算子信息，无法确切区分硬件慢与负载多；请使用 Level1 "
-                   "采集并保留 kernel_details.csv 或数据库。")
-              : tr("A slow rank's AI Core frequency was not recorded, so a dropped clock cannot be "
-                   "ruled out; keep the "
-                   "profiler database or trace_view.json.",
-                   "未记录慢 rank 的 AI Core 频率，无法排除降频；请保留数据库或 trace_view.json。");
-      return;
-    }
-    const double computing = inquiry_.steps.at(first.step).of(first.rank)->computing;
-    const auto explains = [&](double nominal) {
-      return nominal > own * 1.025 &&
-             nominal / own - 1 > first.nanoseconds / (computing - first.nanoseconds) / 3;
-    };
-    double nominal = 0;
-    for (const FrequencySample& sample : inquiry_.clocks.of(first.rank).samples)
-      nominal = std::max<double>(nominal, sample.megahertz);
-    const std::optional<int> peer = suspicion.verdict.peer;
-    const double usual = peer ? meanMegahertz(*peer, suspicion.mend) : 0;
-    if (usual > 0) nominal = usual;
-    if (!explains(nominal)) return;
-    suspicion.verdict.cause = Cause::Frequency;
-    suspicion.verdict.confidence = Confidence::High;
-    suspicion.verdict.evidence.insert(
-        suspicion.verdict.evidence.begin(),
-        tr("The AI Core of rank {} runs at {:.0f} MHz instead of {:.0f} MHz.",
-           "rank {} 的 AI Core 频率为 {:.0f} MHz，正常为 {:.0f} MHz。", first.rank, own, nominal));
   }
 
   Inquiry& inquiry_;

@@ -13,12 +13,14 @@ constexpr std::size_t kCandidatesJudged = 256;
 /// Healthy hosts differ by 10%; ranks on one host by less.
 constexpr double kSlowHost = 1.18;
 constexpr double kSlowWithinHost = 1.1;
+/// Launches also follow the pace of the work, which differs between stages.
+constexpr double kSlowLaunches = 1.6;
 /// A host that is further ahead of its device than this has time to spare.
 constexpr double kShortLead = 200'000;
 /// Of the step. Every job has short stalls.
 constexpr double kLeastShareOfDispatch = 0.015;
 constexpr double kLeastShareOfStall = 0.022;
-constexpr double kLeastShareWithoutEquals = 0.06;
+constexpr double kLeastShareWithoutEquals = 0.04;
 
 std::vector<StepId> stepsOf(const LongIdle& suspect) {
   std::vector<StepId> steps;
@@ -43,12 +45,38 @@ class StarvedDevices {
 
     std::vector<Suspicion> ofRanks;
     for (auto& entry : found_) ofRanks.push_back(std::move(entry.second));
-    return mergeByHost(std::move(ofRanks), inquiry_, [&](int rank, Cause cause) {
-      return cause != Cause::Dataloader || readsData(rank);
-    });
+    std::vector<Suspicion> merged = mergeByHost(
+        std::move(ofRanks), inquiry_,
+        [&](int rank, Cause cause) { return cause != Cause::Dataloader || readsData(rank); });
+    for (Suspicion& suspicion : merged) {
+      if (suspicion.verdict.kind == Kind::Host) mendOtherMates(suspicion);
+    }
+    return merged;
   }
 
  private:
+  /// Mending a host also ends the idle time of those of its ranks that were not accused.
+  void mendOtherMates(Suspicion& host) {
+    std::set<StepId> steps;
+    std::set<int> accused;
+    for (const Speedup& speedup : host.mend.speedups) {
+      steps.insert(speedup.step);
+      accused.insert(speedup.rank);
+    }
+    for (const int mate : inquiry_.hostMates(*accused.begin())) {
+      if (!accused.contains(mate))
+        addSpeedups(times_.measure(mate, std::vector(steps.begin(), steps.end())), host.mend);
+    }
+  }
+
+  void addSpeedups(const LongIdle& suspect, Mend& mend) const {
+    const HostLook* look = inquiry_.hosts.ifFetched(suspect.rank);
+    for (const auto& [step, excess] : suspect.excesses) {
+      Speedup& speedup = mend.speedups.emplace_back(Speedup{suspect.rank, step, excess});
+      if (look != nullptr && look->contains(step)) speedup.stalls = look->at(step).idle;
+    }
+  }
+
   bool readsData(int rank) {
     const HostLook& look = inquiry_.hosts.of(rank);
     return std::any_of(look.begin(), look.end(),
@@ -117,25 +145,35 @@ class StarvedDevices {
         compareHosts(inquiry_.hosts.of(mate.rank), inquiry_.hosts.of(peer), stepsOf(mate));
     if (!own || !ofLead) return;
     const Cause cause = lead.verdict.cause;
+    const auto paceOf = [&](const HostComparison& comparison) {
+      return ofLead->callSlowdown >= kSlowWithinHost ? comparison.callSlowdown
+                                                     : comparison.launchSlowdown;
+    };
     const bool shares =
         (cause == Cause::Dispatch &&
-         own->callSlowdown > std::max(kSlowWithinHost, std::sqrt(ofLead->callSlowdown))) ||
+         paceOf(*own) > std::max(kSlowWithinHost, std::sqrt(paceOf(*ofLead)))) ||
         (cause == Cause::Gc && own->collections.excess() > ofLead->collections.excess() / 2) ||
         (cause == Cause::Dataloader && own->loads.excess() > ofLead->loads.excess() / 2);
     if (shares) accuse(mate, cause, peer);
   }
 
   void judgeByCalls(const LongIdle& suspect, int peer) {
-    if (readsData(suspect.rank) && !readsData(peer))
-      peer = otherReader(suspect.rank).value_or(peer);
-    const auto comparison =
-        compareHosts(inquiry_.hosts.of(suspect.rank), inquiry_.hosts.of(peer), stepsOf(suspect));
-    if (!comparison) return;
+    const auto compareWith = [&](int other) {
+      return compareHosts(inquiry_.hosts.of(suspect.rank), inquiry_.hosts.of(other),
+                          stepsOf(suspect));
+    };
     const double idle = suspect.own - suspect.usual;
+    auto comparison = compareWith(peer);
+    if (comparison && comparison->loads.own > idle / 2 && !readsData(peer)) {
+      peer = otherReader(suspect.rank).value_or(peer);
+      comparison = compareWith(peer);
+    }
+    if (!comparison) return;
     const bool sharesHost = inquiry_.peers.of(peer).host == inquiry_.peers.of(suspect.rank).host;
-    const bool isSlow = comparison->callSlowdown >= (sharesHost ? kSlowWithinHost : kSlowHost) ||
-                        (comparison->launchSlowdown >= kSlowHost &&
-                         times_.hasTrueEquals(suspect.rank) && !isStalled(suspect));
+    const bool isSlow =
+        comparison->callSlowdown >= (sharesHost ? kSlowWithinHost : kSlowHost) ||
+        comparison->launchSlowdown >=
+            (times_.hasTrueEquals(suspect.rank) && !isStalled(suspect) ? kSlowHost : kSlowLaunches);
     const Stalls& loads = comparison->loads;
     const Stalls& collections = comparison->collections;
     const bool loadsLate =
@@ -160,12 +198,16 @@ class StarvedDevices {
 
   /// Data is read at the two ends of the pipeline.
   std::optional<int> otherReader(int rank) {
-    for (const std::vector<int>* cohort :
-         {&inquiry_.peers.cohorts.front(), &inquiry_.peers.cohorts.back()}) {
-      const auto found = std::find_if(cohort->rbegin(), cohort->rend(), [&](int other) {
-        return other != rank && inquiry_.peers.of(other).lane == inquiry_.peers.of(rank).lane;
-      });
-      if (found != cohort->rend() && readsData(*found)) return *found;
+    const Role& own = inquiry_.peers.of(rank);
+    for (const bool elsewhere : {true, false}) {
+      for (const std::vector<int>* cohort :
+           {&inquiry_.peers.cohorts.front(), &inquiry_.peers.cohorts.back()}) {
+        const auto found = std::find_if(cohort->begin(), cohort->end(), [&](int other) {
+          const Role& role = inquiry_.peers.of(other);
+          return other != rank && role.lane == own.lane && (role.host != own.host) == elsewhere;
+        });
+        if (found != cohort->end() && readsData(*found)) return *found;
+      }
     }
     return std::nullopt;
   }
@@ -227,11 +269,7 @@ class StarvedDevices {
         {.cause = cause, .ranks = {suspect.rank}, .peer = peer},
         {},
         cause == Cause::Dispatch ? kLeastShareOfDispatch : kLeastShareOfStall};
-    for (const auto& [step, excess] : suspect.excesses) {
-      Speedup& speedup = suspicion.mend.speedups.emplace_back(Speedup{suspect.rank, step, excess});
-      const HostLook* look = inquiry_.hosts.ifFetched(suspect.rank);
-      if (look != nullptr && look->contains(step)) speedup.stalls = look->at(step).idle;
-    }
+    addSpeedups(suspect, suspicion.mend);
     suspicion.verdict.evidence.push_back(
         tr("The device of rank {} sits idle for {:.1f} ms a step, its peers' for {:.1f} ms.",
            "rank {} 的设备每迭代空闲 {:.1f} ms，同类 rank 为 {:.1f} ms。", suspect.rank,

@@ -109,10 +109,12 @@ std::vector<SlowUse> findSlowLinks(const Graph& graph, const Peers& peers) {
         norm = {1 / use.bestBandwidth, 1 / use.bestBandwidth,
                 kSlowRatioAmongUnlike / use.bestBandwidth, 1};
       }
-      if (traffic->isLarge() && use.bestBandwidth * norm.bestRate * std::sqrt(kSlowRatio) > 1) {
+      const bool isSlow = traffic->msPerMb() > norm.limit;
+      if ((isSlow || traffic->isLarge()) &&
+          use.bestBandwidth * norm.bestRate * std::sqrt(kSlowRatio) > 1) {
         reachedFullSpeed.insert({traffic->source, traffic->destination});
       }
-      if (traffic->msPerMb() <= norm.limit || traffic->destination < 0) continue;
+      if (!isSlow || traffic->destination < 0) continue;
       slow.push_back({traffic->source, traffic->destination, traffic->group, use.family,
                       use.transport, use.megabytes, use.milliseconds, use.megabytes * norm.rate,
                       use.worstMilliseconds, use.megabytes > 1.5 * use.bestMegabytes, false,

@@ -130,16 +130,18 @@ StepReport measureStep(const Graph& graph, const Peers& peers) {
   for (std::size_t index = 0; index < graph.tracks.size(); ++index) {
     const Track& track = graph.tracks[index];
     const std::span<const Op> ops = graph.opsOf(track);
-    RankMeasure measure{.rank = track.rank,
-                        .period = static_cast<double>(track.span.length()),
-                        .computing = track.computing,
-                        .idle = track.idle,
-                        .waitingSuffered = waiting.suffered[index],
-                        .waitingCaused = waiting.caused[index],
-                        .hiddenWait = track.hiddenWait,
-                        .clockOffset = track.clockOffset,
-                        .opCount = track.opCount,
-                        .tensorsSent = tensorsSent(ops)};
+    RankMeasure measure{
+        .rank = track.rank,
+        .span = {track.span.start + track.clockOffset, track.span.end + track.clockOffset},
+        .period = static_cast<double>(track.span.length()),
+        .computing = track.computing,
+        .idle = track.idle,
+        .waitingSuffered = waiting.suffered[index],
+        .waitingCaused = waiting.caused[index],
+        .hiddenWait = track.hiddenWait,
+        .clockOffset = track.clockOffset,
+        .opCount = track.opCount,
+        .tensorsSent = tensorsSent(ops)};
     for (const Op& op : ops) {
       measure.megabytes += op.megabytes;
       if (op.waitsOn != kNone && acrossStages[graph.meetings[op.waitsOn].channel]) {

@@ -11,6 +11,7 @@ namespace rankscope::diagnosis {
 /// Pointer-free.
 struct RankMeasure {
   int rank = 0;
+  Interval span{};  ///< on its own clock
   double period = 0;
   double computing = 0;
   double idle = 0;

@@ -1,0 +1,122 @@
+#include "diagnosis/judge/dropped_clocks.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "rankscope/statistics.hpp"
+
+namespace rankscope::diagnosis {
+namespace {
+
+constexpr std::size_t kMostChecked = 12;
+constexpr std::size_t kMostScreened = 64;
+/// The usual clock over a dropped one: to explain slow kernels, and to stand as the only evidence.
+constexpr double kDrop = 1.025;
+constexpr double kClearDrop = 1.06;
+constexpr double kLeastShare = 0.015;
+
+/// 0 if unknown.
+double megahertzOf(int rank, StepId step, Inquiry& inquiry) {
+  const RankMeasure* measure = inquiry.steps.at(step).of(rank);
+  return measure == nullptr ? 0 : inquiry.clocks.of(rank).megahertzDuring(measure->span);
+}
+
+double meanMegahertz(int rank, const Mend& mend, Inquiry& inquiry) {
+  std::set<StepId> steps;
+  for (const Speedup& speedup : mend.speedups) steps.insert(speedup.step);
+  double total = 0;
+  for (const StepId step : steps) total += megahertzOf(rank, step, inquiry);
+  return total / static_cast<double>(steps.size());
+}
+
+void checkClock(Suspicion& suspicion, Inquiry& inquiry) {
+  const Speedup& first = suspicion.mend.speedups.front();
+  const double own = meanMegahertz(first.rank, suspicion.mend, inquiry);
+  if (own <= 0) {
+    suspicion.caveat =
+        inquiry.kernels.of(first.rank).empty()
+            ? tr("A slow rank's dump has no kernels, so slow hardware cannot be told for certain "
+                 "from more work; keep "
+                 "kernel_details.csv or the profiler database, at Level1.",
+                 "慢 rank 的数据中没有算子信息，无法确切区分硬件慢与负载多；请使用 Level1 "
+                 "采集并保留 kernel_details.csv 或数据库。")
+            : tr("A slow rank's AI Core frequency was not recorded, so a dropped clock cannot be "
+                 "ruled out; keep the "
+                 "profiler database or trace_view.json.",
+                 "未记录慢 rank 的 AI Core 频率，无法排除降频；请保留数据库或 trace_view.json。");
+    return;
+  }
+  Verdict& verdict = suspicion.verdict;
+  double usual = verdict.peer ? meanMegahertz(*verdict.peer, suspicion.mend, inquiry) : 0;
+  if (usual <= 0) {
+    for (const FrequencySample& sample : inquiry.clocks.of(first.rank).samples)
+      usual = std::max<double>(usual, sample.megahertz);
+  }
+  const double computing = inquiry.steps.at(first.step).of(first.rank)->computing;
+  const double slowdown = first.nanoseconds / (computing - first.nanoseconds);
+  if (usual < own * kDrop || usual / own - 1 < slowdown / 3) return;
+  verdict.cause = Cause::Frequency;
+  verdict.confidence = Confidence::High;
+  verdict.evidence.insert(
+      verdict.evidence.begin(),
+      tr("The AI Core of rank {} runs at {:.0f} MHz instead of {:.0f} MHz.",
+         "rank {} 的 AI Core 频率为 {:.0f} MHz，正常为 {:.0f} MHz。", first.rank, own, usual));
+}
+
+}  // namespace
+
+void checkClocks(std::vector<Suspicion>& slow, Inquiry& inquiry) {
+  sortByExcess(slow);
+  const std::span checked = std::span(slow).first(std::min(slow.size(), kMostChecked));
+  std::vector<int> ranks;
+  for (const Suspicion& suspicion : checked) {
+    ranks.push_back(suspicion.mend.speedups.front().rank);
+    if (suspicion.verdict.peer) ranks.push_back(*suspicion.verdict.peer);
+  }
+  inquiry.clocks.fetch(ranks);
+  for (Suspicion& suspicion : checked) checkClock(suspicion, inquiry);
+}
+
+std::vector<Suspicion> findDroppedClocks(std::vector<int> ranks, Inquiry& inquiry) {
+  // In a text dump the clock is in the trace, which is too large to read on the off chance.
+  std::erase_if(ranks, [&](int rank) { return inquiry.cluster.rankInfo(rank)->database.empty(); });
+  if (ranks.empty()) return {};
+  ranks.resize(std::min(ranks.size(), kMostScreened));
+  const std::size_t suspects = ranks.size();
+  for (const std::vector<int>& cohort : inquiry.peers.cohorts) {
+    if (ranks.size() < suspects + kMostChecked)
+      ranks.insert(ranks.end(), {cohort.front(), cohort.back()});
+  }
+  inquiry.clocks.fetch(ranks);
+
+  std::map<int, Suspicion> found;
+  for (const auto& [step, report] : inquiry.steps) {
+    std::vector<std::pair<double, int>> clocks;
+    for (const int rank : ranks) {
+      if (const double megahertz = megahertzOf(rank, step, inquiry); megahertz > 0)
+        clocks.emplace_back(megahertz, rank);
+    }
+    if (clocks.empty()) continue;
+    std::sort(clocks.begin(), clocks.end());
+    const auto [usual, peer] = clocks[clocks.size() * 3 / 4];
+    for (const int rank : std::span(ranks).first(suspects)) {
+      const double own = megahertzOf(rank, step, inquiry);
+      if (own <= 0 || own * kClearDrop > usual || inquiry.clocks.of(rank).fallsOnlyToIdle())
+        continue;
+      const Suspicion blank{
+          {.cause = Cause::Compute, .ranks = {rank}, .peer = peer}, {}, kLeastShare};
+      found.try_emplace(rank, blank)
+          .first->second.mend.speedups.push_back(
+              {.rank = rank,
+               .step = step,
+               .nanoseconds = report.of(rank)->computing * (1 - own / usual),
+               .peersDoTheSame = false});
+    }
+  }
+  std::vector<Suspicion> suspicions;
+  suspicions.reserve(found.size());
+  for (auto& entry : found) suspicions.push_back(std::move(entry.second));
+  return suspicions;
+}
+
+}  // namespace rankscope::diagnosis
