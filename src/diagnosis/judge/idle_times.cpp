@@ -91,15 +91,20 @@ std::vector<int> IdleTimes::peersOf(int rank) const {
   });
   if (near.empty() || far.empty())
     return !near.empty() ? near : !far.empty() ? far : sampleOf(allRanks_, isOther);
-  double overNear = 0;
-  double overFar = 0;
+  // Its own stage is the better measure, unless another of those ranks idles too.
+  double ownExcess = 0;
+  std::map<int, double> excesses;
   for (const auto& [step, report] : inquiry_.steps) {
-    if (const RankMeasure* measure = report.of(rank)) {
-      overNear += measure->idle - usualIdle(near, step);
-      overFar += measure->idle - usualIdle(far, step);
+    const double usual = usualIdle(far, step);
+    if (const RankMeasure* measure = report.of(rank)) ownExcess += measure->idle - usual;
+    for (const int peer : near) {
+      if (const RankMeasure* measure = report.of(peer)) excesses[peer] += measure->idle - usual;
     }
   }
-  return overNear > overFar / 2 ? near : far;
+  const bool sharesIt = std::any_of(excesses.begin(), excesses.end(), [&](const auto& entry) {
+    return entry.second > ownExcess / 3;
+  });
+  return sharesIt ? far : near;
 }
 
 bool IdleTimes::hasTrueEquals(int rank) const {

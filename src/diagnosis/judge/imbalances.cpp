@@ -35,7 +35,7 @@ Work workOf(const Prices& prices, const Inquiry& inquiry) {
   return work;
 }
 
-Verdict priced(Kind kind, const std::map<StepId, double>& savings, const Inquiry& inquiry) {
+Verdict priced(Kind kind, const std::map<StepId, double>& savings) {
   Verdict verdict{.kind = kind};
   for (const auto& [step, saving] : savings) {
     verdict.lostUsPerStep += saving / 1e3 / static_cast<double>(savings.size());
@@ -67,7 +67,7 @@ std::optional<int> withKernels(std::span<const int> ranks, const Prices& prices,
 std::optional<Verdict> findHeavyStages(const Prices& prices, const Work& work, Inquiry& inquiry) {
   const auto& cohorts = inquiry.peers.cohorts;
   if (cohorts.size() < 2) return std::nullopt;
-  std::optional verdict = priced(Kind::Stage, prices.ofStages, inquiry);
+  std::optional verdict = priced(Kind::Stage, prices.ofStages);
 
   std::vector<std::pair<double, std::size_t>> loads;
   for (std::size_t cohort = 0; cohort < cohorts.size(); ++cohort) {
@@ -137,7 +137,7 @@ struct Spread {
 };
 
 std::optional<Verdict> findUnevenWork(const Prices& prices, const Work& work, Inquiry& inquiry) {
-  std::optional verdict = priced(Kind::Workload, prices.ofWork, inquiry);
+  std::optional verdict = priced(Kind::Workload, prices.ofWork);
   if (!costsEnough(*verdict, inquiry)) return std::nullopt;
   Spread widest;
   std::map<int, std::size_t> heavySteps;

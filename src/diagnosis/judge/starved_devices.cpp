@@ -43,11 +43,26 @@ class StarvedDevices {
         judgeByTimes(suspect);
     }
 
+    // Without host calls, the pattern that some ranks of a host show stands for the others.
+    std::map<int, Cause> causeByHost;
+    for (const auto& [rank, suspicion] : found_) {
+      if (suspicion.verdict.cause != Cause::Unknown && !decided_.contains(rank))
+        causeByHost.emplace(inquiry_.peers.of(rank).host, suspicion.verdict.cause);
+    }
     std::vector<Suspicion> ofRanks;
-    for (auto& entry : found_) ofRanks.push_back(std::move(entry.second));
+    for (auto& [rank, suspicion] : found_) {
+      const auto shared = causeByHost.find(inquiry_.peers.of(rank).host);
+      if (suspicion.verdict.cause == Cause::Unknown && shared != causeByHost.end())
+        suspicion.verdict.cause = shared->second;
+      ofRanks.push_back(std::move(suspicion));
+    }
     std::vector<Suspicion> merged = mergeByHost(
         std::move(ofRanks), inquiry_,
-        [&](int rank, Cause cause) { return cause != Cause::Dataloader || readsData(rank); });
+        [&](int rank,
+            Cause cause) {  // A host that runs ahead hides stalls, which only its calls would show.
+          if (cause == Cause::Unknown) return false;
+          return cause != Cause::Dataloader || readsData(rank);
+        });
     for (Suspicion& suspicion : merged) {
       if (suspicion.verdict.kind == Kind::Host) mendOtherMates(suspicion);
     }
@@ -235,6 +250,7 @@ class StarvedDevices {
     // With few ops, a stall cannot be told from a steady lag.
     constexpr Index kEnoughOps = 8;
     const bool isSteady =
+        hasEquals &&
         inquiry_.steps.at(suspect.excesses.begin()->first).of(suspect.rank)->opCount >=
             kEnoughOps &&
         meanOver(suspect, &RankMeasure::stallShare) < 0.4 &&
@@ -243,7 +259,8 @@ class StarvedDevices {
         accuse(suspect, isSteady ? Cause::Dispatch : Cause::Unknown, peerOf(suspect.rank));
     suspicion.verdict.confidence =
         hasEquals && inquiry_.steps.size() > 1 ? Confidence::Medium : Confidence::Low;
-    suspicion.leastShare = hasEquals ? kLeastShareOfStall : kLeastShareWithoutEquals;
+    suspicion.leastShare =
+        hasEquals || idle > 0.15 * work ? kLeastShareOfStall : kLeastShareWithoutEquals;
     std::vector<Text>& evidence = suspicion.verdict.evidence;
     if (isSteady) {
       evidence.push_back(
