@@ -1,0 +1,156 @@
+// The diagnosis on real dumps, and on simulated ones whose truth is the same seed without the
+// fault.
+#include <numeric>
+
+#include "diagnosis/job_sketch.hpp"
+#include "simulate/simulate.hpp"
+#include "testing/command.hpp"
+#include "testing/files.hpp"
+
+namespace rankscope::testing {
+namespace {
+
+using simulation::Scenario;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+TEST(RealDumps, Qwen3HasAHeavyLastStageAndNoFault) {
+  REQUIRE_SHARED_DATA();
+  for (const char* name : {"qwen3-4rank", "qwen3-4rank-text"}) {
+    const Diagnosed result = diagnoseDumps(realDump(name));
+    EXPECT_THAT(result.verdicts, IsEmpty());
+    ASSERT_THAT(result.imbalances, ElementsAre(Is("stage", {2, 3})));
+    EXPECT_THAT(result.imbalances[0].evidence, HasSubstr("401 ms a step, against 231 ms"));
+    EXPECT_THAT(result.imbalances[0].evidence, HasSubstr("dimension of 151936"));
+    EXPECT_THAT(result.analysed.summary,
+                ::testing::Contains(HasSubstr("in theory 33%, for 2 stages and 2 microbatches")));
+  }
+}
+
+TEST(RealDumps, TwoRanksOfAHealthyJobGetNoVerdict) {
+  REQUIRE_SHARED_DATA();
+  for (const std::string format : {"db", "text"}) {
+    for (const char level : {'0', '1', '2'}) {
+      EXPECT_THAT(diagnoseDumps(realDump("pytorch-" + format + "-level" + level)).verdicts,
+                  IsEmpty());
+    }
+  }
+}
+
+/// Two hosts.
+Scenario smallJob() {
+  return {.tensor = 2,
+          .pipeline = 2,
+          .data = 4,
+          .microbatches = 2,
+          .counters = simulation::Counters::None};
+}
+
+struct Case {
+  const char* name;
+  const char* fault;
+  void (*vary)(Scenario&) = [](Scenario&) {};
+
+  friend std::ostream& operator<<(std::ostream& out, const Case& tested) {
+    return out << tested.fault;
+  }
+};
+
+class InjectedFault : public ::testing::TestWithParam<Case> {};
+
+TEST_P(InjectedFault, IsNamedWithItsCauseAndCost) {
+  Scenario scenario = smallJob();
+  scenario.faults = {simulation::parseFault(GetParam().fault)};
+  GetParam().vary(scenario);
+  const TempDir dumps;
+  const simulation::TrueFinding truth = simulation::simulate(scenario, dumps.path()).verdicts.at(0);
+
+  const Diagnosed result = diagnoseDumps(dumps.path());
+  ASSERT_THAT(result.verdicts, ElementsAre(Is(truth.kind, truth.ranks, truth.cause)));
+  EXPECT_NEAR(result.verdicts[0].lostMs * 1e3, truth.lostUsPerStep, 0.15 * truth.lostUsPerStep);
+  EXPECT_EQ(result.verdicts[0].steps, truth.steps);
+
+  const auto sumOf = [&](const char* column) {
+    const Values values = columnOf(result.analysed.table("RankWaiting"), column);
+    return std::accumulate(values.begin(), values.end(), 0.0,
+                           [](double sum, const Value& v) { return sum + v.number(); });
+  };
+  EXPECT_NEAR(sumOf("waiting_caused"), sumOf("waiting_suffered"), 1);
+}
+
+const Case kCases[] = {
+    {"Compute", "rank=5,cause=compute"},
+    {"Frequency", "rank=12,cause=frequency"},
+    {"Dispatch", "rank=3,cause=dispatch"},
+    {"Gc", "rank=6,cause=gc"},
+    {"Dataloader", "rank=2,cause=dataloader"},
+    {"HostThatIsAStage", "host=1,cause=compute"},
+    {"HostDispatch", "host=0,cause=dispatch"},
+    {"HccsLink", "link=2-3,cause=bandwidth"},
+    {"RdmaLink", "link=1-9,cause=bandwidth"},
+    {"Retransmission", "link=1-9,cause=retransmission"},
+    {"OneStep", "rank=9,cause=compute,step=14"},
+    {"AsText", "rank=5,cause=compute", [](Scenario& s) { s.format = DumpFormat::Text; }},
+    {"SummariesOnly", "rank=5,cause=compute", [](Scenario& s) { s.summariesOnly = true; }},
+    {"Level0", "rank=5,cause=compute", [](Scenario& s) { s.level = Level::Level0; }},
+    {"NoMetadata", "link=1-9,cause=bandwidth", [](Scenario& s) { s.metadata = false; }},
+    {"RanksAbsent", "rank=5,cause=compute",
+     [](Scenario& s) {
+       s.absentRanks = {0, 13};
+     }},
+    {"Interleaved", "rank=5,cause=compute", [](Scenario& s) { s.chunks = 2; }},
+    {"OverlappedGradients", "rank=5,cause=compute", [](Scenario& s) { s.overlapGradients = true; }},
+    {"AmidUnevenSequences", "rank=5,cause=compute", [](Scenario& s) { s.sequenceSpread = 0.3; }},
+};
+INSTANTIATE_TEST_SUITE_P(Simulated, InjectedFault, ::testing::ValuesIn(kCases),
+                         [](const auto& tested) { return tested.param.name; });
+
+Diagnosed diagnoseSimulated(const Scenario& scenario) {
+  const TempDir dumps;
+  simulation::simulate(scenario, dumps.path());
+  return diagnoseDumps(dumps.path());
+}
+
+TEST(Simulated, ImbalancesAreNotFaults) {
+  const std::pair<const char*, void (*)(Scenario&)> imbalances[] = {
+      {"stage", [](Scenario& s) { s.heavyStage = 1; }},
+      {"workload", [](Scenario& s) { s.sequenceSpread = 0.4; }},
+      {"expert", [](Scenario& s) { std::tie(s.expert, s.expertSkew) = std::pair(4, 0.6); }},
+  };
+  for (const auto& [kind, vary] : imbalances) {
+    Scenario scenario = smallJob();
+    vary(scenario);
+    const Diagnosed result = diagnoseSimulated(scenario);
+    EXPECT_THAT(result.verdicts, IsEmpty()) << kind;
+    EXPECT_THAT(result.imbalances, ::testing::Contains(::testing::Field(&Found::kind, kind)));
+  }
+}
+
+TEST(Simulated, HealthyJobsGetNoVerdict) {
+  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+    Scenario scenario = smallJob();
+    scenario.seed = seed;
+    EXPECT_THAT(diagnoseSimulated(scenario).verdicts, IsEmpty()) << "seed " << seed;
+  }
+}
+
+TEST(Simulated, TwoFaultsAreFoundAlikeByAnyNumberOfProcesses) {
+  Scenario scenario = smallJob();
+  scenario.faults = {simulation::parseFault("rank=12,cause=frequency,cost=20"),
+                     simulation::parseFault("link=0-1,cause=bandwidth,cost=8")};
+  const TempDir folder;
+  simulation::simulate(scenario, folder / "dumps");
+  EXPECT_THAT(diagnoseDumps(folder / "dumps").verdicts,
+              ElementsAre(Is("rank", {12}, "frequency"), Is("link", {0, 1}, "bandwidth")));
+
+  const Finished plain = rankscope({"-d", folder / "dumps", "-o", folder / "plain"});
+  EXPECT_THAT(plain.out,
+              HasSubstr("FAULT: Rank 12 on node-001 is slow: its AI Core frequency has dropped."));
+  ASSERT_EQ(mpirun(3, {"-d", folder / "dumps", "-o", folder / "mpi"}).status, 0);
+  const std::string file = "/cluster_analysis_output/verdict.json";
+  EXPECT_EQ(readFile(folder / "mpi" + file), readFile(folder / "plain" + file));
+}
+
+}  // namespace
+}  // namespace rankscope::testing
