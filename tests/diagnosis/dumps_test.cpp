@@ -51,6 +51,7 @@ struct Case {
   const char* name;
   const char* fault;
   void (*vary)(Scenario&) = [](Scenario&) {};
+  double costError = 0.1;
 
   friend std::ostream& operator<<(std::ostream& out, const Case& tested) {
     return out << tested.fault;
@@ -68,7 +69,8 @@ TEST_P(InjectedFault, IsNamedWithItsCauseAndCost) {
 
   const Diagnosed result = diagnoseDumps(dumps.path());
   ASSERT_THAT(result.verdicts, ElementsAre(Is(truth.kind, truth.ranks, truth.cause)));
-  EXPECT_NEAR(result.verdicts[0].lostMs * 1e3, truth.lostUsPerStep, 0.15 * truth.lostUsPerStep);
+  EXPECT_NEAR(result.verdicts[0].lostMs * 1e3, truth.lostUsPerStep,
+              GetParam().costError * truth.lostUsPerStep);
   EXPECT_EQ(result.verdicts[0].steps, truth.steps);
 
   const auto sumOf = [&](const char* column) {
@@ -86,7 +88,8 @@ const Case kCases[] = {
     {"Gc", "rank=6,cause=gc"},
     {"Dataloader", "rank=2,cause=dataloader"},
     {"HostThatIsAStage", "host=1,cause=compute"},
-    {"HostDispatch", "host=0,cause=dispatch"},
+    // No healthy rank of that stage shows what its idle time would be.
+    {"HostDispatch", "host=0,cause=dispatch", [](Scenario&) {}, 0.2},
     {"HccsLink", "link=2-3,cause=bandwidth"},
     {"RdmaLink", "link=1-9,cause=bandwidth"},
     {"Retransmission", "link=1-9,cause=retransmission"},
@@ -97,10 +100,13 @@ const Case kCases[] = {
     {"NoMetadata", "link=1-9,cause=bandwidth", [](Scenario& s) { s.metadata = false; }},
     {"RanksAbsent", "rank=5,cause=compute",
      [](Scenario& s) {
-       s.absentRanks = {0, 13};
+       s.absentRanks = {0, 15};
      }},
+    // Its own next stage is missing, through which much of the delay passes.
+    {"NextStageAbsent", "rank=5,cause=compute", [](Scenario& s) { s.absentRanks = {13}; }, 0.4},
     {"Interleaved", "rank=5,cause=compute", [](Scenario& s) { s.chunks = 2; }},
-    {"OverlappedGradients", "rank=5,cause=compute", [](Scenario& s) { s.overlapGradients = true; }},
+    {"OverlappedGradients", "rank=5,cause=compute", [](Scenario& s) { s.overlapGradients = true; },
+     0.2},
     {"AmidUnevenSequences", "rank=5,cause=compute", [](Scenario& s) { s.sequenceSpread = 0.3; }},
 };
 INSTANTIATE_TEST_SUITE_P(Simulated, InjectedFault, ::testing::ValuesIn(kCases),

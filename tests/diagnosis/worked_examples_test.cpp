@@ -198,10 +198,9 @@ TEST(Diagnosis, DoesNotBlameRanksThatIdleAtAnUnrecordedBarrier) {
   std::vector<TimelineSketch> ranks;
   ranks.reserve(4);
   for (int rank = 0; rank < 4; ++rank) {
-    TimelineSketch& sketch = ranks.emplace_back(rank, "host" + std::to_string(rank))
-                                 .compute(50)
-                                 .op("allGather", "dp", 51);
-    sketch.compute(rank == 0 ? 200 : 50).idle(rank == 0 ? 0 : 150).op("allReduce", "dp", 252);
+    TimelineSketch& sketch = ranks.emplace_back(rank, "host" + std::to_string(rank));
+    sketch.compute(rank == 0 ? 75 : 25).op("allGather", "dp", 76);
+    sketch.compute(rank == 0 ? 150 : 50).idle(rank == 0 ? 0 : 100).op("allReduce", "dp", 227);
   }
   const Diagnosed result = diagnose(std::move(ranks));
   ASSERT_THAT(result.verdicts, ElementsAre(Is("rank", {0}, "compute")));
