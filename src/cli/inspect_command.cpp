@@ -6,35 +6,9 @@
 #include "inspection.hpp"
 #include "output/terminal.hpp"
 #include "reporting.hpp"
-#include "support/thread_pool.hpp"
 
 namespace rankscope::cli {
 namespace {
-
-std::vector<input::Probe> probeAll(const engine::Catalog& catalog, bool force,
-                                   std::vector<Notice>& notices) {
-  std::vector<input::Probe> probes(catalog.size());
-  std::vector<std::vector<Notice>> noticesOfRanks(catalog.size());
-  parallelFor(catalog.size(), [&](std::size_t i) {
-    const input::Dump& dump = catalog[i].dump;
-    const std::vector<int>& readers = *catalog[i].readers;
-    if (std::ranges::count(readers, engine::kRoot) > 0) {
-      probes[i] = input::probeRank(dump, force, noticesOfRanks[i]);
-      return;
-    }
-    probes[i].info = {
-        .rank = dump.rank, .producer = dump.producer, .format = dump.format, .path = dump.path};
-    noticesOfRanks[i].push_back(
-        {.severity = Severity::Note,
-         .rank = dump.rank,
-         .cause = tr("found on another node, and not looked into", "位于其他节点，未查看其内容"),
-         .remedy = tr("run inspect on that node", "请在该节点上运行 inspect")});
-  });
-  for (const std::vector<Notice>& more : noticesOfRanks) {
-    notices.insert(notices.end(), more.begin(), more.end());
-  }
-  return probes;
-}
 
 int runInspect(const Invocation& invocation) {
   const Options& options = invocation.options;
@@ -42,8 +16,8 @@ int runInspect(const Invocation& invocation) {
   std::vector<Notice> notices;
   std::vector<input::Probe> probes;
   try {
-    const engine::Catalog catalog = invocation.session.engine().discover(settings, notices);
-    probes = probeAll(catalog, settings.force, notices);
+    engine::Engine& engine = invocation.session.engine();
+    probes = engine.probe(engine.discover(settings, notices), settings.force, notices);
   } catch (const Error& failure) {
     return report(failedOutcome(failure, notices), {invocation.language});
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/job_run.hpp"
-#include "input/discovery.hpp"
+#include "engine/survey.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 
@@ -46,36 +46,15 @@ std::vector<std::string> withDependencies(const std::vector<std::string>& names)
 }
 
 Catalog Engine::discover(const Settings& settings, std::vector<Notice>& notices) {
-  std::map<std::string, std::size_t> viewIndexes;
-  std::vector<std::vector<int>> viewers;
-  std::vector<int> walkers;
-  int process = 0;
-  for (const Bytes& answer :
-       scheduler_.askAll({.work = Work::Identify, .request = settings.input})) {
-    const auto identity = unpack<Identity>(answer);
-    scheduler_.setThreads(process, identity.threads);
-    if (!identity.view.empty()) {
-      const auto [view, isNew] = viewIndexes.emplace(identity.view, viewers.size());
-      if (isNew) {
-        viewers.emplace_back();
-        walkers.push_back(process);
-      }
-      viewers[view->second].push_back(process);
-    }
-    ++process;
-  }
-  if (walkers.empty()) {
+  if (remark_) notices.push_back(*std::exchange(remark_, std::nullopt));
+  const auto [listings, viewers] = surveyInput(scheduler_, settings.input);
+  if (listings.empty()) {
     throw UsageError(
         tr("no such folder", "目录不存在"),
         tr("give -d the folder that holds the ranks' dumps", "请用 -d 指定存放各 rank 数据的目录"),
         settings.input);
   }
 
-  std::vector<input::Listing> listings;
-  for (const Bytes& answer :
-       scheduler_.ask({.work = Work::List, .request = settings.input}, walkers)) {
-    listings.push_back(unpack<input::Listing>(answer));
-  }
   input::Choice choice = input::chooseDumps(listings, settings.input);
   for (Notice& notice : choice.notices) {
     if (!notice.rank || settings.selects(*notice.rank)) notices.push_back(std::move(notice));
@@ -96,6 +75,21 @@ Catalog Engine::discover(const Settings& settings, std::vector<Notice>& notices)
   }
   applyRankList(catalog, settings, notices);
   return catalog;
+}
+
+std::vector<input::Probe> Engine::probe(const Catalog& catalog, bool force,
+                                        std::vector<Notice>& notices) {
+  std::vector<input::Probe> probes;
+  scheduler_.run(
+      {.work = Work::Probe, .request = pack(force)}, catalog.size(),
+      [&](std::size_t i) {
+        return Assignment{{.dump = catalog[i].dump}, catalog[i].readers};
+      },
+      [&](TaskResult result) {
+        probes.push_back(unpack<input::Probe>(result.answer));
+        std::ranges::move(result.notices, std::back_inserter(notices));
+      });
+  return probes;
 }
 
 JobResult Engine::run(const Catalog& catalog, const JobRequest& request,

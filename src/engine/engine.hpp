@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/scheduler.hpp"
+#include "input/probe.hpp"
 #include "model/result_sink.hpp"
 
 namespace rankscope::engine {
@@ -37,13 +38,17 @@ struct JobResult {
 
 class Engine {
  public:
-  Engine(Processes& processes, Worker& worker) : worker_(worker), scheduler_(processes, worker) {}
+  Engine(Processes& processes, Worker& worker)
+      : worker_(worker), scheduler_(processes, worker), remark_(processes.remark()) {}
 
   int processCount() const { return scheduler_.processCount(); }
 
   /// Each folder that some process sees at the input path is walked once. Throws `Error` if there
   /// is nothing to analyse.
   Catalog discover(const Settings& settings, std::vector<Notice>& notices);
+
+  /// What each dump holds, told by a process that can see it.
+  std::vector<input::Probe> probe(const Catalog& catalog, bool force, std::vector<Notice>& notices);
 
   /// Reads each rank once for all the analyses. Throws `Error` if none of them gave a result.
   JobResult run(const Catalog& catalog, const JobRequest& request, std::vector<Notice>& notices);
@@ -53,6 +58,7 @@ class Engine {
 
   Worker& worker_;
   Scheduler scheduler_;
+  std::optional<Notice> remark_;  ///< until the first discovery has passed it on
   int jobCount_ = 0;
 };
 

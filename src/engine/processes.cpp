@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <boost/mpi/communicator.hpp>
 #include <boost/mpi/environment.hpp>
-#include <cstdlib>
 #include <list>
 #include <thread>
 
-#include "rankscope/strings.hpp"
+#include "engine/launch.hpp"
 #include "support/thread_pool.hpp"
 
 namespace rankscope::engine {
@@ -19,11 +18,6 @@ namespace mpi = boost::mpi;
 constexpr std::size_t kPieceBytes = std::size_t{1} << 30;
 constexpr int kLastPiece = 0;
 constexpr int kMoreFollows = 1;
-
-bool launchedWithOthers() {
-  if (const char* size = std::getenv("OMPI_COMM_WORLD_SIZE")) return parseInteger(size) > 1;
-  return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr;
-}
 
 int processesOnThisNode(const mpi::communicator& world) {
   MPI_Comm node = MPI_COMM_NULL;
@@ -52,10 +46,14 @@ struct Processes::Mpi {
 };
 
 Processes::Processes() : threads_(usableCores()) {
-  if (!launchedWithOthers()) return;
-  mpi_ = std::make_unique<Mpi>();
+  const Launch launch = howLaunched();
+  remark_ = launch.remark;
+  if (launch.offersMpi) mpi_ = std::make_unique<Mpi>();
+  count_ = mpi_ ? mpi_->world.size() : 1;
+  if (count_ == 1) mpi_.reset();
+  if (count_ < launch.processes) refuseUnjoined(launch);
+  if (!mpi_) return;
   self_ = mpi_->world.rank();
-  count_ = mpi_->world.size();
   const int nodeCores = static_cast<int>(std::thread::hardware_concurrency());
   threads_ = std::clamp(nodeCores / processesOnThisNode(mpi_->world), 1, threads_);
 }

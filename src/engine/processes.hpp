@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "rankscope/error.hpp"
 #include "rankscope/message.hpp"
 
 namespace rankscope::engine {
@@ -12,7 +13,8 @@ inline constexpr int kRoot = 0;
 
 class Processes {
  public:
-  /// Joins the others if a launcher started several; else this process is alone.
+  /// Joins the others if a launcher started several; else this process is alone. Throws `Error` if
+  /// MPI cannot join them.
   Processes();
   /// Waits until all that was sent has been received.
   ~Processes();
@@ -21,6 +23,8 @@ class Processes {
   int count() const { return count_; }
   /// This process's share of its node's cores.
   int threads() const { return threads_; }
+  /// Why it is alone, where the user may have meant otherwise.
+  const std::optional<Notice>& remark() const { return remark_; }
 
   /// Never blocks. Frames from one process to another arrive in order, and may be of any size.
   void send(int to, Bytes frame);
@@ -33,6 +37,7 @@ class Processes {
   int self_ = kRoot;
   int count_ = 1;
   int threads_ = 1;
+  std::optional<Notice> remark_;
 };
 
 }  // namespace rankscope::engine

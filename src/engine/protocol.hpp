@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/custom/recipe_files.hpp"
+#include "engine/views.hpp"
 #include "input/dump.hpp"
 #include "rankscope/analysis.hpp"
 
@@ -25,9 +26,11 @@ struct JobSpec {
 };
 
 enum class Work : std::uint8_t {
-  Identify,  ///< request: the input path; answer: an `Identity`
-  List,      ///< request: the input path; answer: an `input::Listing`
-  OpenJob,   ///< request: a `JobSpec`
+  Identify,      ///< request: the input path; answer: an `Identity`
+  List,          ///< request: the input path; answer: a `Sight`
+  ListBranches,  ///< request: the input path and `Branch`es; answer: an `input::Listing`
+  Probe,         ///< request: `Settings::force`; answer: an `input::Probe` of the task's dump
+  OpenJob,       ///< request: a `JobSpec`
   Map,
   Combine,
   Revisit,
@@ -37,9 +40,9 @@ enum class Work : std::uint8_t {
 
 struct Identity {
   int threads = 1;
-  std::string view;  ///< equal on processes that see the same folder at the input path
+  Standpoint standpoint;
 
-  void serialize(auto& archive) { archive(threads, view); }
+  void serialize(auto& archive) { archive(threads, standpoint); }
 };
 
 struct Phase {
@@ -60,7 +63,7 @@ struct Phase {
 
 struct Task {
   std::size_t index = 0;
-  std::optional<input::Dump> dump{};  ///< of Map and Revisit
+  std::optional<input::Dump> dump{};  ///< of Map, Revisit and Probe
   std::string key{};                  ///< of Combine
 
   void serialize(auto& archive) { archive(index, dump, key); }

@@ -4,7 +4,7 @@
 
 #include "engine/dump_analysis.hpp"
 #include "engine/views.hpp"
-#include "input/discovery.hpp"
+#include "input/probe.hpp"
 #include "input/reader.hpp"
 #include "rankscope/registry.hpp"
 #include "support/staged_files.hpp"
@@ -185,10 +185,18 @@ FinishedTask TaskRunner::run(const Phase& phase, const Task& task) {
 void TaskRunner::perform(const Phase& phase, const Task& task, FinishedTask& finished) {
   switch (phase.work) {
     case Work::Identify:
-      finished.result.answer = pack(Identity{threads_, viewOf(phase.request)});
+      finished.result.answer = pack(Identity{threads_, standpointAt(phase.request)});
       return;
     case Work::List:
-      finished.result.answer = pack(input::findDumps(phase.request));
+      finished.result.answer = pack(lookAt(phase.request));
+      return;
+    case Work::ListBranches:
+      finished.result.answer = pack(std::apply(
+          lookAlong, unpack<std::pair<std::string, std::vector<Branch>>>(phase.request)));
+      return;
+    case Work::Probe:
+      finished.result.answer =
+          pack(input::probeRank(*task.dump, unpack<bool>(phase.request), finished.result.notices));
       return;
     case Work::OpenJob:
       return openJob(phase.job, unpack<JobSpec>(phase.request));

@@ -10,18 +10,30 @@
 
 namespace rankscope::input {
 
+/// A symbolic link that a walk met, whether or not it leads anywhere.
+struct FoundLink {
+  std::string path;
+  std::string dump;  ///< the folder of the dump that it is a part of, if any
+
+  void serialize(auto& archive) { archive(path, dump); }
+};
+
 /// What one process sees at the input path.
 struct Listing {
   std::vector<Dump> dumps{};
   std::vector<Dump> unparsed{};  ///< raw captures, which the profiler has yet to parse
   std::vector<Notice> notices{};
+  std::vector<FoundLink> links{};
 
-  void serialize(auto& archive) { archive(dumps, unparsed, notices); }
+  void serialize(auto& archive) { archive(dumps, unparsed, notices, links); }
 };
 
 /// Lists the dumps at or below `path`, which may also be one rank's database or trace file. Opens
 /// no large file. A path that does not exist gives an empty listing.
 Listing findDumps(const std::string& path);
+
+/// What `findDumps` finds at or below `places`, which it would reach from the canonical `root`.
+Listing findDumpsAt(const std::string& root, std::span<const std::string> places);
 
 struct ChosenDump {
   Dump dump;

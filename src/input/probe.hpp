@@ -11,6 +11,8 @@ struct Probe {
   RankInfo info{};    ///< `present` has every part that the dump holds or can compute
   Parts perhaps{};    ///< parts that only reading its trace would confirm
   int worldSize = 0;  ///< the job's number of ranks; 0 if not recorded
+
+  void serialize(auto& archive) { archive(info, perhaps, worldSize); }
 };
 
 /// Reports the files that fail to open, but misses damage further inside. Throws `LimitError` only.

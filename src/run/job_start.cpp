@@ -57,12 +57,12 @@ Words commandOf(const AdvisorRequest& request, const std::string& program) {
   return words;
 }
 
-/// The caller's, less what would make the job take itself for one process of the caller's launcher.
+/// The caller's, but the job has a log of its own and is no process of the caller's launcher.
 Words environmentFor(const JobFolder& job) {
-  Words variables{"MSPROF_ANALYZE_LOG_FILE=" + job.log()};
+  Words variables{"MSPROF_ANALYZE_LOG_FILE=" + job.log(), "RANKSCOPE_MPI=0"};
   for (char** each = environ; *each != nullptr; ++each) {
     const std::string_view variable = *each;
-    if (!variable.starts_with("OMPI_") && !variable.starts_with("PMI") &&
+    if (!variable.starts_with("RANKSCOPE_MPI=") &&
         !variable.starts_with("MSPROF_ANALYZE_LOG_FILE=")) {
       variables.emplace_back(variable);
     }

@@ -6,13 +6,15 @@
 
 #include "input/discovery.hpp"
 #include "input/discovery/captures.hpp"
+#include "input/discovery/sizes.hpp"
 
 namespace rankscope::input {
 namespace {
 
-/// Two nodes may keep different dumps under one path.
+/// Two nodes may keep different dumps under one path, or one of them only a part of a dump.
 auto identityOf(const Dump& dump) {
-  return std::tie(dump.rank, dump.path, dump.onlyDevice, dump.capture.endedAt, dump.capture.source);
+  return std::tuple(dump.rank, std::string_view(dump.path), dump.onlyDevice, dump.capture.endedAt,
+                    std::string_view(dump.capture.source), filesOf(dump).size());
 }
 
 std::vector<ChosenDump> merged(std::span<const Listing> listings,

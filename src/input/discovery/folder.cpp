@@ -1,6 +1,7 @@
 #include "input/discovery/folder.hpp"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -40,7 +41,14 @@ Folder::Folder(std::string absolutePath) : path(std::move(absolutePath)) {
   while (const dirent* entry = readdir(directory.get())) {
     if (entry->d_name[0] == '.') continue;
     mode_t mode = DTTOIF(entry->d_type);
-    if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN) {
+    if (struct stat own{};
+        entry->d_type == DT_UNKNOWN &&
+        fstatat(dirfd(directory.get()), entry->d_name, &own, AT_SYMLINK_NOFOLLOW) == 0) {
+      mode = own.st_mode;
+    }
+    const bool isLink = S_ISLNK(mode);
+    if (isLink) {
+      links.emplace_back(entry->d_name);
       struct stat target {};
       if (fstatat(dirfd(directory.get()), entry->d_name, &target, 0) != 0) {
         brokenLinks.emplace_back(entry->d_name);
@@ -48,11 +56,12 @@ Folder::Folder(std::string absolutePath) : path(std::move(absolutePath)) {
       mode = target.st_mode;
     }
     if (S_ISREG(mode)) files.emplace_back(entry->d_name);
-    if (S_ISDIR(mode)) subfolders.push_back({entry->d_name, entry->d_type == DT_LNK});
+    if (S_ISDIR(mode)) subfolders.push_back({entry->d_name, isLink});
   }
   std::ranges::sort(files);
   std::ranges::sort(subfolders, {}, &Subfolder::name);
   std::ranges::sort(brokenLinks);
+  std::ranges::sort(links);
 }
 
 std::string Folder::pathOf(std::string_view name) const {

@@ -28,9 +28,10 @@ struct Folder {
   bool hasSubfolder(std::string_view name) const;
 
   std::string path;
-  std::vector<std::string> files;  ///< sorted, as are the next two
+  std::vector<std::string> files;  ///< sorted, as are the next three
   std::vector<Subfolder> subfolders;
   std::vector<std::string> brokenLinks;
+  std::vector<std::string> links;  ///< of all three kinds
   std::error_code failure;
 };
 

@@ -53,6 +53,10 @@ Visit visit(const std::string& path) {
     if (holdsNoDumps(name) || (isDump && isPartOfDump(name))) continue;
     (isLink ? result.linkedFolders : result.subfolders).push_back(folder.pathOf(name));
   }
+  for (const std::string& name : folder.links) {
+    if (!holdsNoDumps(name))
+      result.found.links.push_back({folder.pathOf(name), isDump ? path : ""});
+  }
   for (const std::string& name : folder.brokenLinks) {
     if (!isNamedLikeDump(name)) continue;
     result.found.notices.push_back({.severity = Severity::Unreadable,
@@ -67,7 +71,7 @@ Visit visit(const std::string& path) {
 /// folder reached in two ways gets its plain path.
 class Walk {
  public:
-  explicit Walk(const std::string& root) : level_{root} {
+  Walk(const std::string& root, std::vector<std::string> starts) : level_(std::move(starts)) {
     // A link to a folder above the input is a loop too.
     for (std::string_view above = root; above != "/";) {
       above = parentOf(above);
@@ -106,6 +110,7 @@ class Walk {
       moveAll(each.found.dumps, listing_.dumps);
       moveAll(each.found.unparsed, listing_.unparsed);
       moveAll(each.found.notices, listing_.notices);
+      moveAll(each.found.links, listing_.links);
       moveAll(each.subfolders, level_);
       moveAll(each.linkedFolders, links_);
     }
@@ -150,7 +155,29 @@ Listing findDumps(const std::string& path) {
   const std::string root = std::filesystem::canonical(path, failure).string();
   if (failure) return {};
   if (std::filesystem::is_regular_file(root, failure)) return findDumpsOfFile(root);
-  return Walk(outsideOutputFolder(root)).run();
+  const std::string folder = outsideOutputFolder(root);
+  return Walk(folder, {folder}).run();
+}
+
+Listing findDumpsAt(const std::string& root, std::span<const std::string> places) {
+  std::vector<std::string> folders;
+  std::set<std::string_view> files;
+  std::set<std::string_view> foldersOfFiles;
+  for (const std::string& place : places) {
+    if (std::error_code ignored; std::filesystem::is_directory(place, ignored)) {
+      folders.push_back(outsideOutputFolder(place));
+    } else {
+      files.insert(place);
+      foldersOfFiles.insert(parentOf(place));
+    }
+  }
+  Listing listing = Walk(root, std::move(folders)).run();
+  for (const std::string_view folder : foldersOfFiles) {
+    for (Dump& dump : visit(std::string(folder)).found.dumps) {
+      if (files.contains(dump.path)) listing.dumps.push_back(std::move(dump));
+    }
+  }
+  return listing;
 }
 
 }  // namespace rankscope::input

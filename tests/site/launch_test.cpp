@@ -1,0 +1,83 @@
+// Which processes join the others, which run alone, and which are refused.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "site/two_hosts.hpp"
+
+namespace rankscope::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+class Launch : public TwoHosts {
+ protected:
+  Arguments analysis() const { return {buildPath("rankscope"), "-d", job, "-o", dir / "out"}; }
+
+  Finished withVariables(const Arguments& variables) const {
+    return runCommand(Arguments{"env"} + variables + analysis());
+  }
+
+  /// Two tasks of a script that calls the analysis after the words `before`.
+  Finished inTwoTasks(const std::string& before) const {
+    putFile(dir / "task.sh",
+            fmt::format("{} '{}'\necho ended\n", before, fmt::join(analysis(), "' '")));
+    return runCommand(mpirunCommand() + Arguments{"-n", "2", "sh", dir / "task.sh"});
+  }
+
+  static void expectOneResult(const Finished& run) {
+    EXPECT_EQ(run.status, 0) << run.err;
+    EXPECT_THAT(run.out, HasSubstr("Read 10 ranks"));
+    EXPECT_EQ(run.out.find("Read 10 ranks"), run.out.rfind("Read 10 ranks"));
+  }
+};
+
+TEST_F(Launch, ABatchScriptsVariablesMeanNothing) {
+  const Finished run = withVariables({"SLURM_JOB_ID=7", "SLURM_NTASKS=64", "SLURM_PROCID=0"});
+  expectOneResult(run);
+  EXPECT_EQ(run.err, "");
+}
+
+TEST_F(Launch, NorDoThoseOfALauncherThatIsGone) {
+  expectOneResult(withVariables({"OMPI_COMM_WORLD_SIZE=8", "OMPI_COMM_WORLD_RANK=3", "PMIX_RANK=3",
+                                 "PMIX_SERVER_TMPDIR=" + dir / "gone"}));
+}
+
+TEST_F(Launch, OneTaskOfATrainingJobRunsAlone) {
+  const Finished run = inTwoTasks("[ $OMPI_COMM_WORLD_RANK = 0 ] ||");
+  expectOneResult(run);
+  EXPECT_THAT(run.err, StartsWith("note: running alone"));
+}
+
+TEST_F(Launch, AlsoIfThatTaskHasOverwrittenItsVariablesWithATitle) {
+  putFile(dir / "task.pl", fmt::format("$0 = 'trainer'; system('{}') if $ENV{{PMIX_RANK}} == 0;",
+                                       fmt::join(analysis(), "', '")));
+  expectOneResult(runCommand(mpirunCommand() + Arguments{"-n", "2", "perl", dir / "task.pl"}));
+}
+
+TEST_F(Launch, AScriptJoinsItsTasksByExecOrByTheVariable) {
+  for (const char* before : {"exec", "RANKSCOPE_MPI=1"}) {
+    const Finished run = inTwoTasks(before);
+    expectOneResult(run);
+    EXPECT_EQ(run.err, "");
+  }
+}
+
+TEST_F(Launch, AWrapperOnTheLaunchersCommandLineJoinsThem) {
+  const Finished run =
+      runCommand(mpirunCommand() + Arguments{"-n", "2", "timeout", "300"} + analysis());
+  expectOneResult(run);
+  EXPECT_EQ(run.err, "");
+}
+
+TEST_F(Launch, TasksOfAStepWithoutMpiAreRefused) {
+  const Arguments step{"SLURM_STEP_NUM_TASKS=4", "SLURM_PROCID=0"};
+  const Finished run = withVariables(step);
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, HasSubstr("4 processes were started, but MPI did not join them"));
+  EXPECT_FALSE(exists(dir / "out"));
+  expectOneResult(withVariables(step + Arguments{"RANKSCOPE_MPI=0"}));
+}
+
+}  // namespace
+}  // namespace rankscope::testing
