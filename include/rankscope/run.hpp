@@ -17,7 +17,13 @@ namespace engine {
 class Engine;
 }
 
-enum class ExitStatus : int { Done = 0, NoResult = 1, WrongUsage = 2, RanksUnreadable = 3 };
+enum class ExitStatus : int {
+  Done = 0,
+  NoResult = 1,
+  WrongUsage = 2,
+  RanksUnreadable = 3,
+  FaultFound = 4,  ///< only with `Request::failOnVerdict`; takes precedence over 3
+};
 
 struct Request {
   Settings settings{};
@@ -25,6 +31,8 @@ struct Request {
   std::vector<std::string> modes{"all"};
   /// Called on the caller's thread as ranks are read.
   std::function<void(std::size_t done, std::size_t total)> onProgress{};
+  /// Runs the diagnosis whatever the modes, and makes a fault the exit status.
+  bool failOnVerdict = false;
 };
 
 struct Outcome {
@@ -32,7 +40,8 @@ struct Outcome {
   Notice failure{};  ///< why there is no result
   std::vector<Notice> notices{};
   std::vector<RankInfo> ranks{};
-  std::vector<Text> summary{};  ///< lines for the terminal
+  std::vector<Text> summary{};             ///< lines for the terminal
+  std::vector<std::string> faultyHosts{};  ///< as in faulty_hosts.txt
 
   std::string folder{};               ///< where the results are, absolute
   std::vector<std::string> files{};   ///< below `folder`, sorted
@@ -55,6 +64,7 @@ Outcome failedOutcome(const std::exception& failure, std::vector<Notice> notices
 ///   Outcome outcome = session.run(request);
 class Session {
  public:
+  /// Throws `Error` if a launcher started several processes that MPI cannot join.
   Session();
   /// On the root, ends the workers' `serve`.
   ~Session();

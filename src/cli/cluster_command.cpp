@@ -50,7 +50,9 @@ std::vector<OptionSpec> optionsOfRecipes(const std::vector<std::string>& words) 
 
 int runCluster(const Invocation& invocation) {
   const Options& options = invocation.options;
-  Request request{.settings = commonSettings(invocation), .modes = parseModes(options)};
+  Request request{.settings = commonSettings(invocation),
+                  .modes = parseModes(options),
+                  .failOnVerdict = options.flag("fail-on-verdict")};
   if (options.has("export_type"))
     request.settings.exports = parseExports(options.text("export_type"));
   for (const OptionSpec& option : recipeOptions()) {
@@ -73,6 +75,7 @@ const CommandRegistration registration({
         kPluginOption,
         {.name = "export_type",
          .help = "Any of db,text,notebook,hdf5,xlsx [db if a rank has database files, else text]"},
+        {"fail-on-verdict", OptionType::Flag, "Exit with status 4 if a fault is found"},
         {.name = "parallel_mode",
          .help = "Accepted for msprof-analyze's scripts",
          .choices = {"concurrent"}},

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "cluster/modes.hpp"
-#include "diagnosis/verdict.hpp"
+#include "diagnosis/faulty_hosts.hpp"
 #include "engine/engine.hpp"
 #include "rankscope/registry.hpp"
 #include "report/cluster/names.hpp"
@@ -65,6 +65,7 @@ std::vector<std::string> selectAnalyses(const std::vector<std::string>& modes,
       for (const std::string& name : cluster::analysesOf(mode, settings)) select(name, selected);
       select(diagnosis::kDiagnosis, selected);
       select(report::kClusterReport, selected);
+      select(diagnosis::kFaultyHosts, selected);
     } else if (mode == kEverything) {
       for (const AnalysisInfo* info : allAnalyses()) {
         if (!info->category.empty() && missingOption(*info, settings.options) == nullptr) {

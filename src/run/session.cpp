@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "diagnosis/faulty_hosts.hpp"
 #include "engine/engine.hpp"
 #include "output/results.hpp"
 #include "rankscope/registry.hpp"
@@ -62,6 +63,14 @@ void dealWithInsightCache(const Settings& settings, output::Owned& owned, Outcom
        .remedy = tr("delete it to see the new ones there", "删除后才能在其中看到新结果")});
 }
 
+void noteFaults(const Findings& findings, bool failOnVerdict, Outcome& outcome) {
+  const auto found = findings.find(diagnosis::kFaultyHosts);
+  if (found == findings.end() || found->second.analysis == nullptr) return;
+  const auto& hosts = *found->second.as<diagnosis::FaultyHosts>();
+  outcome.faultyHosts = hosts.names();
+  if (failOnVerdict && hosts.foundFault()) outcome.status = ExitStatus::FaultFound;
+}
+
 void analyse(engine::Engine& engine, const Request& request, Outcome& outcome) {
   Settings settings = request.settings;
   checkOptions(selectAnalyses(request.modes, settings), settings);
@@ -70,7 +79,11 @@ void analyse(engine::Engine& engine, const Request& request, Outcome& outcome) {
   }
   outcome.notices = recipesLeftOut(request.modes, settings.options);
   const engine::Catalog catalog = engine.discover(settings, outcome.notices);
-  runAndPublish(engine, catalog, {settings, request.modes, request.onProgress}, outcome);
+  Request whole{settings, request.modes, request.onProgress, request.failOnVerdict};
+  if (request.failOnVerdict && !hasClusterMode(request.modes)) {
+    whole.modes.insert(whole.modes.end(), {diagnosis::kDiagnosis, diagnosis::kFaultyHosts});
+  }
+  runAndPublish(engine, catalog, whole, outcome);
 }
 
 }  // namespace
@@ -107,6 +120,7 @@ Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
   outcome.folder = fs::absolute(results.folder()).lexically_normal();
   outcome.files = std::move(published.files);
   outcome.tables = std::move(published.tables);
+  noteFaults(job.findings, request.failOnVerdict, outcome);
   return std::move(job.findings);
 }
 
@@ -153,7 +167,8 @@ Outcome outcomeOf(const std::function<void(Outcome&)>& work) {
     const bool lostSome =
         std::any_of(outcome.notices.begin(), outcome.notices.end(),
                     [](const Notice& n) { return n.severity == Severity::Unreadable; });
-    outcome.status = lostSome ? ExitStatus::RanksUnreadable : ExitStatus::Done;
+    if (lostSome && outcome.status == ExitStatus::Done)
+      outcome.status = ExitStatus::RanksUnreadable;
   } catch (const std::exception& failure) {
     return failedOutcome(failure, std::move(outcome.notices));
   }

@@ -1,0 +1,64 @@
+#include "diagnosis/faulty_hosts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "rankscope/registry.hpp"
+#include "support/output_file.hpp"
+
+namespace rankscope::diagnosis {
+namespace {
+
+constexpr const char* kFile = "faulty_hosts.txt";
+
+const Registration<FaultyHosts> registration({.name = kFaultyHosts,
+                                              .files = {kFile},
+                                              .after = {kDiagnosis}});
+
+Notice lacksHostName(int rank) {
+  return {.severity = Severity::Note,
+          .rank = rank,
+          .cause = tr("its dump holds no valid host name, so {} leaves it out",
+                      "其数据中没有有效的主机名，{} 未列出该主机", kFile)};
+}
+
+}  // namespace
+
+std::optional<std::string> nodeName(std::string_view recorded) {
+  constexpr std::size_t kLongest = 253;
+  const auto isAllowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
+  };
+  if (recorded.empty() || recorded.size() > kLongest || recorded[0] == '-' || recorded[0] == '.' ||
+      !std::ranges::all_of(recorded, isAllowed)) {
+    return std::nullopt;
+  }
+  const bool isAddress = recorded.find_first_not_of("0123456789.") == std::string_view::npos;
+  return std::string(isAddress ? recorded : recorded.substr(0, recorded.find('.')));
+}
+
+void FaultyHosts::reduce(Cluster& cluster) {
+  std::set<int> ranks;
+  for (const Verdict& verdict : diagnosisOf(cluster).verdicts) {
+    foundFault_ = true;
+    // A slow group may span the whole job, and does not tell which of its hosts is at fault.
+    if (verdict.kind != Kind::Group) ranks.insert(verdict.ranks.begin(), verdict.ranks.end());
+  }
+  std::set<std::string> names;
+  for (const int rank : ranks) {
+    const RankInfo* info = cluster.rankInfo(rank);
+    if (auto name = nodeName(info == nullptr ? "" : info->hostName)) {
+      names.insert(std::move(*name));
+    } else {
+      cluster.notify(lacksHostName(rank));
+    }
+  }
+  names_.assign(names.begin(), names.end());
+  writeFile(cluster.stageFile(kFile),
+            names_.empty() ? "" : fmt::format("{}\n", fmt::join(names_, ",")));
+}
+
+}  // namespace rankscope::diagnosis
