@@ -74,11 +74,7 @@ CLI::Option* declare(CLI::App& app, const OptionSpec& spec, bool positional,
 }
 
 std::optional<CommandLine> parseOptions(const Command& command, std::vector<std::string> words) {
-  std::vector<OptionSpec> specs = command.options;
-  specs.push_back(kLanguage);
-  if (command.moreOptions) {
-    for (OptionSpec& spec : command.moreOptions(words)) specs.push_back(std::move(spec));
-  }
+  std::vector<OptionSpec> specs = optionsOf(command, words);
   if (command.argument) specs.push_back(*command.argument);
 
   CLI::App app(command.summary, "rankscope " + command.name);
@@ -115,6 +111,28 @@ std::optional<CommandLine> parseOptions(const Command& command, std::vector<std:
 }
 
 }  // namespace
+
+std::string_view version() {
+  return RANKSCOPE_VERSION;
+}
+
+std::vector<OptionSpec> optionsOf(const Command& command, const std::vector<std::string>& words) {
+  std::vector<OptionSpec> specs = command.options;
+  specs.push_back(kLanguage);
+  if (command.moreOptions) {
+    for (OptionSpec& spec : command.moreOptions(words)) specs.push_back(std::move(spec));
+  }
+  return specs;
+}
+
+std::vector<std::string> spellingsOf(const OptionSpec& option) {
+  std::vector<std::string> spellings;
+  for (const std::string_view name : split(option.shortNames, ',')) {
+    if (!name.empty()) spellings.push_back(fmt::format("-{}", name));
+  }
+  spellings.push_back("--" + option.name);
+  return spellings;
+}
 
 std::optional<CommandLine> parseCommandLine(std::vector<std::string> words) {
   if (words.empty() || words[0] == "-h" || words[0] == "-H" || words[0] == "--help") {

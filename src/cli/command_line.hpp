@@ -14,6 +14,15 @@ struct CommandLine {
   Options options;
 };
 
+std::string_view version();
+
+/// All that `command` takes after `words`, but for its argument and `--help`.
+std::vector<OptionSpec> optionsOf(const Command& command,
+                                  const std::vector<std::string>& words = {});
+
+/// `-d`, `--profiling_path`.
+std::vector<std::string> spellingsOf(const OptionSpec& option);
+
 /// `words` are without the program's name. Absent if they asked for help or the version, which is
 /// then printed. Throws `UsageError`.
 std::optional<CommandLine> parseCommandLine(std::vector<std::string> words);
