@@ -20,7 +20,7 @@ each() {
 }
 
 each '\.(cpp|hpp)$' clang-format --dry-run --Werror
-each '\.(sh|sbatch)$|^\.ci/run$' shellcheck --external-sources
+each '\.(sh|sbatch)$|^\.ci/run$|^slurm/' shellcheck --external-sources
 if grep -q '\.js$' < <(printf '%s\n' "${files[@]}"); then
   install_web_tools
   node_modules/.bin/tsc

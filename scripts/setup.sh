@@ -29,7 +29,17 @@ BUILD_PACKAGES=(
 )
 
 # shellcheck disable=SC2034  # used by the scripts that source this one
+PACKAGING_PACKAGES=(
+  dpkg-dev
+  file
+)
+
+# shellcheck disable=SC2034
 TEST_PACKAGES=(
+  "${PACKAGING_PACKAGES[@]}"
+  fish
+  groff-base
+  iproute2
   libgmock-dev
   libgtest-dev
   librapidcheck-dev
@@ -40,6 +50,7 @@ TEST_PACKAGES=(
   python3-nbclient
   python3-openpyxl
   python3-pandas
+  zsh
 )
 
 # shellcheck disable=SC2034
@@ -67,6 +78,19 @@ install_packages() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# unpack_slurm FOLDER: for the test of slurm/. Installing these packages would start their daemons.
+unpack_slurm() {
+  [[ ! -d $1 ]] || return 0
+  local packages=(slurm-client slurm-wlm-basic-plugins slurmctld slurmd) libraries archive
+  apt-cache show slurmd &>/dev/null || apt-get update -qq
+  mapfile -t libraries < <(apt-cache depends "${packages[@]}" | awk '/^  Depends: lib/ { print $2 }')
+  install_packages "${libraries[@]}"
+  mkdir -p "$1.partial"
+  (cd "$1.partial" && apt-get download -qq "${packages[@]}")
+  for archive in "$1.partial"/*.deb; do dpkg-deb --extract "$archive" "$1.partial"; done
+  mv "$1.partial" "$1"
 }
 
 # The linters and the browser driver of package.json. They need Node.js 18 or later.

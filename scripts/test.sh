@@ -22,5 +22,9 @@ if [[ -n ${CI:-} ]]; then
   command -v chromium >/dev/null || install_packages chromium
   install_web_tools
 fi
+# The test of slurm/ needs root.
+if [[ $folder == build ]] && ((EUID == 0)) && command -v apt-get >/dev/null; then
+  unpack_slurm "$ROOT/build/slurm"
+fi
 build "$folder" all "${options[@]}"
 ctest --test-dir "$ROOT/$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"

@@ -38,3 +38,19 @@ target_include_directories(example_plugin PRIVATE ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(example_plugin PRIVATE fmt::fmt)
 add_dependencies(example_plugin rankscope_engine)
 add_dependencies(output_tests example_plugin)
+
+# Shell scripts, which run the program as it is shipped: without the sanitizers.
+if(NOT RANKSCOPE_SANITIZE)
+  function(add_script_test name script)
+    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${PROJECT_BINARY_DIR} ${ARGN})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  endfunction()
+  add_script_test(slurm.scripts slurm/slurm_test.sh)
+  foreach(kind install deb tarball)
+    add_script_test(package.${kind} package/package_test.sh ${kind})
+  endforeach()
+endif()
+
+# The package test builds this against an installation. Here it is for the linters.
+add_executable(consumer EXCLUDE_FROM_ALL package/consumer/consumer.cpp)
+rankscope_use_all_layers(consumer)

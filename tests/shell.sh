@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# Sourced by the tests that are shell scripts.
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+# skip REASON: CTest shows the test as skipped. In CI everything has to run.
+skip() {
+  [[ -z ${CI:-} ]] || fail "$1"
+  echo "SKIPPED: $1"
+  exit 77
+}
+
+# expect_text FILE TEXT
+expect_text() {
+  grep -qF -- "$2" "$1" || fail "$1 lacks '$2':"$'\n'"$(cat "$1")"
+}
+
+# expect_equal WHAT ACTUAL EXPECTED
+expect_equal() {
+  [[ $2 == "$3" ]] || fail "$1 is '$2', not '$3'"
+}
+
+# simulate_job PROGRAM FOLDER: 16 ranks on node-000 and node-001; rank 11, on node-001, is slow.
+simulate_job() {
+  "$1" simulate -o "$2" --fault rank=11,cause=frequency >/dev/null
+}
