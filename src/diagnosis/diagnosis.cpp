@@ -5,6 +5,7 @@
 #include "diagnosis/judge/imbalances.hpp"
 #include "diagnosis/judge/suspects.hpp"
 #include "diagnosis/results.hpp"
+#include "diagnosis/step/graph_store.hpp"
 #include "diagnosis/wording.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
@@ -56,15 +57,15 @@ class DiagnosisAnalysis final : public Analysis {
     if (!steps.empty()) out.toRoot(patternOf(steps.rbegin()->second));
   }
 
-  /// The graph is built anew for each request, so that a process holds only the steps in hand.
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
     const auto request = unpack<StepRequest>(gathered.request);
-    const Graph graph = buildGraph(gathered.messages, request.peers);
-    if (request.whatIf) {
-      out.toRoot(replay(graph, *parseInteger(gathered.key), *request.whatIf));
-    } else {
-      out.toRoot(measureStep(graph, request.peers));
-    }
+    graphs_.use(gathered, request.peers, [&](const Graph& graph, const Norms& norms) {
+      if (request.whatIf) {
+        out.toRoot(replay(graph, norms, *parseInteger(gathered.key), *request.whatIf));
+      } else {
+        out.toRoot(measureStep(graph, norms, request.peers));
+      }
+    });
   }
 
   void revisit(const RankProfile& rank, std::string_view request,
@@ -105,6 +106,7 @@ class DiagnosisAnalysis final : public Analysis {
   }
 
   Settings settings_;
+  mutable GraphStore graphs_;
   Diagnosis diagnosis_;
 };
 

@@ -93,15 +93,20 @@ Fit fitOf(const Neighbours& pair) {
   constexpr std::size_t kScored = 128;
   const std::span scored = std::span(*pair.first).first(std::min(pair.first->size(), kScored));
   Fit fit;
-  for (const Transfer& op : scored) {
+  std::size_t matched = 0;
+  for (std::size_t i = 0; i < scored.size(); ++i) {
+    // Nearly all offsets that are tried are hopeless, and show it early.
+    constexpr std::size_t kTrial = 8;
+    if (i == kTrial && matched < 2 && pair.first->size() < 3 * pair.second->size()) return {};
     double best = 0;
-    forEndingWith(pair, op, [&](const Transfer&, Ns distance) {
+    forEndingWith(pair, scored[i], [&](const Transfer&, Ns distance) {
       best = std::max(best, closeness(distance));
     });
     fit.closeness += best;
-    if (best > 0)
-      fit.share += 1.0 / static_cast<double>(std::min(scored.size(), pair.second->size()));
+    matched += best > 0 ? 1 : 0;
   }
+  fit.share = static_cast<double>(matched) / static_cast<double>(std::max<std::size_t>(
+                                                 1, std::min(scored.size(), pair.second->size())));
   return fit;
 }
 

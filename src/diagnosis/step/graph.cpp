@@ -120,13 +120,17 @@ const Track* Graph::trackOf(int rank) const {
   return found != tracks.end() && found->rank == rank ? &*found : nullptr;
 }
 
+std::size_t mostOpsIn(std::span<const Message> messages) {
+  std::size_t bytes = 0;
+  for (const Message& message : messages) bytes += message.bytes.size();
+  return bytes / sizeof(StepOp);
+}
+
 Graph buildGraph(std::span<const Message> messages, const Peers& peers) {
   Graph graph;
   std::vector<OpIdentity> identities;
-  std::size_t bytes = 0;
-  for (const Message& message : messages) bytes += message.bytes.size();
-  graph.ops.reserve(bytes / sizeof(StepOp));
-  identities.reserve(bytes / sizeof(StepOp));
+  graph.ops.reserve(mostOpsIn(messages));
+  identities.reserve(graph.ops.capacity());
   for (const Message& message : messages)
     addTrack(graph, message.rank, message.as<RankStep>(), peers, identities);
 

@@ -100,6 +100,9 @@ struct Graph {
   const Track* trackOf(int rank) const;
 };
 
+/// An upper bound on the ops in these packed `RankStep`s.
+std::size_t mostOpsIn(std::span<const Message> messages);
+
 /// From the `RankStep`s that were sent to one step's owner.
 Graph buildGraph(std::span<const Message> messages, const Peers& peers);
 

@@ -43,8 +43,12 @@ class Joiner {
   void run() {
     for (Index op = 0; op < std::ssize(graph_.ops); ++op) enrol(op);
     for (Roster& roster : rosters_) findCollectives(roster);
-    const std::vector<ClockSolver::Clock> clocks = solver_.solve();
-    for (Index group = 0; group < std::ssize(rosters_); ++group) findTransfers(group, clocks);
+    std::vector<ClockSolver::Clock> clocks = solver_.solve();
+    // One pipeline that joins the stages' clocks spares all others the search for their offsets.
+    int solvesLeft = 4;
+    for (Index group = 0; group < std::ssize(rosters_); ++group) {
+      if (findTransfers(group, clocks) && solvesLeft-- > 0) clocks = solver_.solve();
+    }
     shiftClocks(solver_.solve());
     for (Index group = 0; group < std::ssize(rosters_); ++group) {
       addCollectives(group);
@@ -156,9 +160,10 @@ class Joiner {
     }
   }
 
-  void findTransfers(Index group, const std::vector<ClockSolver::Clock>& clocks) {
+  /// True if they join clocks that were apart.
+  bool findTransfers(Index group, const std::vector<ClockSolver::Clock>& clocks) {
     const Group& known = peers_.groups[group];
-    if (!known.isPointToPoint || rosters_[group].tracks.size() < 2) return;
+    if (!known.isPointToPoint || rosters_[group].tracks.size() < 2) return false;
     const Roster roster = asPipeline(rosters_[group], known);
     std::vector<std::vector<TimedOp>> storage;
     std::vector<Member> members = membersOf(roster, storage);
@@ -179,11 +184,14 @@ class Joiner {
       sample(a, b, samples);
     }
     // Only the ends of a send and receive that both waited are as good a guide as a collective's.
+    const auto joinsClocks = [&](const auto& entry) {
+      return clocks[entry.first.first].anchor != clocks[entry.first.second].anchor;
+    };
     std::erase_if(samples, [&](const auto& entry) {
-      return clocks[entry.first.first].anchor == clocks[entry.first.second].anchor &&
-             !endTogether(entry.second);
+      return !joinsClocks(entry) && !endTogether(entry.second);
     });
     tellSolver(samples);
+    return std::any_of(samples.begin(), samples.end(), joinsClocks);
   }
 
   void shiftClocks(const std::vector<ClockSolver::Clock>& clocks) {

@@ -106,8 +106,8 @@ class Replayer {
 
 }  // namespace
 
-std::vector<double> replay(const Graph& graph, StepId step, const WhatIf& whatIf) {
-  const Norms norms(graph);
+std::vector<double> replay(const Graph& graph, const Norms& norms, StepId step,
+                           const WhatIf& whatIf) {
   const Mender mender(graph, norms, step, whatIf.mends);
   Replayer replayer = [&] {
     Cuts mended(graph);
@@ -116,9 +116,11 @@ std::vector<double> replay(const Graph& graph, StepId step, const WhatIf& whatIf
   }();
   const std::map<Index, double> observed = replayer.run(Cuts(graph));
   std::vector<double> savings;
+  std::map<std::vector<std::size_t>, double> known{{{}, 0}};
   for (const std::vector<std::size_t>& scenario : whatIf.scenarios) {
-    double saving = 0;
-    if (!scenario.empty()) {
+    const auto [entry, isNew] = known.try_emplace(scenario);
+    double& saving = entry->second;
+    if (isNew) {
       Cuts cuts(graph);
       for (const std::size_t mend : scenario) mender.apply(whatIf.mends[mend], cuts);
       for (const auto& [island, end] : replayer.run(cuts))

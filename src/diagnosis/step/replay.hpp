@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "diagnosis/step/mend.hpp"
+#include "diagnosis/step/norms.hpp"
 
 namespace rankscope::diagnosis {
 
@@ -17,6 +18,7 @@ struct WhatIf {
 /// The nanoseconds that each scenario saves. An op starts when its rank's work before it is done,
 /// and ends its observed transfer time after the last of its partners has started; so without a
 /// mend the replay gives the observed step.
-std::vector<double> replay(const Graph& graph, StepId step, const WhatIf& whatIf);
+std::vector<double> replay(const Graph& graph, const Norms& norms, StepId step,
+                           const WhatIf& whatIf);
 
 }  // namespace rankscope::diagnosis

@@ -119,8 +119,7 @@ const RankMeasure* StepReport::of(int rank) const {
   return found != ranks.end() && found->rank == rank ? &*found : nullptr;
 }
 
-StepReport measureStep(const Graph& graph, const Peers& peers) {
-  const Norms norms(graph);
+StepReport measureStep(const Graph& graph, const Norms& norms, const Peers& peers) {
   const Waiting waiting = attributeWaiting(graph, norms);
   const std::vector<bool> acrossStages = channelsAcrossStages(graph);
   StepReport report{.unattributedWaiting = waiting.unattributed,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "diagnosis/step/links.hpp"
+#include "diagnosis/step/norms.hpp"
 
 namespace rankscope::diagnosis {
 
@@ -65,6 +66,6 @@ struct StepReport {
   }
 };
 
-StepReport measureStep(const Graph& graph, const Peers& peers);
+StepReport measureStep(const Graph& graph, const Norms& norms, const Peers& peers);
 
 }  // namespace rankscope::diagnosis
