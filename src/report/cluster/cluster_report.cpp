@@ -1,6 +1,7 @@
 // report.html as an analysis on the engine. Groups are condensed by their owners; the root adds
 // what other analyses found, and has a few ranks read again for detail.
 #include <filesystem>
+#include <mutex>
 #include <set>
 
 #include "cluster/step_trace.hpp"
@@ -18,10 +19,16 @@ namespace {
 
 constexpr const char* kReportFile = "report.html";
 
+/// Of the files that a rank's kernels, ops and host calls are read from.
 std::uintmax_t timelineBytes(const input::DumpFiles& files) {
+  std::vector<std::string> paths{files.profilerDb};
+  if (files.profilerDb.empty()) {
+    paths = files.traces;
+    paths.insert(paths.end(), files.kernelDetails.begin(), files.kernelDetails.end());
+    paths.push_back(files.communication);
+  }
   std::uintmax_t total = 0;
-  for (const std::string& path :
-       files.profilerDb.empty() ? files.traces : std::vector{files.profilerDb}) {
+  for (const std::string& path : paths) {
     std::error_code failure;
     const std::uintmax_t bytes = std::filesystem::file_size(path, failure);
     if (!failure) total += bytes;
@@ -51,7 +58,8 @@ class ClusterReport final : public engine::DumpAnalysis {
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    out.toRoot(gatherTraffic(gathered.messages));
+    std::call_once(unpacked_, [&] { clocks_ = unpack<ClockOffsets>(gathered.request); });
+    out.toRoot(gatherTraffic(gathered.messages, clocks_));
   }
 
   void revisit(const RankProfile& rank, std::string_view request,
@@ -92,6 +100,8 @@ class ClusterReport final : public engine::DumpAnalysis {
 
  private:
   Settings settings_;
+  mutable std::once_flag unpacked_;
+  mutable ClockOffsets clocks_;
 };
 
 const Registration<ClusterReport> registration({

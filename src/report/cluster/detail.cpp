@@ -5,10 +5,10 @@
 namespace rankscope::report {
 namespace {
 
-constexpr std::size_t kExcerptKernels = 48;
+constexpr std::size_t kExcerptKernels = 32;
 constexpr std::size_t kExcerptSlices = 1000;
 /// A longer gap is a stall of its own, not the mark of slow dispatch.
-constexpr Ns kShortGap = 300'000;
+constexpr Ns kShortGap = 1'000'000;
 
 Parts partsFor(const DetailRequest& request) {
   Parts parts;
@@ -34,7 +34,7 @@ std::vector<Interval> turnsOf(const RankProfile& rank, StepId step) {
   return turns;
 }
 
-/// The first of the run of turns with the most idle time. A stall is put in its middle.
+/// The first of the run of turns with the largest share of idle time. A stall is put in its middle.
 std::size_t idlestRun(std::span<const Interval> turns, const IntervalSet& idle,
                       bool seeksOneStall) {
   std::vector<Ns> gaps;
@@ -43,28 +43,39 @@ std::size_t idlestRun(std::span<const Interval> turns, const IntervalSet& idle,
     const std::size_t longest = std::ranges::max_element(gaps) - gaps.begin();
     return longest - std::min(longest, kExcerptKernels / 2);
   }
-  // A stall inside the run would squeeze its kernels into a sliver of the chart.
-  for (Ns& gap : gaps)
-    gap = gap <= kShortGap ? gap : std::max(2 * kShortGap - gap, -10 * kShortGap);
+  std::vector<Ns> idleBefore{0};
+  for (const Ns gap : gaps) idleBefore.push_back(idleBefore.back() + std::min(gap, kShortGap));
+  const auto idleShare = [&](std::size_t first) {
+    const std::size_t end = first + kExcerptKernels;
+    return static_cast<double>(idleBefore[end] - idleBefore[first]) /
+           static_cast<double>(std::max<Ns>(1, turns[end - 1].end - turns[first].start));
+  };
   std::size_t best = 0;
-  Ns most = std::numeric_limits<Ns>::min();
-  Ns sum = 0;
-  for (std::size_t last = 0; last < gaps.size(); ++last) {
-    sum += gaps[last] - (last >= kExcerptKernels ? gaps[last - kExcerptKernels] : 0);
-    if (last + 1 < kExcerptKernels || sum <= most) continue;
-    most = sum;
-    best = last + 1 - kExcerptKernels;
+  for (std::size_t first = 1; first + kExcerptKernels <= turns.size(); ++first) {
+    if (idleShare(first) > idleShare(best)) best = first;
   }
   return best;
 }
 
-/// A host that runs far ahead makes thousands of calls meanwhile; the shortest of them go.
-void thinOut(std::vector<Slice>& slices, const std::vector<Lane>& lanes) {
-  std::ranges::stable_sort(slices, std::greater(), [&](const Slice& slice) {
-    return std::pair(lanes[slice.lane].kind >= LaneKind::Kernel, slice.span.length());
+/// Leaves the outermost slices of each lane, but none that holds both the window and other slices,
+/// as the step's own does. A host far ahead makes thousands of calls; the shortest of those go too.
+void thinOut(Timeline& timeline, Interval window) {
+  std::vector<Slice> kept;
+  std::vector<std::optional<std::size_t>> lastOfLane(timeline.lanes.size());
+  for (const Slice& slice : timeline.slices) {
+    std::optional<std::size_t>& last = lastOfLane[slice.lane];
+    if (last && kept[*last].span.holds(window)) {
+      kept[*last] = slice;
+    } else if (!last || !kept[*last].span.holds(slice.span)) {
+      last = kept.size();
+      kept.push_back(slice);
+    }
+  }
+  std::ranges::stable_sort(kept, std::greater(), [&](const Slice& slice) {
+    return std::pair(timeline.lanes[slice.lane].kind >= LaneKind::Kernel, slice.span.length());
   });
-  slices.resize(std::min(slices.size(), kExcerptSlices));
-  std::ranges::stable_sort(slices, {}, [](const Slice& slice) { return slice.span.start; });
+  kept.resize(std::min(kept.size(), kExcerptSlices));
+  timeline.slices = std::move(kept);
 }
 
 std::optional<Excerpt> excerptOf(const RankProfile& rank, const ExcerptRequest& request) {
@@ -82,7 +93,7 @@ std::optional<Excerpt> excerptOf(const RankProfile& rank, const ExcerptRequest& 
   }
   excerpt.idle = idle.clippedTo(excerpt.window).length();
   excerpt.timeline = timelineOf(rank, excerpt.window);
-  thinOut(excerpt.timeline.slices, excerpt.timeline.lanes);
+  thinOut(excerpt.timeline, excerpt.window);
   return excerpt;
 }
 

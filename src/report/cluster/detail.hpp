@@ -24,8 +24,8 @@ struct ExcerptRequest {
 struct Excerpt {
   std::size_t firstKernel = 0;
   Interval window{};
-  Ns idle = 0;  ///< within the window, neither computing nor communicating
-  Timeline timeline{};
+  Ns idle = 0;          ///< within the window, neither computing nor communicating
+  Timeline timeline{};  ///< its slices are the outermost, the longest first
 
   void serialize(auto& archive) { archive(firstKernel, window, idle, timeline); }
 };

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "report/cluster/clocks.hpp"
 #include "report/cluster/traffic.hpp"
 #include "report/cluster/views.hpp"
 
@@ -102,14 +101,10 @@ Json summaryOf(const Group& group, const GroupTraffic& traffic) {
           {"detail", nullptr}};
 }
 
-/// On the common clock, from its first start.
-Json operationJson(Operation operation, const diagnosis::Diagnosis& diagnosis) {
+/// From its first start.
+Json operationJson(const Operation& operation) {
   Ns origin = std::numeric_limits<Ns>::max();
-  for (auto& [rank, span] : operation.spans) {
-    const Ns offset = clockOffset(diagnosis, operation.step, rank);
-    span = {span.start - offset, span.end - offset};
-    origin = std::min(origin, span.start);
-  }
+  for (const auto& entry : operation.spans) origin = std::min(origin, entry.second.start);
   Json json{{"name", operation.name}, {"step", operation.step}};
   Json& spans = json["spans"] = Json::array();
   for (const auto& [rank, span] : operation.spans) {
@@ -118,7 +113,7 @@ Json operationJson(Operation operation, const diagnosis::Diagnosis& diagnosis) {
   return json;
 }
 
-Json detailOf(GroupTraffic traffic, const diagnosis::Diagnosis& diagnosis) {
+Json detailJson(const GroupTraffic& traffic) {
   Json members = Json::array();
   for (const MemberTimes& member : traffic.members) {
     members.push_back(Json::array_t{member.rank, brief(member.elapsed), brief(member.wait),
@@ -130,8 +125,8 @@ Json detailOf(GroupTraffic traffic, const diagnosis::Diagnosis& diagnosis) {
                                   brief(link.megabytes), brief(link.milliseconds * 1e3)});
   }
   Json operations = Json::array();
-  for (Operation& operation : traffic.costliest) {
-    operations.push_back(operationJson(std::move(operation), diagnosis));
+  for (const Operation& operation : traffic.costliest) {
+    operations.push_back(operationJson(operation));
   }
   Json json{{"histogram", traffic.histogram}};
   json["members"] = std::move(members);
@@ -148,7 +143,7 @@ Json groupsView(Sources& sources) {
   std::size_t withoutDetail = 0;
   std::size_t linksLeftOut = 0;
   Json groups = Json::array();
-  sources.cluster.combine(keysByUrgency(sources, suspects), {}, 0, [&](const Message& reply) {
+  const auto addGroup = [&](const Message& reply) {
     const Group& group = *sources.topology.group(reply.key);
     auto traffic = reply.as<GroupTraffic>();
     Json& json = groups.emplace_back(summaryOf(group, traffic));
@@ -160,8 +155,10 @@ Json groupsView(Sources& sources) {
     }
     room -= numbersIn(traffic);
     linksLeftOut += dropped;
-    json["detail"] = detailOf(std::move(traffic), sources.diagnosis);
-  });
+    json["detail"] = detailJson(traffic);
+  };
+  sources.cluster.combine(keysByUrgency(sources, suspects), pack(sources.diagnosis.clockOffsets), 0,
+                          addGroup);
 
   if (withoutDetail > 0) {
     sources.leftOut.push_back(

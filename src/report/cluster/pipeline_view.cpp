@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "model/disjoint_sets.hpp"
 #include "report/cluster/clocks.hpp"
 #include "report/cluster/detail.hpp"
 #include "report/cluster/views.hpp"
@@ -12,21 +13,35 @@ namespace {
 /// A stretch shorter than the step divided by this is too thin to see.
 constexpr Ns kResolution = 3000;
 
-/// The rank at the place of `focus` in each stage or, where that has no dump, the next that has.
+/// Ranks that send to each other, directly or through others.
+DisjointSets joinedByTransfers(const Topology& topology) {
+  DisjointSets joined;
+  for (const Group& group : topology.groups) {
+    if (group.isPointToPoint) joined.join(group.members);
+  }
+  return joined;
+}
+
+/// Stage and rank. Of each stage's ranks that were read, one that is joined to `focus` if there is
+/// one, and among those the nearest to its place.
 std::vector<std::pair<std::size_t, int>> pipelineThrough(int focus, const Sources& sources) {
   const std::vector<std::vector<int>>& stages = sources.topology.stages;
-  std::size_t place = 0;
+  std::ptrdiff_t place = 0;
   for (const std::vector<int>& ranks : stages) {
     const auto found = std::ranges::find(ranks, focus);
     if (found != ranks.end()) place = found - ranks.begin();
   }
+  DisjointSets joined = joinedByTransfers(sources.topology);
   std::vector<std::pair<std::size_t, int>> pipeline;
   for (std::size_t stage = 0; stage < stages.size(); ++stage) {
-    for (std::size_t i = 0; i < stages[stage].size(); ++i) {
-      const int rank = stages[stage][(place + i) % stages[stage].size()];
-      if (sources.cluster.rankInfo(rank) == nullptr) continue;
-      pipeline.emplace_back(stage, rank);
-      break;
+    const std::vector<int>& ranks = stages[stage];
+    const auto best = std::ranges::min_element(ranks, {}, [&](const int& rank) {
+      return std::tuple(sources.cluster.rankInfo(rank) == nullptr,
+                        joined.find(rank) != joined.find(focus),
+                        std::abs(&rank - ranks.data() - place));
+    });
+    if (best != ranks.end() && sources.cluster.rankInfo(*best) != nullptr) {
+      pipeline.emplace_back(stage, *best);
     }
   }
   return pipeline;
@@ -76,7 +91,7 @@ Json pipelineView(const Sources& sources) {
   const StepId step = sources.stepToShow(first);
   const std::vector<Detail> details = readDetails(sources.cluster, ranks, {.ops = step});
   const auto offsetOf = [&](std::size_t i) {
-    return clockOffset(sources.diagnosis, step, ranks[i]);
+    return clockOffset(sources.diagnosis.clockOffsets, step, ranks[i]);
   };
   Ns origin = std::numeric_limits<Ns>::max();
   for (std::size_t i = 0; i < ranks.size(); ++i) {

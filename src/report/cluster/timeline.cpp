@@ -18,12 +18,16 @@ struct Track {
   DeviceId device = kNoDevice;
   std::string_view group{};
 
-  auto operator<=>(const Track&) const = default;
+  bool operator<(const Track& other) const {
+    return std::tie(kind, number, device, group) <
+           std::tie(other.kind, other.number, other.device, other.group);
+  }
 };
 
 std::string nameOf(const Track& track, const RankInfo& rank) {
   // In the order of `LaneKind`: what the lane holds, and what its number counts.
   constexpr std::pair<const char*, const char*> kNames[] = {{"Steps", ""},
+                                                            {"Python", "thread"},
                                                             {"Framework", "thread"},
                                                             {"Task queue", "thread"},
                                                             {"Marks", "thread"},
@@ -53,8 +57,9 @@ Track trackOf(const CannCall& call) {
 }
 
 Track trackOf(const FrameworkCall& call) {
-  return {call.kind == FrameworkCallKind::Queue ? LaneKind::Queue : LaneKind::Framework,
-          threadOf(call)};
+  if (call.kind == FrameworkCallKind::Python) return {LaneKind::Python, threadOf(call)};
+  if (call.kind == FrameworkCallKind::Queue) return {LaneKind::Queue, threadOf(call)};
+  return {LaneKind::Framework, threadOf(call)};
 }
 
 class TimelineBuilder {
@@ -112,9 +117,12 @@ class TimelineBuilder {
     }
   }
 
+  /// Its role, else the digits that stand for it in the names of its ops.
   std::string_view groupName(const CommOp& op) const {
     const GroupInfo* group = rank_.metadata.groupByHash(op.group.view());
-    return group != nullptr && !group->role.empty() ? group->role : op.groupId.view();
+    if (group != nullptr && !group->role.empty()) return group->role;
+    const std::optional<OpName> name = parseOpName(op.name.view());
+    return name ? name->groupDigits : op.group.view();
   }
 
   bool addLaunched(const Track& track, const DeviceEvent& event, Symbol name) {
@@ -131,18 +139,18 @@ class TimelineBuilder {
     return true;
   }
 
-  bool touchesWindow(Interval span) const {
-    return span.end >= window_.start && span.start <= window_.end;
+  bool overlapsWindow(Interval span) const {
+    return span.end > window_.start && span.start < window_.end;
   }
 
   std::uint32_t add(const Track& track, Interval span, Symbol name) {
-    return touchesWindow(span) ? add(track, span, indexOf(name)) : kNoLane;
+    return overlapsWindow(span) ? add(track, span, indexOf(name)) : kNoLane;
   }
 
   /// Returns its lane. Viewers drop a slice that crosses the end of another, so that one goes to
   /// a further lane of the same name.
   std::uint32_t add(const Track& track, Interval span, std::uint32_t name) {
-    if (!touchesWindow(span)) return kNoLane;
+    if (!overlapsWindow(span)) return kNoLane;
     std::vector<OpenLane>& lanes = lanesOf(track);
     auto open = std::ranges::find_if(lanes, [&](OpenLane& each) {
       while (!each.ends.empty() && each.ends.back() <= span.start) each.ends.pop_back();

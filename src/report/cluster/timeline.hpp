@@ -14,6 +14,7 @@ namespace rankscope::report {
 /// From the host down to the device.
 enum class LaneKind : std::uint8_t {
   Step,
+  Python,
   Framework,
   Queue,  ///< the framework's task queue
   Mark,
@@ -27,7 +28,7 @@ enum class LaneKind : std::uint8_t {
 
 struct Lane {
   LaneKind kind = LaneKind::Step;
-  std::string name{};  ///< `PyTorch thread 1204`, `Kernels, stream 2`
+  std::string name{};  ///< `Framework, thread 1204`, `Kernels, stream 2`
 
   void serialize(auto& archive) { archive(kind, name); }
 };
@@ -56,9 +57,9 @@ struct Timeline {
   void serialize(auto& archive) { archive(strings, lanes, Block(slices), Block(flows)); }
 };
 
-inline constexpr Interval kAllTime{0, std::numeric_limits<Ns>::max()};
+inline constexpr Interval kAllTime{std::numeric_limits<Ns>::min(), std::numeric_limits<Ns>::max()};
 
-/// Of the events that were read and that touch `window`, on the rank's own clock.
+/// Of the events that were read and that overlap `window`, on the rank's own clock.
 Timeline timelineOf(const RankProfile& rank, Interval window = kAllTime);
 
 }  // namespace rankscope::report

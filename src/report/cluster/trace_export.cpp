@@ -56,8 +56,10 @@ class TraceWriter {
     }
     for (const Flow& flow : timeline.flows) {
       ++flowCount_;
-      addFlowEnd("s", process, flow.fromLane, flow.from - zero);
-      addFlowEnd("f", process, flow.toLane, flow.to - zero);
+      // Host and device clocks differ a little, and a viewer drops a flow that runs backwards.
+      const bool isInOrder = flow.from <= flow.to;
+      addFlowEnd(isInOrder ? "s" : "f", process, flow.fromLane, flow.from - zero);
+      addFlowEnd(isInOrder ? "f" : "s", process, flow.toLane, flow.to - zero);
     }
     laneCount_ += timeline.lanes.size();
   }
@@ -139,16 +141,15 @@ class TraceExport final : public Analysis {
 
   void reduce(Cluster& cluster) override {
     const std::vector<int> ranks = ranksToTrace(cluster);
-    const diagnosis::Diagnosis& diagnosis = diagnosis::diagnosisOf(cluster);
-    const StepId step =
-        diagnosis.clockOffsets.empty() ? kNoStep : diagnosis.clockOffsets.begin()->first;
+    const ClockOffsets& clocks = diagnosis::diagnosisOf(cluster).clockOffsets;
+    const StepId step = clocks.empty() ? kNoStep : clocks.begin()->first;
     TraceWriter writer(cluster.stageFile(kTraceFile));
     std::vector<int> written;
     for (std::size_t first = 0; first < ranks.size(); first += kRanksAtOnce) {
       const std::span batch(&ranks[first], std::min(kRanksAtOnce, ranks.size() - first));
       for (const Message& reply : cluster.revisit(batch, kTracedParts)) {
         writer.add(*cluster.rankInfo(reply.rank), reply.as<Timeline>(),
-                   clockOffset(diagnosis, step, reply.rank));
+                   clockOffset(clocks, step, reply.rank));
         written.push_back(reply.rank);
       }
     }
@@ -180,8 +181,9 @@ class TraceExport final : public Analysis {
         "请检查 --rank_list 和 --step_id，并确认数据中有 profiler 数据库或 trace 文件");
     if (written.empty()) throw Error(cause, remedy);
     if (!missing.empty()) cluster.notify({.cause = cause, .remedy = remedy});
-    cluster.say(tr("{} holds rank {}; open it in the Perfetto UI.",
-                   "{} 包含 rank {}；请用 Perfetto UI 打开。", kTraceFile, rankRanges(written)));
+    cluster.say(tr("Open {} in the Perfetto UI. Its ranks: {}.",
+                   "请用 Perfetto UI 打开 {}，其中包含 rank {}。", kTraceFile,
+                   rankRanges(written)));
   }
 
   std::vector<int> asked_;

@@ -16,14 +16,12 @@ constexpr double kLongestUs = 1e12;
 
 /// Every op of the job travels as one of these, so it is half the size of a `TimedOp`.
 struct SmallOp {
-  Ns start;
+  Ns start;  ///< 0 if not recorded
   float microseconds;
   std::uint32_t name : 28;
   std::uint32_t kind : 4;
 
-  TimedOp expanded() const {
-    return {{start, start + std::llround(microseconds * 1e3)}, name, static_cast<OpKind>(kind)};
-  }
+  Interval span() const { return {start, start + std::llround(microseconds * 1e3)}; }
   bool isTransfer() const { return isPointToPoint(static_cast<OpKind>(kind)); }
 };
 
@@ -98,6 +96,15 @@ void mergeLinks(std::vector<LinkTotal>& links) {
   links = std::move(merged);
 }
 
+void moveToCommonClock(Share& share, const ClockOffsets& clocks) {
+  const auto offsetIn = [&](StepId step) { return clockOffset(clocks, step, share.times.rank); };
+  for (NamedOp& named : share.longest) named.op.start -= offsetIn(named.step);
+  for (StepOps& step : share.steps) {
+    const Ns offset = offsetIn(step.step);
+    for (SmallOp& op : step.ops) op.start -= op.start > 0 ? offset : 0;
+  }
+}
+
 std::vector<std::int64_t> histogramOf(std::span<const Share> shares) {
   std::vector<std::int64_t> counts;
   for (const Share& share : shares) {
@@ -123,7 +130,7 @@ std::vector<std::vector<TimedOp>> opsLike(const NamedOp& wanted, std::span<const
     if (step == share.steps.end()) continue;
     for (const SmallOp& op : step->ops) {
       const bool isLike = isTransfer ? op.isTransfer() : op.name == wanted.op.name;
-      if (isLike && op.start > 0) ops.push_back(op.expanded());
+      if (isLike && op.start > 0) ops.push_back({op.span(), op.name, static_cast<OpKind>(op.kind)});
     }
     std::ranges::sort(ops, {}, [](const TimedOp& op) { return op.span.start; });
   }
@@ -135,7 +142,7 @@ Operation operationOf(const NamedOp& wanted, std::uint32_t member, std::span<con
   const std::vector<std::vector<TimedOp>> ops = opsLike(wanted, shares);
   std::vector<Member> members;
   members.reserve(ops.size());
-  for (const std::vector<TimedOp>& own : ops) members.push_back({own});
+  for (const std::vector<TimedOp>& own : ops) members.push_back({own, 0});
   std::vector<std::vector<OpRef>> instances;
   if (wanted.op.isTransfer()) {
     for (const OpPair& pair : matchTransfers(members)) {
@@ -145,7 +152,7 @@ Operation operationOf(const NamedOp& wanted, std::uint32_t member, std::span<con
     instances = matchCollectives(members);
   }
 
-  const Interval span = wanted.op.expanded().span;
+  const Interval span = wanted.op.span();
   std::map<int, Interval> spans{{shares[member].times.rank, span}};
   const auto spanOf = [&](OpRef op) { return ops[op.member][op.op].span; };
   const auto isWanted = [&](OpRef op) { return op.member == member && spanOf(op) == span; };
@@ -165,7 +172,7 @@ std::vector<Operation> costliestOf(std::span<const Share> shares) {
                            [](const auto& each) { return each.first->op.microseconds; });
   std::vector<Operation> operations;
   for (const auto& [candidate, member] : candidates) {
-    const std::pair own(shares[member].times.rank, candidate->op.expanded().span);
+    const std::pair own(shares[member].times.rank, candidate->op.span());
     const auto holdsIt = [&](const Operation& operation) {
       const auto found =
           std::ranges::lower_bound(operation.spans, own.first, {}, &decltype(own)::first);
@@ -205,11 +212,12 @@ void sendTraffic(const RankProfile& rank, WorkerEmitter& out) {
   }
 }
 
-GroupTraffic gatherTraffic(std::span<const Message> messages) {
+GroupTraffic gatherTraffic(std::span<const Message> messages, const ClockOffsets& clocks) {
   GroupTraffic traffic;
   std::vector<Share> shares;
   for (const Message& message : messages) {
     Share& share = shares.emplace_back(message.as<Share>());
+    moveToCommonClock(share, clocks);
     traffic.members.push_back(share.times);
     std::ranges::move(share.links, std::back_inserter(traffic.links));
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rankscope/analysis.hpp"
+#include "report/cluster/clocks.hpp"
 
 namespace rankscope::report {
 
@@ -34,7 +35,7 @@ struct LinkTotal {
   }
 };
 
-/// One collective or transfer, as each rank in it saw it on its own clock.
+/// One collective or transfer, as each rank in it saw it, on the common clock.
 struct Operation {
   std::string name{};
   StepId step = kNoStep;
@@ -58,6 +59,6 @@ struct GroupTraffic {
 void sendTraffic(const RankProfile& rank, WorkerEmitter& out);
 
 /// For `combine`.
-GroupTraffic gatherTraffic(std::span<const Message> messages);
+GroupTraffic gatherTraffic(std::span<const Message> messages, const ClockOffsets& clocks);
 
 }  // namespace rankscope::report

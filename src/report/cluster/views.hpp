@@ -17,7 +17,7 @@ struct Sources {
   Cluster& cluster;
   const Topology& topology;
   const diagnosis::Diagnosis& diagnosis;
-  /// By rank: the size of the file that its host calls would be read from.
+  /// By rank: the size of the files that its timeline would be read from.
   std::map<int, std::uintmax_t> timelineBytes{};
   std::vector<Text> leftOut{};  ///< the views say here what they had no room for
 

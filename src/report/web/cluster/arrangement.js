@@ -41,15 +41,27 @@ export const hasParallelLayout = hasStages || hasAxis("dp") || hasAxis("tp");
 const splitBy = (rows, keys) =>
   [...groupBy(rows, (row) => keys[row] ?? -1)].sort(([a], [b]) => a - b);
 
+/**
+ * A block is a data-parallel replica. Many of one rank each share a block, or one for each
+ * expert-parallel group.
+ */
+function replicasInABlock() {
+  const count = largest(ranks.dp.map(Number)) + 1;
+  if (hasAxis("tp") || hasAxis("cp") || count <= 8) return 1;
+  return hasAxis("ep") ? largest(ranks.ep.map(Number)) + 1 : count;
+}
+
 /** @returns {Band[]} */
 export function byParallelIndex() {
   const within = (/** @type {Axis} */ axis, /** @type {number} */ a, /** @type {number} */ b) =>
     (ranks[axis][a] ?? 0) - (ranks[axis][b] ?? 0);
-  const rows = [...allRows].sort((a, b) => within("cp", a, b) || within("tp", a, b));
+  const rows = [...allRows].sort((a, b) => within("dp", a, b) || within("cp", a, b) || within("tp", a, b));
+  const replicas = replicasInABlock();
+  const firsts = ranks.dp.map((dp) => (dp === null ? null : dp - (dp % replicas)));
+  const labelOf = (/** @type {number} */ dp) => (replicas > 1 ? `DP ${dp}-${dp + replicas - 1}` : `DP ${dp}`);
   return splitBy(rows, hasStages ? ranks.stage : ranks.pp).map(([stage, ofStage]) => ({
     label: stage >= 0 && (hasStages || hasAxis("pp")) ? stageLabel(stage) : "",
-    blocks: splitBy(ofStage, ranks.dp).map(([dp, own]) =>
-      ({ label: dp >= 0 ? `DP ${dp}` : "", rows: own })),
+    blocks: splitBy(ofStage, firsts).map(([dp, own]) => ({ label: dp >= 0 ? labelOf(dp) : "", rows: own })),
   }));
 }
 
@@ -104,8 +116,8 @@ function place(bands, width, cell, columns) {
 }
 
 /**
- * With the largest cells that fit, in the widest blocks. Several bands get one line each if they
- * can, so that a column is a pipeline.
+ * With the largest cells that fit, in the widest blocks. Several bands get one line each, so
+ * that a column is a pipeline, unless that makes the cells tiny.
  * @param {Band[]} bands
  * @param {number} width
  * @returns {Arrangement}
@@ -125,6 +137,7 @@ export function arrange(bands, width) {
     }
     return undefined;
   }
-  return (bands.length > 1 ? fitting(false) : undefined) ?? fitting(true) ??
-    place(bands, width, 3, Math.min(size, 8));
+  const [inLines, wrapped] = [fitting(false), fitting(true) ?? place(bands, width, 3, Math.min(size, 8))];
+  const keepsLines = inLines && bands.length > 1 && 2 * inLines.cell[1] >= Math.min(wrapped.cell[1], 24);
+  return keepsLines ? inLines : wrapped;
 }

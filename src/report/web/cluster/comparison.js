@@ -4,7 +4,7 @@ import { chosen, controls, following, picker } from "#web/cluster/choices.js";
 import { durationColumn, numberColumn } from "#web/cluster/columns.js";
 import { data } from "#web/cluster/data.js";
 import { excerptsView } from "#web/cluster/excerpts.js";
-import { largest, toDigits } from "#web/cluster/numbers.js";
+import { largest, sum, toDigits } from "#web/cluster/numbers.js";
 import { perStep } from "#web/cluster/wording.js";
 import { el } from "#web/dom.js";
 import { formatDuration, formatSteps } from "#web/format.js";
@@ -27,7 +27,9 @@ function lostCell(lost, most) {
 
 /** @type {(kernels: Kernels, ranks: number[]) => HTMLElement} */
 function kernelTable({ rows, rowCount }, [suspect, peer]) {
-  const most = largest(rows.map(([, , , , time, peerTime]) => Math.abs(time - peerTime)));
+  // A full bar is at least a twentieth of the kernels' time, so that noise does not look like loss.
+  const most = Math.max(sum(rows.map(([, , , , time]) => time)) / 20,
+    largest(rows.map(([, , , , time, peerTime]) => time - peerTime)));
   const isByType = chosen.kernelKey === "byType";
   return sortableTable({
     columns: [
@@ -77,9 +79,10 @@ export const comparisonSection = () => ({
   content: data.comparisons.length === 0 ? noSuspect() : card(
     controls(
       picker("comparison", tr("Ranks", "对比"), data.comparisons.map((each, i) => [i, pairLabel(each)])),
-      picker("kernelKey", tr("Kernels by", "算子汇总方式"),
+      data.comparisons.some((each) => each.kernels) && picker("kernelKey", tr("Kernels by", "算子汇总方式"),
         [["byType", tr("type", "按类型")], ["byShape", tr("name and shape", "按名称和 shape")]])),
     following(["comparison", "kernelKey"], kernelsView),
-    el("h3", {}, tr("Host calls and their device tasks", "主机调用与设备任务")),
-    following(["comparison"], () => excerptsView(data.comparisons[chosen.comparison]))),
+    following(["comparison"], () => data.comparisons[chosen.comparison].kernels && [
+      el("h3", {}, tr("Host calls and their device tasks", "主机调用与设备任务")),
+      excerptsView(data.comparisons[chosen.comparison])])),
 });

@@ -16,7 +16,8 @@ import { card, disclosure } from "#web/parts.js";
 /** @import { Group, GroupDetail, Operation } from "#web/cluster/data.js" */
 /** @import { Content } from "#web/dom.js" */
 
-const WAITING = tr("Waiting for the last to arrive", "等待最后到达的 rank");
+const WAITING = tr("Waiting for it", "其他 rank 在等待");
+const LATE = tr("The last has not arrived", "最后的 rank 尚未到达");
 const TOGETHER = tr("All have arrived", "全部到达之后");
 
 /**
@@ -31,7 +32,7 @@ function memberBars({ isSplit }, { members }) {
       part(tr("Transit", "传输"), COLOURS.blue, ([, , , , transit]) => transit),
       part(tr("Synchronization", "同步"), COLOURS.orange, ([, , , synchronization]) => synchronization),
       part(tr("Further wait", "其余等待"), COLOURS.purple, ([, , wait, synchronization]) => wait - synchronization),
-      part(tr("Other", "其他"), COLOURS.grey, ([, elapsed, wait, , transit]) => elapsed - wait - transit),
+      part(tr("Idle in the operation", "算子内空闲"), COLOURS.grey, ([, elapsed, wait, , transit]) => elapsed - wait - transit),
     ]
     : [part(tr("Duration", "耗时"), COLOURS.blue, ([, elapsed]) => elapsed)];
   return [
@@ -43,8 +44,8 @@ function memberBars({ isSplit }, { members }) {
 
 /** @param {number[]} histogram */
 function distribution(histogram) {
-  const first = Math.max(0, histogram.findIndex((count) => count > 0));
-  const counts = histogram.slice(first);
+  const first = Math.max(0, histogram.findIndex((count) => count > 0) - 2);
+  const counts = [...histogram.slice(first), 0, 0];
   const edge = (/** @type {number} */ i) => formatDuration(2 ** ((first + i) / 2));
   const operations = tr("Operations", "算子数");
   /** @param {{dataIndex: number}[]} series */
@@ -73,12 +74,15 @@ function operationView({ spans }) {
       { row, start: split, length: start + length - split, colour: COLOURS.blue, name: TOGETHER },
     ].filter((bar) => bar.length > 0);
   });
+  const lateRow = spans.findIndex(([rank]) => rank === lateRank);
+  if (arrival > 0) bars.push({ row: lateRow, start: 0, length: arrival, colour: COLOURS.suspect, name: LATE });
   return [
     el("p", { className: "reading" }, late
       ? [el("strong", {}, tr(`Rank ${lateRank} arrives last`, `rank ${lateRank} 最后到达`)),
-        tr(`, ${late} after the median of the others.`, `，比其他 rank 的中位数晚 ${late}。`)]
+        others.length === 1 ? tr(`, by ${late}.`, `，晚 ${late}。`)
+          : tr(`, ${late} after the median of the others.`, `，比其他 rank 的中位数晚 ${late}。`)]
       : tr("The dumps hold no other end of this operation.", "数据中没有该算子的其他参与方。")),
-    legend([[COLOURS.orange, WAITING], [COLOURS.blue, TOGETHER]]),
+    legend([[COLOURS.suspect, LATE], [COLOURS.orange, WAITING], [COLOURS.blue, TOGETHER]]),
     spanChart({
       rows: spans.map(([rank]) => ({ label: `rank ${rank}`, isMarked: Boolean(late) && rank === lateRank })),
       bars,

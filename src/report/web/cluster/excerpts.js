@@ -33,18 +33,20 @@ function launchesOf({ flows }) {
 function reading(excerpt) {
   const [length, idle] = [formatDuration(excerpt.length), formatShare(excerpt.idle / (excerpt.length || 1))];
   const leads = launchesOf(excerpt).map(([, from, , to]) => to - from);
-  const lead = leads.length > 0 && formatDuration(lowerMedian(leads));
-  return [
-    tr(`${length}, with the device idle for ${idle} of it. `, `共 ${length}，设备空闲占 ${idle}。`),
-    lead && tr(`A task typically starts ${lead} after its launch.`, `任务通常在下发后 ${lead} 开始。`),
-  ];
+  const idling = tr(`${length}, with the device idle for ${idle} of it. `, `共 ${length}，设备空闲占 ${idle}。`);
+  if (leads.length === 0) return idling;
+  // The clocks of host and device can differ by more than a starved device's lead.
+  const lead = lowerMedian(leads);
+  return [idling, lead > 0
+    ? tr(`A task typically starts ${formatDuration(lead)} after its launch.`, `任务通常在下发后 ${formatDuration(lead)} 开始。`)
+    : tr("A task typically starts as soon as it is launched.", "任务通常一下发就立即开始。")];
 }
 
 /** @type {(excerpt: Excerpt, lanes: Lane[], end: number) => HTMLElement} */
 const excerptChart = (excerpt, lanes, end) => spanChart({
   rows: lanes.map((lane) => LANES[lane]),
   bars: excerpt.slices.map(([lane, name, start, length]) =>
-    ({ row: lanes.indexOf(lane), name, start, length, colour: LANES[lane].colour })),
+    ({ row: lanes.indexOf(lane), name, start, length, colour: LANES[lane].colour, until: excerpt.length })),
   arrows: launchesOf(excerpt).map(([fromLane, from, toLane, to]) =>
     [lanes.indexOf(fromLane), from, lanes.indexOf(toLane), to]),
   end,
@@ -64,10 +66,9 @@ export function excerptsView(comparison) {
   const wholeTrace = [tr("For both ranks' whole timelines in Perfetto: ", "在 Perfetto 中查看两者的完整时间线："),
     traceCommand(comparison)];
   if (!excerpts) {
-    return readTimeline
-      ? emptyState(tr("The dumps of these ranks have no timeline", "这两个 rank 的数据中没有时间线"),
-        tr("Keep their profiler databases, or trace_view.json.", "请保留其 profiler 数据库或 trace_view.json。"))
-      : emptyState(tr("Host calls were not read, to keep the run quick", "为保证分析速度，未读取主机侧调用"), wholeTrace);
+    return emptyState(readTimeline
+      ? tr("These ranks have no kernels in that step", "这两个 rank 在该迭代没有算子")
+      : tr("Host calls were not read, to keep the run quick", "为保证分析速度，未读取主机侧调用"), wholeTrace);
   }
   const used = new Set(excerpts.flatMap((excerpt) =>
     [...excerpt.slices.map(([lane]) => lane), ...launchesOf(excerpt).map(([lane]) => lane)]));

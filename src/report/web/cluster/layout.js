@@ -83,9 +83,9 @@ function heatMap() {
   const values = chosen.baseline === "stage" ? aboveStageMedian(measured, allRows) : measured;
   const known = values.filter((value) => value !== null);
   const low = known.length > 0 ? smallest(known) : 0;
-  // Differences below a hundredth of the step are noise, and must not get the darkest colour.
+  // Differences below a few hundredths of the step are noise, and must not get the darkest colour.
   /** @type {[number, number]} */
-  const range = [low, Math.max(largest(known), low + data.verdict.stepUs / 100)];
+  const range = [low, Math.max(largest(known), low + data.verdict.stepUs / 30)];
   const bands = chosen.arrangement === "host" || !hasParallelLayout ? byHost() : byParallelIndex();
 
   return chart(240, (width) => {

@@ -2,7 +2,7 @@
 
 import { AXIS, COLOURS, axisLabel, chart, colourScale, inkOn, legend, tip, zoomSlider } from "#web/cluster/chart.js";
 import { chosen, controls, following, picker } from "#web/cluster/choices.js";
-import { durationColumn, numberColumn } from "#web/cluster/columns.js";
+import { numberColumn } from "#web/cluster/columns.js";
 import { data } from "#web/cluster/data.js";
 import { groupPicker, noGroups, ofChosenGroup } from "#web/cluster/groups.js";
 import { bandwidthOf, isSlow, shareOfUsual } from "#web/cluster/links.js";
@@ -23,9 +23,13 @@ const TYPE_COLOURS = [COLOURS.sky, COLOURS.orange, COLOURS.green, COLOURS.purple
 /** @param {number} value in GB/s */
 const formatBandwidth = (value) => `${toDigits(value)} GB/s`;
 
-/** @type {Record<string, {name: Words, of: (link: Link) => number | null, format: (value: number) => string}>} */
+/**
+ * @type {Record<string, {name: Words, of: (link: Link, group: Group) => number | null,
+ *   format: (value: number) => string}>}
+ */
 const METRICS = {
   bandwidth: { name: tr("Bandwidth", "带宽"), of: bandwidthOf, format: formatBandwidth },
+  share: { name: tr("Of usual", "相对同类"), of: shareOfUsual, format: (share) => `${Math.round(100 * share)}%` },
   size: { name: tr("Size", "传输量"), of: (link) => link[3] * 1e6, format: formatBytes },
   time: { name: tr("Time", "传输耗时"), of: (link) => link[4], format: formatDuration },
 };
@@ -37,17 +41,18 @@ const endLabel = (end) => (end >= 0 ? String(end) : tr(`local ${-1 - end}`, `域
 /** @param {Link} link */
 const linkLabel = ([source, destination]) => [endLabel(source), " → ", endLabel(destination)];
 
-/** @param {Link} link */
-const describeLink = (link) => tip(linkLabel(link), [[LINK_TYPE, link[2]],
+/** @type {(link: Link, group: Group) => HTMLElement} */
+const describeLink = (link, group) => tip(linkLabel(link), [[LINK_TYPE, link[2]],
   ...Object.values(METRICS).map(({ name, of, format }) =>
-    /** @type {[Words, string]} */ ([name, format(of(link) ?? 0)]))]);
+    /** @type {[Words, string]} */ ([name, format(of(link, group) ?? 0)]))]);
 
 /**
  * A copy within one device is far faster than any link, so it stays grey and off the scale.
  * @param {Link[]} links
+ * @param {Group} group
  * @param {Set<Link>} slow
  */
-function matrix(links, slow) {
+function matrix(links, group, slow) {
   const ends = [...new Set(links.flatMap(([source, destination]) => [source, destination]))]
     .sort((a, b) => Number(a < 0) - Number(b < 0) || Math.abs(a) - Math.abs(b));
   const placeOf = new Map(ends.map((end, i) => [end, i]));
@@ -56,14 +61,14 @@ function matrix(links, slow) {
   const types = [...new Set(between.map((link) => link[2]))].sort();
   const colourOfType = (/** @type {string} */ type) => TYPE_COLOURS[types.indexOf(type) % TYPE_COLOURS.length];
   /** @type {[number, number]} */
-  const range = [0, Math.max(0, largest(between.map((link) => metric?.of(link) ?? 0)))];
+  const range = [0, Math.max(0, largest(between.map((link) => metric?.of(link, group) ?? 0)))];
   const shown = Math.min(ends.length, MOST_ENDS_AT_ONCE);
   const focus = placeOf.get([...slow][0]?.[0] ?? chosen.rank) ?? 0;
   const startValue = Math.max(0, Math.min(focus - shown / 2, ends.length - shown));
 
   /** @param {Link} link */
   function cellOf(link) {
-    const value = metric?.of(link) ?? 0;
+    const value = metric?.of(link, group) ?? 0;
     const isLocal = link[0] === link[1];
     const colour = isLocal ? COLOURS.line : !metric && colourOfType(link[2]);
     return {
@@ -88,7 +93,7 @@ function matrix(links, slow) {
       return {
         height: side + 110,
         grid: { left, top: 48, width: side, height: side, outerBoundsMode: "none" },
-        tooltip: { formatter: (/** @type {{dataIndex: number}} */ item) => describeLink(links[item.dataIndex]) },
+        tooltip: { formatter: (/** @type {{dataIndex: number}} */ item) => describeLink(links[item.dataIndex], group) },
         xAxis: { ...axis(tr("to rank", "目的 rank")), position: "top" },
         yAxis: { ...axis(tr("from rank", "源 rank")), inverse: true, nameGap: 50 },
         visualMap: { ...colourScale(range, metric?.format ?? String), left: "center", show: Boolean(metric) },
@@ -118,13 +123,10 @@ function linkTable(links, group, slow) {
         return [linkLabel(link), " ", slow.has(link) && badge("high", tr("slow", "慢"))];
       } },
       { name: tr("Type", "类型") },
-      numberColumn(METRICS.bandwidth.name, formatBandwidth),
-      numberColumn(tr("Of usual", "相对同类"), (share) => `${Math.round(100 * share)}%`),
-      numberColumn(METRICS.size.name, formatBytes),
-      durationColumn(METRICS.time.name),
+      ...Object.values(METRICS).map(({ name, format }) => numberColumn(name, format)),
     ],
     rows: ordered.map((link, i) =>
-      [`${link[0]} ${link[1]}`, link[2], bandwidthOf(link), shareOfUsual(link, group), link[3] * 1e6, link[4], i]),
+      [`${link[0]} ${link[1]}`, link[2], ...Object.values(METRICS).map(({ of }) => of(link, group)), i]),
   }, 12);
 }
 
@@ -135,7 +137,7 @@ function view(group, { links }) {
   }
   const slow = new Set(links.filter((link) => isSlow(link, group)));
   return el("div", { className: "beside" },
-    el("div", {}, matrix(links, slow)),
+    el("div", {}, matrix(links, group, slow)),
     el("div", {}, linkTable(links, group, slow),
       links.some(([source, destination]) => source < 0 || destination < 0) && el("p", { className: "muted" },
         tr("A \"local\" end is a rank without a dump, known only by its place in the group.",

@@ -9,8 +9,9 @@ import { spoken, tr } from "#web/language.js";
 /** @import { Words } from "#web/language.js" */
 
 /**
- * Later bars cover earlier ones.
- * @typedef {{row: number, start: number, length: number, colour: string, name: Words | string}} Bar
+ * Later bars cover earlier ones. None is drawn beyond its `until`.
+ * @typedef {{row: number, start: number, length: number, colour: string, name: Words | string,
+ *   until?: number}} Bar
  */
 /** @typedef {[fromRow: number, from: number, toRow: number, to: number]} Arrow */
 /** @typedef {{label: Words | string, isMarked?: boolean}} Row */
@@ -18,17 +19,19 @@ import { spoken, tr } from "#web/language.js";
 const ROW_PIXELS = 36;
 const MOST_PIXELS = 420;
 const BAR_SHARE = 0.62;
-const LABELLED_PIXELS = 44;
+const LABEL_PIXELS = 18;
+const NAMED_BAR_PIXELS = 44;
 
 /** @type {(bars: Bar[], rowCount: number, showsNames: boolean) => CustomSeriesRenderItem} */
 const barDrawer = (bars, rowCount, showsNames) => (params, api) => {
-  const { row, start, length, colour, name } = bars[params.dataIndex];
+  const { row, start, length, colour, name, until = Infinity } = bars[params.dataIndex];
   const area = /** @type {{type: string, x: number, width: number, height: number}} */ (params.coordSys);
   const [from, middle] = api.coord([start, row]);
   const x = Math.max(from, area.x);
-  const width = Math.max(0.6, Math.min(api.coord([start + length, row])[0], area.x + area.width) - x);
-  const height = Math.max(1, BAR_SHARE * (area.height / rowCount));
-  const isLabelled = showsNames && width > LABELLED_PIXELS;
+  const [to] = api.coord([Math.min(start + length, until), row]);
+  const width = Math.max(0.6, Math.min(to, area.x + area.width) - x);
+  const height = Math.max(colour === COLOURS.suspect ? 3 : 1, BAR_SHARE * (area.height / rowCount));
+  const isLabelled = showsNames && width > NAMED_BAR_PIXELS;
   return {
     type: "rect",
     shape: { x, y: middle - height / 2, width, height },
@@ -72,13 +75,17 @@ export function spanChart({ rows, bars, end, arrows = [], showsNames = false }) 
       [tr("Duration", "耗时"), formatDuration(length)]]);
   }
 
+  const stride = Math.ceil((LABEL_PIXELS * rows.length) / MOST_PIXELS);
+  const marked = Math.max(0, rows.findIndex((row) => row.isMarked));
+  const hasLabel = (/** @type {number} */ row) => (row - marked) % stride === 0;
+
   const series = { type: "custom", clip: true, progressive: 0, encode: { x: [0, 1], y: 2 } };
   return chart(Math.min(ROW_PIXELS * rows.length, MOST_PIXELS) + 62, () => ({
-    grid: { left: 132, right: 32, top: 6, bottom: 56, outerBoundsMode: "none" },
+    grid: { left: 156, right: 32, top: 6, bottom: 56, outerBoundsMode: "none" },
     tooltip: { formatter: describeBar },
     xAxis: { ...AXIS, min: 0, max: end,
       axisLabel: axisLabel({ formatter: formatTime, showMaxLabel: false }) },
-    yAxis: { ...AXIS, type: "category", inverse: true, axisLabel: axisLabel(),
+    yAxis: { ...AXIS, type: "category", inverse: true, axisLabel: axisLabel({ interval: hasLabel }),
       data: rows.map(({ label, isMarked }) => ({
         value: spoken(label),
         textStyle: isMarked ? { color: COLOURS.suspect, fontWeight: "bold" } : {},

@@ -1,0 +1,30 @@
+// node cluster_link.js FILE: the report, in Chinese, on two stages of eight ranks with a slow link
+// between ranks 1 and 2.
+
+import assert from "node:assert/strict";
+import { withPage } from "./browser.js";
+import { seriesOf } from "./charts.js";
+
+await withPage(process.argv[2], async (page) => {
+  const [matrix, overview] = [page.locator("#matrix"), page.locator("#overview")];
+  const slowRows = matrix.locator("tbody tr:has(.badge) td:first-child");
+
+  await matrix.locator("[name=group]").selectOption({ label: "TP：rank 8-11" });
+  assert.equal(await slowRows.count(), 0);
+  await page.getByRole("link", { name: "慢链路" }).click();
+  assert.deepEqual((await slowRows.allInnerTexts()).sort(), ["1 → 2 慢", "2 → 1 慢"]);
+  assert.equal((await seriesOf(matrix))[1].length, 2, "outlined cells");
+  await matrix.locator("[name=linkMetric]").selectOption("type");
+  assert.equal(await matrix.locator(".legend").innerText(), "HCCS");
+
+  assert.equal((await seriesOf(overview))[0].length, 16);
+  await overview.locator("[name=scope]").selectOption("stage 1");
+  assert.equal((await seriesOf(overview))[0].length, 8);
+
+  await page.locator("[name=outline]").selectOption("DP");
+  await page.locator("[name=arrangement]").selectOption("host");
+  await overview.locator("[name=times]").selectOption("2");
+  assert.equal(await page.locator("#layout [name=times]").inputValue(), "2");
+  assert.equal((await seriesOf(page.locator("#layout")))[0].length, 16);
+  assert.ok((await seriesOf(page.locator("#pipeline")))[0].length > 2);
+});
