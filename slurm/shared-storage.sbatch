@@ -5,7 +5,7 @@
 #
 #SBATCH --job-name=rankscope
 #SBATCH --output=rankscope-%j.log
-#SBATCH --ntasks=4
+#SBATCH --ntasks=2
 #SBATCH --time=30
 
 # Slurm runs a copy of this script. rankscope-step is on PATH, or beside the original.

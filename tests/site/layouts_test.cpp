@@ -97,6 +97,28 @@ TEST_F(Layouts, OneLinkMayLeadEachNodeToItsOwnDumps) {
   expectWholeResult({"a", "b", "b"}, dir / "shared");
 }
 
+TEST_F(Layouts, ASharedDumpMayKeepItsOutputFolderOnItsNode) {
+  copyTree(job, dir / "shared");
+  place("node-001", "b");
+  for (const fs::path& dump : dumpsOf("node-001")) {
+    const fs::path output = dump.filename() / "ASCEND_PROFILER_OUTPUT";
+    fs::remove_all(dir / "shared" / output);
+    fs::create_symlink("/proc/self/cwd/dumps" / output, dir / "shared" / output);
+  }
+  expectWholeResult({"a", "b"}, dir / "shared");
+}
+
+TEST_F(Layouts, AWholeCopyIsPreferredToAPartialOne) {
+  placeEachHostOnItsNode();
+  place("node-001", "a");
+  for (const fs::path& dump : dumpsOf("node-001")) {
+    ASSERT_TRUE(
+        fs::remove(dir / "a/dumps" / dump.filename() / "ASCEND_PROFILER_OUTPUT/analysis.db"));
+  }
+  const Finished run = runOn({"a", "b"}, {"inspect", "-d", "dumps"});
+  EXPECT_THAT(run.out, AllOf(HasSubstr("b/dumps/node-001"), Not(HasSubstr("a/dumps/node-001"))));
+}
+
 TEST_F(Layouts, ALinkThatLeadsNowhereOnAnyNodeIsReported) {
   fs::create_symlink("/proc/self/cwd/lost", job + "/rank12_ascend_pt");
   const Finished run = runOn({"a", "b"}, {"-d", job, "-o", "out"});

@@ -57,8 +57,8 @@ expect_verdict() {
 }
 
 test_shared_storage_with_srun() {
-  job=$(sbatch --parsable "$scripts/shared-storage.sbatch" -d "$shared" -o "$shared/out" \
-    --fail-on-verdict)
+  job=$(sbatch --parsable --nodes=2 "$scripts/shared-storage.sbatch" -d "$shared" \
+    -o "$shared/out" --fail-on-verdict)
   expect_verdict "rankscope-$job.log" "$shared/out"
   expect_equal "the exit code" "$(job_field "$job" ExitCode)" 4:0
 
