@@ -116,6 +116,7 @@ TEST_F(Layouts, AWholeCopyIsPreferredToAPartialOne) {
         fs::remove(dir / "a/dumps" / dump.filename() / "ASCEND_PROFILER_OUTPUT/analysis.db"));
   }
   const Finished run = runOn({"a", "b"}, {"inspect", "-d", "dumps"});
+  EXPECT_EQ(run.err, "");
   EXPECT_THAT(run.out, AllOf(HasSubstr("b/dumps/node-001"), Not(HasSubstr("a/dumps/node-001"))));
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "input/discovery/sizes.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::input {
@@ -55,14 +54,14 @@ std::vector<std::optional<std::size_t>> placeInCaptures(const Candidates& dumps,
   return places;
 }
 
-/// Of two copies of one capture, the original is the one with more files, or else the one whose
-/// path begins more like `usualPath`, or else is shorter.
+/// Of two copies of one capture, the original is the one whose path begins more like `usualPath`,
+/// or else is shorter.
 void sortNewestFirst(Candidates& dumps, Clock clock, const std::string& usualPath) {
   const auto age = [&](const ChosenDump& each) {
     const Dump& dump = each.dump;
     const auto likeness = std::ranges::mismatch(dump.path, usualPath).in1 - dump.path.begin();
-    return std::tuple(-(dump.capture.*clock), -dump.capture.namedAt, -std::ssize(filesOf(dump)),
-                      -likeness, dump.path.size(), std::string_view(dump.path));
+    return std::tuple(-(dump.capture.*clock), -dump.capture.namedAt, -likeness, dump.path.size(),
+                      std::string_view(dump.path));
   };
   std::ranges::stable_sort(dumps, {}, age);
 }

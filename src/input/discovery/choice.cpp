@@ -6,6 +6,7 @@
 
 #include "input/discovery.hpp"
 #include "input/discovery/captures.hpp"
+#include "input/discovery/folder.hpp"
 #include "input/discovery/sizes.hpp"
 
 namespace rankscope::input {
@@ -29,6 +30,26 @@ std::vector<ChosenDump> merged(std::span<const Listing> listings,
     }
   }
   return dumps;
+}
+
+/// Of the copies of one dump in different listings, keeps the first with the most files.
+std::vector<ChosenDump> withoutCopies(std::vector<ChosenDump> dumps) {
+  std::map<std::tuple<int, std::string, DeviceId, Ns, Ns>, std::size_t> places;
+  std::vector<ChosenDump> kept;
+  for (ChosenDump& each : dumps) {
+    const Dump& dump = each.dump;
+    const Capture& capture = dump.capture;
+    const std::tuple key(dump.rank, std::string(fileName(dump.path)), dump.onlyDevice,
+                         capture.namedAt, capture.endedAt);
+    const auto [place, isNew] = places.emplace(key, kept.size());
+    const bool isRecognisable = dump.rank >= 0 && (capture.namedAt != 0 || capture.endedAt != 0);
+    if (isNew || !isRecognisable || kept[place->second].seenBy.front() == each.seenBy.front()) {
+      kept.push_back(std::move(each));
+    } else if (filesOf(dump).size() > filesOf(kept[place->second].dump).size()) {
+      kept[place->second] = std::move(each);
+    }
+  }
+  return kept;
 }
 
 std::vector<Notice> mergedNotices(std::span<const Listing> listings) {
@@ -149,7 +170,7 @@ std::vector<std::vector<ChosenDump>> byRank(std::vector<ChosenDump> dumps) {
 
 Choice chooseDumps(std::span<const Listing> listings, const std::string& path) {
   std::vector<Notice> notices = mergedNotices(listings);
-  std::vector<ChosenDump> dumps = merged(listings, &Listing::dumps);
+  std::vector<ChosenDump> dumps = withoutCopies(merged(listings, &Listing::dumps));
   const std::vector<ChosenDump> unparsed = merged(listings, &Listing::unparsed);
   if (dumps.empty()) refuseEmpty(unparsed, notices, path);
 
