@@ -29,8 +29,17 @@ if(RANKSCOPE_WERROR)
   add_compile_options(-Werror)
 endif()
 if(RANKSCOPE_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  # Instrumented code draws false warnings, so they are no errors here.
+  set(SANITIZER_OPTIONS -O0 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -Wno-error
+                        -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  add_compile_options(${SANITIZER_OPTIONS})
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+# What the current folder compiles is only linked with the sanitizers. Its objects are then those
+# of the normal build, and come from ccache.
+function(rankscope_leave_uninstrumented)
+  get_directory_property(options COMPILE_OPTIONS)
+  list(REMOVE_ITEM options ${SANITIZER_OPTIONS})
+  set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
+endfunction()

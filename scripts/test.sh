@@ -12,9 +12,8 @@ if [[ ${1:-} == --sanitize ]]; then
   shift
   folder=build-sanitize
   options+=(-DRANKSCOPE_SANITIZE=ON)
-elif [[ -n ${CI:-} ]]; then
-  options+=(-DRANKSCOPE_WERROR=ON)
 fi
+[[ -z ${CI:-} ]] || options+=(-DRANKSCOPE_WERROR=ON)
 
 install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 # Elsewhere the browser tests run if these are there already, and are skipped if not.

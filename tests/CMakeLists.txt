@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 include(GoogleTest)
 
+rankscope_leave_uninstrumented()
 # Tests are quick to run and slow to optimise.
 add_compile_options(-O0)
 
