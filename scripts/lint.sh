@@ -12,16 +12,25 @@ else
   files=("$@")
 fi
 
+# matching PATTERN: those of the files that match, one a line.
+matching() {
+  printf '%s\n' "${files[@]}" | { grep -E "$1" || true; }
+}
+
 # each PATTERN COMMAND...: runs the command on the files that match.
 each() {
-  local pattern=$1
-  shift
-  printf '%s\n' "${files[@]}" | { grep -E "$pattern" || true; } | xargs -r -d '\n' "$@"
+  matching "$1" | xargs -r -d '\n' "${@:2}"
 }
 
 each '\.(cpp|hpp)$' clang-format --dry-run --Werror
 each '\.(sh|sbatch)$|^\.ci/run$|^slurm/' shellcheck --external-sources
-if grep -q '\.js$' < <(printf '%s\n' "${files[@]}"); then
+if [[ -n $(matching '\.(py|ipynb)$') ]]; then
+  install_ruff
+  each '\.(py|ipynb)$' ruff check --quiet
+  each '\.py$' ruff format --check --quiet
+  each '^(docs|scripts|src)/.*\.py$' mypy --no-error-summary
+fi
+if [[ -n $(matching '\.js$') ]]; then
   install_web_tools
   node_modules/.bin/tsc
   each '\.js$' node_modules/.bin/eslint

@@ -3,6 +3,9 @@
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# With paths relative to the checkout, its build folders share their objects.
+export CCACHE_BASEDIR=$ROOT
+
 BUILD_PACKAGES=(
   ccache
   cmake
@@ -58,6 +61,7 @@ LINT_PACKAGES=(
   clang-format
   clang-tidy
   git
+  mypy
   shellcheck
 )
 
@@ -98,6 +102,22 @@ install_web_tools() {
   command -v npm >/dev/null || install_packages nodejs npm
   [[ $ROOT/node_modules/.package-lock.json -nt $ROOT/package-lock.json ]] ||
     (cd "$ROOT" && npm ci --ignore-scripts --no-audit --no-fund >&2)
+}
+
+# Puts ruff on PATH. Debian 12 has no package of it.
+install_ruff() {
+  ! command -v ruff >/dev/null || return 0
+  local version=0.16.9
+  local folder=$ROOT/build/ruff-$version
+  if [[ ! -x $folder/bin/ruff ]]; then
+    if ! command -v micromamba >/dev/null; then
+      echo "error: the Python linter ruff is missing; put ruff $version or micromamba on PATH" >&2
+      return 1
+    fi
+    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge --no-deps \
+      "ruff=$version" >&2
+  fi
+  PATH=$folder/bin:$PATH
 }
 
 # build FOLDER TARGET [CMAKE_OPTION...]: FOLDER is below the checkout.

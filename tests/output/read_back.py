@@ -1,4 +1,4 @@
-"""Prints a workbook or an HDF5 file as its users' libraries see it, or runs a folder's notebooks."""
+"""Prints a workbook or HDF5 file as its users' libraries see it, or runs a folder's notebooks."""
 
 import os
 import sys
@@ -44,10 +44,15 @@ def run_notebooks(folder):
     for path in sorted(Path(folder).rglob("*.ipynb")):
         notebook = nbformat.read(path, as_version=4)
         nbformat.validate(notebook)
-        spans[path] = [nbformat.v4.new_code_cell(cell.source)
-                       for cell in notebook.cells if cell.cell_type == "code"]
-        enter = (f"%reset -f\nimport os, sys\nos.chdir({str(path.parent)!r})\n"
-                 "sys.dont_write_bytecode = True\nsys.modules.pop('cluster_display', None)")
+        spans[path] = [
+            nbformat.v4.new_code_cell(cell.source)
+            for cell in notebook.cells
+            if cell.cell_type == "code"
+        ]
+        enter = (
+            f"%reset -f\nimport os, sys\nos.chdir({str(path.parent)!r})\n"
+            "sys.dont_write_bytecode = True\nsys.modules.pop('cluster_display', None)"
+        )
         joined.cells += [nbformat.v4.new_code_cell(enter), *spans[path]]
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(IPYTHONDIR=home, JUPYTER_RUNTIME_DIR=home)
