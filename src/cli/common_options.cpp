@@ -13,6 +13,8 @@ std::vector<OptionSpec> withCommonOptions(const std::vector<OptionSpec>& own) {
       {"step_id", OptionType::Integer, "Only this step; -1 for all", "-1"},
       {"force", OptionType::Flag, "Lift the limits on file size"},
       {"agent", OptionType::Flag, "Print one line of JSON, and log to a file"},
+      {"timings", OptionType::Flag,
+       "Print each phase's time, the bytes sent and the root's serial share"},
   };
   options.insert(options.end(), own.begin(), own.end());
   return options;

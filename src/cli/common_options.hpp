@@ -5,7 +5,7 @@
 
 namespace rankscope::cli {
 
-/// `-d`, `-o`, `--rank_list`, `--step_id`, `--force` and `--agent`, followed by `own`.
+/// `-d`, `-o`, `--rank_list`, `--step_id`, `--force`, `--agent` and `--timings`, followed by `own`.
 std::vector<OptionSpec> withCommonOptions(const std::vector<OptionSpec>& own);
 
 Settings commonSettings(const Invocation& invocation);

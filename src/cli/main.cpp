@@ -4,7 +4,9 @@
 #include <csignal>
 
 #include "command_line.hpp"
+#include "engine/engine.hpp"
 #include "reporting.hpp"
+#include "timings.hpp"
 
 int main(int argc, char** argv) {
   using namespace rankscope;
@@ -26,7 +28,9 @@ int main(int argc, char** argv) {
     const std::optional<cli::CommandLine> line = cli::parseCommandLine(words);
     if (!line) return 0;
     if (line->options.text("language") == "cn") console.language = Language::Chinese;
-    return line->command->run({line->options, console.language, *session});
+    const int status = line->command->run({line->options, console.language, *session});
+    if (line->options.flag("timings")) cli::printTimings(session->engine().timings());
+    return status;
   } catch (const std::exception& failure) {
     // A worker that left quietly would keep the root waiting; this makes the launcher end the job.
     if (session && !session->isRoot()) std::terminate();

@@ -42,6 +42,7 @@ class Engine {
       : worker_(worker), scheduler_(processes, worker), remark_(processes.remark()) {}
 
   int processCount() const { return scheduler_.processCount(); }
+  const Timings& timings() const { return scheduler_.timings(); }
 
   /// Each folder that some process sees at the input path is walked once. Throws `Error` if there
   /// is nothing to analyse.

@@ -107,9 +107,10 @@ struct TaskResult {
   std::vector<Output> outputs;   ///< of Map, one per analysis; of Combine and Revisit, one
   std::vector<Address> mailed;   ///< one per letter
   Bytes answer;
+  std::uint64_t bytesSent = 0;  ///< its letters to other processes, and itself
 
   void serialize(auto& archive) {
-    archive(index, process, fatal, notices, rank, outputs, mailed, answer);
+    archive(index, process, fatal, notices, rank, outputs, mailed, answer, bytesSent);
   }
 };
 

@@ -35,6 +35,8 @@ void Scheduler::run(const Phase& phase, std::size_t count,
   phase_.serial = serial;
   for (Load& load : loads_) load.lettersDue = load.lettersSent;
 
+  PhaseTiming& timing = timings_.byWork[static_cast<std::size_t>(phase.work)];
+  const auto began = Timings::Clock::now();
   const std::size_t ahead = window();
   std::vector<Assignment> pending;
   std::map<std::size_t, TaskResult> arrived;
@@ -49,7 +51,10 @@ void Scheduler::run(const Phase& phase, std::size_t count,
       if (nextIsHere) {
         TaskResult result = std::move(arrived.extract(consumed++).mapped());
         if (const auto& fatal = result.fatal) throw Error(fatal->cause, fatal->remedy, fatal->file);
+        timing.bytesSent += result.bytesSent;
+        const auto taken = Timings::Clock::now();
         consume(std::move(result));
+        timing.rootSeconds += Timings::secondsSince(taken);
       }
       for (TaskResult& result : gather(!nextIsHere)) {
         const std::size_t index = result.index;
@@ -60,6 +65,8 @@ void Scheduler::run(const Phase& phase, std::size_t count,
     while (running_ > 0) gather(true);
     throw;
   }
+  timing.tasks += count;
+  timing.seconds += Timings::secondsSince(began);
 }
 
 std::size_t Scheduler::window() const {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/timings.hpp"
 #include "engine/worker.hpp"
 
 namespace rankscope::engine {
@@ -25,6 +26,7 @@ class Scheduler {
   ~Scheduler();
 
   int processCount() const { return static_cast<int>(loads_.size()); }
+  const Timings& timings() const { return timings_; }
   void setThreads(int process, int threads) { loads_[process].threads = threads; }
   const Candidates& only(int process) const { return loads_[process].alone; }
 
@@ -60,6 +62,7 @@ class Scheduler {
   std::vector<Load> loads_;
   Phase phase_;
   int running_ = 0;
+  Timings timings_;
 };
 
 }  // namespace rankscope::engine

@@ -94,7 +94,9 @@ void Worker::forward(FinishedTask finished, std::vector<TaskResult>& results) {
     byOwner[ownerOf(letter.to.key, processes_.count())].push_back(std::move(letter));
   }
   for (const auto& [owner, letters] : byOwner) {
-    processes_.send(owner, frameOf(Frame::Letters, letters));
+    Bytes frame = frameOf(Frame::Letters, letters);
+    finished.result.bytesSent += frame.size();
+    processes_.send(owner, std::move(frame));
   }
   if (processes_.self() == kRoot) {
     results.push_back(std::move(finished.result));
@@ -116,7 +118,8 @@ void Worker::receive(const Bytes& frame, std::vector<TaskResult>& results) {
       }
       return launchWaitingTasks();
     case Frame::Result:
-      return results.push_back(unpack<TaskResult>(frame));
+      results.emplace_back(unpack<TaskResult>(frame)).bytesSent += frame.size();
+      return;
     case Frame::Stop:
       stopped_ = true;
       return;
