@@ -143,9 +143,16 @@ void revisit(Job& job, const Phase& phase, const Task& task, FinishedTask& finis
   if (job.settings.step && !phase.parts.has(Part::WholeCapture)) {
     input::keepStep(rank, *job.settings.step);
   }
+  const Analysis& analysis = *job.entries[phase.analysis].analysis;
+  const auto* direct = dynamic_cast<const DumpAnalysis*>(&analysis);
+  if (direct != nullptr && direct->revisitsOnlyToIllustrate()) {
+    for (Notice& notice : finished.result.notices) {
+      if (notice.severity == Severity::Unreadable) notice.severity = Severity::Warning;
+    }
+  }
   TaskEmitter out(job, phase, task, phase.analysis, finished);
   try {
-    job.entries[phase.analysis].analysis->revisit(rank, phase.request, out);
+    analysis.revisit(rank, phase.request, out);
   } catch (const std::exception& failure) {
     out.fail(failure);
   }

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <set>
 
 #include "page_data.hpp"
@@ -66,6 +67,18 @@ TEST_F(SimulatedJob, ItsReportLeadsToTheSlowLink) {
   simulate({"--fault", "link=1-2,cause=bandwidth,factor=8", "--summaries_only"});
   ASSERT_EQ(rankscope(on("cluster", "out") + Arguments{"-l", "cn"}).status, 0);
   EXPECT_TRUE(passesInBrowser("cluster_link.js", {result("out", "report.html")}));
+}
+
+TEST_F(SimulatedJob, ADamagedTraceThatOnlyTheReportReadsIsAWarning) {
+  simulate({"--format=text", "--healthy", "--pp=1"});
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(dumps_)) {
+    if (entry.path().filename() == "trace_view.json") std::filesystem::resize_file(entry, 999);
+  }
+  const Finished run = rankscope(on("cluster", "out"));
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.err, HasSubstr("trace_view.json"));
+  EXPECT_FALSE(
+      pageData(readFile(result("out", "report.html")))["comparisons"].at(0)["kernels"].empty());
 }
 
 /// What the events of a trace say about one rank.

@@ -67,6 +67,8 @@ class ClusterReport final : public engine::DumpAnalysis {
     out.toRoot(detailOf(rank, unpack<DetailRequest>(request)));
   }
 
+  bool revisitsOnlyToIllustrate() const override { return true; }
+
   void reduce(Cluster& cluster) override {
     Sources sources{cluster, topologyOf(cluster), diagnosis::diagnosisOf(cluster)};
     for (const Message& message : cluster.summaries()) {
