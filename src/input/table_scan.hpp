@@ -29,6 +29,13 @@ class ScannedRow {
 
   sqlite::Value operator[](std::size_t column) const { return sqlite::Value(values_[column]); }
 
+  /// Empty unless the value is stored as text. Unlike `Value::text`, it makes no copy.
+  std::string_view storedText(std::size_t column) const {
+    if (sqlite3_value_type(values_[column]) != SQLITE_TEXT) return {};
+    const auto* bytes = static_cast<const char*>(sqlite3_value_blob(values_[column]));
+    return {bytes, static_cast<std::size_t>(sqlite3_value_bytes(values_[column]))};
+  }
+
   /// These two are absent for NULL and for text that is no number, such as `N/A`.
   std::optional<std::int64_t> integer(std::size_t column) const {
     if (!isNumber(column)) return std::nullopt;

@@ -1,6 +1,7 @@
 #include "input/events/arrange.hpp"
 
 #include <algorithm>
+#include <boost/sort/spinsort/spinsort.hpp>
 #include <optional>
 #include <type_traits>
 
@@ -77,6 +78,11 @@ constexpr auto kStartsBefore = [](const auto& a, const auto& b) {
   return a.span.start != b.span.start ? a.span.start < b.span.start : a.span.end > b.span.end;
 };
 
+struct Key {
+  Interval span;
+  Row row;
+};
+
 /// Ties stay in the order of the file.
 template <typename Event>
 Order soundByStart(const std::vector<Event>& events) {
@@ -85,16 +91,13 @@ Order soundByStart(const std::vector<Event>& events) {
   };
   if (std::ranges::all_of(events, isInPlace)) return std::nullopt;
 
-  struct Key {
-    Interval span;
-    Row row;
-  };
   std::vector<Key> keys;
   keys.reserve(events.size());
   for (Row row = 0; row < nextRow(events); ++row) {
     if (isSound(events[row].span)) keys.push_back({events[row].span, row});
   }
-  std::stable_sort(keys.begin(), keys.end(), kStartsBefore);
+  // Files are nearly in order, which this sort finds out.
+  boost::sort::spinsort(keys.begin(), keys.end(), kStartsBefore);
   std::vector<Row> rows(keys.size());
   std::ranges::transform(keys, rows.begin(), &Key::row);
   return rows;

@@ -1,7 +1,7 @@
 #include "input/events/profiler_db.hpp"
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include "input/events/arrange.hpp"
 #include "input/events/linking.hpp"
@@ -72,27 +72,43 @@ void readCannCalls(const ProfilerDb& source) {
   });
 }
 
-/// Looks up the launches of the device events one by one, if they are few and that is quick.
-bool lookUpLaunches(const ProfilerDb& source) {
-  constexpr std::size_t kRowsScannedPerLookup = 4;
-  std::vector<std::int64_t> ids;
-  forEachDeviceMember(source.profile, [&](const auto& events) {
-    for (const DeviceEvent& event : events) ids.push_back(event.connectionId);
-  });
+void addLaunch(const ProfilerDb& source, std::int64_t id, std::optional<std::int64_t> start) {
+  const Ns time = start.value_or(kNoTime);
+  source.profile.cannCalls.push_back({{.span = {time, time}}, CannLayer::Other, id});
+}
+
+/// Reads only when the device events were launched, which tells their steps: one by one if they
+/// are few. False if a connection may have several calls, of which the launch must be chosen.
+bool readLaunchTimes(const ProfilerDb& source) {
   int isKey = 0;
   sqlite3_table_column_metadata(source.database.handle(), "main", "CANN_API", "connectionId",
                                 nullptr, nullptr, nullptr, &isKey, nullptr);
-  if (isKey == 0 || ids.size() * kRowsScannedPerLookup > maxRows(source.database, "CANN_API")) {
-    return false;
+  if (isKey == 0) return false;
+
+  const std::size_t calls = maxRows(source.database, "CANN_API");
+  std::vector<std::int64_t> ids;
+  RowsById wanted(calls);
+  forEachDeviceMember(source.profile, [&](const auto& events) {
+    for (const DeviceEvent& event : events) {
+      if (std::exchange(wanted[event.connectionId], 0) == kNoRow) ids.push_back(event.connectionId);
+    }
+  });
+  source.profile.cannCalls.reserve(ids.size());
+
+  constexpr std::size_t kRowsScannedPerLookup = 8;
+  if (ids.size() * kRowsScannedPerLookup > calls) {
+    return scanTable(source.database, "CANN_API", {"!startNs", "connectionId"},
+                     [&](ScannedRow row) {
+                       const std::int64_t id = row[1].integer();
+                       if (wanted.find(id) != kNoRow) addLaunch(source, id, integerAt(row, 0));
+                     });
   }
   sqlite::Statement query =
-      source.database.prepare("SELECT startNs, endNs FROM CANN_API WHERE connectionId = ?");
+      source.database.prepare("SELECT startNs FROM CANN_API WHERE connectionId = ?");
   for (const std::int64_t id : ids) {
     for (query.bind(0, id); query.next();) {
-      std::array values{sqlite3_column_value(query.handle(), 0),
-                        sqlite3_column_value(query.handle(), 1)};
-      source.profile.cannCalls.push_back(
-          {{.span = spanOf(ScannedRow(values.data()))}, CannLayer::Other, id});
+      sqlite3_value* start = sqlite3_column_value(query.handle(), 0);
+      addLaunch(source, id, integerAt(ScannedRow(&start), 0));
     }
   }
   return true;
@@ -123,7 +139,7 @@ void readNamedEvents(const Request& request, const sqlite::Database& database,
   if (request.wants(Part::Marks)) readMarks(source);
   readDeviceTables(source);
   if (request.wants(Part::CannCalls) ||
-      (request.wantsLaunches() && !profile.stepWindows.empty() && !lookUpLaunches(source))) {
+      (request.wantsLaunches() && !profile.stepWindows.empty() && !readLaunchTimes(source))) {
     readCannCalls(source);
   }
   if (request.wants(Part::FrameworkCalls)) readFrameworkTables(source);

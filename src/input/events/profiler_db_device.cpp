@@ -62,13 +62,15 @@ void readCounters(const ProfilerDb& source, const DescribedTasks<Kernel>& kernel
             });
 }
 
-/// Which table describes each task.
+/// Which table describes each task, for the tables that are not read whole anyway.
 class TaskRoles {
  public:
   explicit TaskRoles(const ProfilerDb& source) : rows_(rowsIfWanted(source, Part::Tasks, "TASK")) {
     if (!source.request.wants(Part::Tasks)) return;
     for (const auto& [table, role] : {std::pair(kKernelTable, TaskRole::Kernel),
                                       std::pair(kCommTaskTable, TaskRole::Communication)}) {
+      if (source.request.wants(role == TaskRole::Kernel ? Part::Kernels : Part::CommTasks))
+        continue;
       const Row shared = add({.role = role});
       scanTable(source.database, table, {"!globalTaskId"},
                 [&](ScannedRow row) { rows_[row[0].integer()] = shared; });
@@ -193,6 +195,9 @@ void readTasks(const ProfilerDb& source, DescribedTasks<Kernel>& kernels,
     if (wantsTasks && isOwnDevice) {
       Task& task = source.profile.tasks.emplace_back(roles.describe(id));
       fill(task);
+      if (task.role != TaskRole::CommunicationSchedule && (commTask || kernel)) {
+        task.role = commTask ? TaskRole::Communication : TaskRole::Kernel;
+      }
       task.type = source.strings(row[Type]);
     }
   });

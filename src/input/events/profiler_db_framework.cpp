@@ -4,6 +4,7 @@
 
 #include "input/events/linking.hpp"
 #include "input/events/profiler_db.hpp"
+#include "rankscope/strings.hpp"
 
 namespace rankscope::input::events {
 namespace {
@@ -108,6 +109,12 @@ RowsById resolveConnections(std::vector<Connected> all, std::vector<FrameworkCal
   return issuers;
 }
 
+/// This table holds its times as text, which SQLite converts slowly.
+Ns timeAt(ScannedRow row, std::size_t column) {
+  if (const std::optional<Ns> time = parseInteger(row.storedText(column))) return *time;
+  return integerAt(row, column).value_or(kNoTime);
+}
+
 /// Returns an entry for each op and each of its connections. Those of the task queue are a third
 /// series of ids, and left out.
 std::vector<Connected> readCalls(const ProfilerDb& source) {
@@ -124,7 +131,7 @@ std::vector<Connected> readCalls(const ProfilerDb& source) {
   RowsById keys(calls.capacity());
   scanTable(source.database, "PYTORCH_API", columns, [&](ScannedRow row) {
     FrameworkCall& call = calls.emplace_back();
-    call.span = spanOf(row);
+    call.span = {timeAt(row, Start), timeAt(row, End)};
     call.thread = integerAt(row, Thread).value_or(kUnknown);
     call.name = source.strings(row[Name]);
     call.kind = kindOfApiType(row[Type].integer());
