@@ -33,12 +33,16 @@ add_subdirectory(fuzz)
 # Read at run time, so that the compiled tests do not depend on where the checkout is.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/source_dir.txt ${PROJECT_SOURCE_DIR})
 
-# The example plug-in sees only the headers that any other would.
-add_library(example_plugin MODULE ${PROJECT_SOURCE_DIR}/docs/examples/long_kernels.cpp)
-target_include_directories(example_plugin PRIVATE ${PROJECT_BINARY_DIR}/include)
-target_link_libraries(example_plugin PRIVATE fmt::fmt)
-add_dependencies(example_plugin rankscope_engine)
-add_dependencies(output_tests example_plugin)
+# These plug-ins see only the headers that any other would.
+function(add_test_plugin name source user)
+  add_library(${name} MODULE ${source})
+  target_include_directories(${name} PRIVATE ${PROJECT_BINARY_DIR}/include)
+  target_link_libraries(${name} PRIVATE fmt::fmt)
+  add_dependencies(${name} rankscope_engine)
+  add_dependencies(${user} ${name})
+endfunction()
+add_test_plugin(example_plugin ${PROJECT_SOURCE_DIR}/docs/examples/long_kernels.cpp output_tests)
+add_test_plugin(relay_plugin engine/plugin/relay.cpp engine_tests)
 
 # Shell scripts, which run the program as it is shipped: without the sanitizers.
 if(NOT RANKSCOPE_SANITIZE)

@@ -29,6 +29,7 @@ JobResult JobRun::run() {
 
   mapRanks();
   checkRanks(result_.ranks, request_.settings, notices_);
+  warnOfAbsentRanks(result_.ranks, jobSize_, request_.settings, notices_);
   for (current_ = 0; current_ < slots_.size(); ++current_) reduce(slots_[current_]);
   if (request_.sink == nullptr) return std::move(result_);
 
@@ -65,6 +66,7 @@ void JobRun::mapRanks() {
           }
           if (output.lacking.empty() && !output.failed) ++slot.ranksMapped;
         }
+        jobSize_ = std::max(jobSize_, task.jobSize);
         if (task.rank) result_.ranks.push_back(std::move(*task.rank));
         if (request_.onProgress) request_.onProgress(task.index + 1, catalog_.size());
       });
@@ -75,7 +77,7 @@ void JobRun::reduce(Slot& slot) {
   try {
     checkCoverage(slot);
     const std::shared_ptr<Analysis> analysis = engine_.worker_.runner().analysis(id_, current_);
-    analysis->reduce(*this);
+    blaming(slot.info->name, [&] { analysis->reduce(*this); });
     slot.finding->analysis = analysis;
   } catch (const CannotRun& obstacle) {
     slot.finding->obstacle = toNotice(obstacle, Severity::Warning);

@@ -59,6 +59,7 @@ class JobRun final : public Cluster {
   std::vector<Notice>& notices_;
   std::vector<Slot> slots_;
   std::set<std::string> keptTables_;
+  std::int64_t jobSize_ = 0;
   std::size_t current_ = 0;  ///< the analysis whose `reduce` is running
   bool currentHasSpoken_ = false;
   JobResult result_;

@@ -104,13 +104,14 @@ struct TaskResult {
   std::optional<Notice> fatal;  ///< ends the run
   std::vector<Notice> notices;
   std::optional<RankInfo> rank;  ///< of Map, unless nothing could be read
+  std::int64_t jobSize = 0;      ///< of Map: the ranks that the job has, as far as this one knows
   std::vector<Output> outputs;   ///< of Map, one per analysis; of Combine and Revisit, one
   std::vector<Address> mailed;   ///< one per letter
   Bytes answer;
   std::uint64_t bytesSent = 0;  ///< its letters to other processes, and itself
 
   void serialize(auto& archive) {
-    archive(index, process, fatal, notices, rank, outputs, mailed, answer, bytesSent);
+    archive(index, process, fatal, notices, rank, jobSize, outputs, mailed, answer, bytesSent);
   }
 };
 

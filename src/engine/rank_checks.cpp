@@ -1,6 +1,7 @@
 #include "engine/rank_checks.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <set>
 
@@ -48,6 +49,13 @@ void checkStep(std::span<const RankInfo> ranks, StepId step) {
           : tr("give --step_id one of {}", "请从 {} 中选择 --step_id", stepList(steps)));
 }
 
+bool isWithin(const std::string& path, const std::string& folder) {
+  std::error_code ignored;
+  const std::filesystem::path inner = std::filesystem::weakly_canonical(path, ignored);
+  const std::filesystem::path outer = std::filesystem::weakly_canonical(folder, ignored);
+  return std::ranges::mismatch(outer, inner).in1 == outer.end();
+}
+
 }  // namespace
 
 void checkRanks(std::span<const RankInfo> ranks, const Settings& settings,
@@ -72,6 +80,36 @@ void checkRanks(std::span<const RankInfo> ranks, const Settings& settings,
   warnOfMinority(ranks, format, remedy, notices);
   warnOfMinority(ranks, level, remedy, notices);
   warnOfMinority(ranks, steps, remedy, notices);
+}
+
+std::int64_t jobSizeKnownTo(const RankProfile& rank) {
+  int last = rank.info.rank;
+  if (rank.metadata.parallel) last = std::max(last, rank.metadata.parallel->world - 1);
+  for (const GroupInfo& group : rank.metadata.groups) {
+    for (const int member : group.ranks) last = std::max(last, member);
+  }
+  return std::int64_t{last} + 1;
+}
+
+void warnOfAbsentRanks(std::span<const RankInfo> ranks, std::int64_t jobSize,
+                       const Settings& settings, std::vector<Notice>& notices) {
+  // Bounds the work that a nonsensical rank id or size can cause.
+  constexpr std::int64_t kLargestJob = 100'000;
+  if (!settings.ranks.empty() || isWithin(settings.input, ranks.front().path)) return;
+  std::set<int> accountedFor;
+  for (const RankInfo& rank : ranks) accountedFor.insert(rank.rank);
+  for (const Notice& notice : notices) {
+    if (notice.rank) accountedFor.insert(*notice.rank);
+  }
+  for (int rank = 0; rank < std::min(jobSize, kLargestJob); ++rank) {
+    if (accountedFor.contains(rank)) continue;
+    notices.push_back({.rank = rank,
+                       .file = settings.input,
+                       .cause = tr("the dump is missing, so only the other ranks are analysed",
+                                   "缺少数据，仅分析其余 rank"),
+                       .remedy = tr("copy it there, or profile every rank",
+                                    "请将其数据复制到该目录，或采集所有 rank")});
+  }
 }
 
 }  // namespace rankscope::engine

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "engine/dump_analysis.hpp"
+#include "engine/rank_checks.hpp"
 #include "engine/views.hpp"
 #include "input/probe.hpp"
 #include "input/reader.hpp"
@@ -111,6 +112,7 @@ void map(Job& job, const Phase& phase, const Task& task, FinishedTask& finished)
   RankProfile& rank = *held;
   if (isUnreadable(rank, finished.result)) return;
   finished.result.rank = rank.info;
+  finished.result.jobSize = jobSizeKnownTo(rank);
   finished.result.outputs.resize(job.entries.size());
 
   const auto mapThose = [&](bool wholeCapture) {
@@ -164,12 +166,25 @@ void combine(Job& job, const Phase& phase, const Task& task, const Mailbox& mail
   const std::vector<Message> messages =
       mailbox.read({phase.job, phase.analysis, phase.round, task.key});
   TaskEmitter out(job, phase, task, phase.analysis, finished);
-  job.entries[phase.analysis].analysis->combine({task.key, phase.round, messages, phase.request},
-                                                out);
+  const Job::Entry& entry = job.entries[phase.analysis];
+  blaming(entry.info->name, [&] {
+    entry.analysis->combine({task.key, phase.round, messages, phase.request}, out);
+  });
   finished.result.outputs.push_back(std::move(out.output));
 }
 
 }  // namespace
+
+void blaming(const std::string& analysis, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& failure) {
+    const Notice notice = toNotice(failure, Severity::Unreadable);
+    throw Error(tr("{} failed: {}", "{} 失败：{}", analysis, notice.cause), notice.remedy);
+  }
+}
 
 TaskRunner::TaskRunner(int process, int threads, Mailbox& mailbox)
     : process_(process), threads_(threads), mailbox_(mailbox), source_(readDump) {}

@@ -22,6 +22,9 @@ struct FinishedTask {
 using RankSource = std::function<std::shared_ptr<RankProfile>(
     const input::Dump&, const input::ReadOptions&, std::vector<Notice>&)>;
 
+/// Runs `work`. An exception that is not worded for the user becomes an `Error` naming `analysis`.
+void blaming(const std::string& analysis, const std::function<void()>& work);
+
 class TaskRunner {
  public:
   TaskRunner(int process, int threads, Mailbox& mailbox);

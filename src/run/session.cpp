@@ -115,6 +115,9 @@ Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
   output::Published published = results.publish(owned, job.workerFiles);
 
   outcome.ranks = std::move(job.ranks);
+  for (RankInfo& rank : outcome.ranks) {
+    std::erase_if(rank.steps, [&](StepId step) { return step != settings.step.value_or(step); });
+  }
   outcome.summary = std::move(job.summary);
   outcome.agentMessage = std::move(job.agentMessage);
   outcome.folder = fs::absolute(results.folder()).lexically_normal();

@@ -44,7 +44,8 @@ Arguments mpirunCommand() {
   // Open MPI does not free its own memory, which the leak sanitizer would report.
   const auto words = split(
       "env ASAN_OPTIONS=detect_leaks=0 mpirun --allow-run-as-root --oversubscribe "
-      "--bind-to none --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo",
+      "--bind-to none --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo "
+      "--mca odls_base_sigkill_timeout 0",
       ' ');
   return {words.begin(), words.end()};
 }

@@ -1,0 +1,73 @@
+#include "engine/mailbox.hpp"
+
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <numeric>
+
+#include "testing/files.hpp"
+
+namespace rankscope::engine {
+namespace {
+
+using Contents = std::vector<Bytes>;
+
+const Address kHere{.job = 1, .key = "a"};
+
+Contents contentsAt(const Mailbox& mailbox, const Address& address) {
+  Contents contents;
+  for (const Message& message : mailbox.read(address)) contents.push_back(message.bytes);
+  return contents;
+}
+
+TEST(Mailbox, GivesLettersInTaskOrderWhateverTheirArrivalAndTheBudget) {
+  EXPECT_TRUE(rc::check([](const Contents& sent, const std::vector<std::size_t>& swaps) {
+    std::vector<std::size_t> arrival(sent.size());
+    std::iota(arrival.begin(), arrival.end(), 0);
+    for (std::size_t i = 0; i < std::min(swaps.size(), sent.size()); ++i) {
+      std::swap(arrival[i], arrival[swaps[i] % sent.size()]);
+    }
+    Mailbox mailbox(*rc::gen::inRange(0, 300));
+    for (const std::size_t task : arrival) {
+      mailbox.deliver({kHere, 0, task, {.bytes = sent[task]}});
+      mailbox.deliver({{.job = 1, .key = "b"}, 0, task, {.bytes = "another's"}});
+    }
+    RC_ASSERT(contentsAt(mailbox, kHere) == sent);
+  }));
+}
+
+TEST(Mailbox, PutsAnEarlierPhaseFirstAndKeepsOneTasksLettersInOrder) {
+  Mailbox mailbox;
+  mailbox.deliver({kHere, 2, 0, {.bytes = "c"}});
+  mailbox.deliver({kHere, 1, 7, {.bytes = "a"}});
+  mailbox.deliver({kHere, 1, 7, {.bytes = "b"}});
+  EXPECT_EQ(contentsAt(mailbox, kHere), (Contents{"a", "b", "c"}));
+}
+
+TEST(Mailbox, KeepsTheSpilledLettersOfOtherJobs) {
+  const Address other{.job = 2, .key = "a"};
+  Mailbox mailbox(0);
+  mailbox.deliver({other, 0, 0, {.bytes = "dropped"}});
+  mailbox.deliver({kHere, 0, 0, {.bytes = "kept"}});
+  mailbox.dropJob(2);
+  EXPECT_EQ(contentsAt(mailbox, kHere), Contents{"kept"});
+  EXPECT_EQ(contentsAt(mailbox, other), Contents{});
+}
+
+TEST(Mailbox, NamesTheTemporaryFolderIfItCannotSpill) {
+  const testing::TempDir temp;
+  const std::string usual = std::filesystem::temp_directory_path();
+  Mailbox mailbox(4);
+  setenv("TMPDIR", (temp / "absent").c_str(), 1);
+  mailbox.deliver({kHere, 0, 0, {.bytes = "fits"}});
+  EXPECT_EQ(contentsAt(mailbox, kHere), Contents{"fits"});
+  mailbox.deliver({kHere, 0, 1, {.bytes = "spills"}});
+  EXPECT_THAT([&] { mailbox.read(kHere); },
+              ::testing::ThrowsMessage<Error>(::testing::ContainsRegex("absent: .*set TMPDIR")));
+  setenv("TMPDIR", usual.c_str(), 1);
+}
+
+}  // namespace
+}  // namespace rankscope::engine
