@@ -1,1 +1,1 @@
-rankscope_layer(cluster USES model support)
+rankscope_layer(cluster USES model support PRIVATE nlohmann_json::nlohmann_json)

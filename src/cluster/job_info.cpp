@@ -1,7 +1,11 @@
 // The tables that describe the job: its hosts, devices and parallel sizes.
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "cluster/modes.hpp"
+#include "cluster/rank_order.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/topology.hpp"
 
@@ -31,8 +35,55 @@ const Schema kBaseInfo = declareTable({
                 {"value", ColumnType::Text, "", "Its JSON text"}},
 });
 
+/// As recorded, with what Insight cannot do without: an axis that is not named has size 1.
+std::string completeArguments(const ParallelSizes& sizes) {
+  const auto recorded = nlohmann::ordered_json::parse(sizes.json);
+  auto arguments = recorded;
+  const int context = std::max(sizes.context, 1);
+  arguments["context_parallel_size"] = context;
+  arguments["expert_model_parallel_size"] = std::max(sizes.expert, 1);
+  if (sizes.world == 0) {
+    arguments["world_size"] =
+        std::llround(1.0 * sizes.tensor * context * sizes.data * sizes.pipeline);
+  }
+  auto& sequence = arguments["sequence_parallel"];
+  sequence = sequence == true || sequence == 1 || sequence == "True" || sequence == "true";
+  return arguments == recorded ? sizes.json : arguments.dump();
+}
+
+/// Insight takes this table to mean the order tp-cp-dp-pp. Only without it does it infer the
+/// order and three of the sizes from the ranks' indexes. Empty if it is better off with the table.
+Text objectionToBaseInfo(const Topology& topology) {
+  const ParallelSizes& sizes = *topology.sizes;
+  if (std::min({sizes.tensor, sizes.pipeline, sizes.data}) == 0) {
+    return tr("distributed_args lacks the tensor, pipeline or data-parallel size",
+              "distributed_args 缺少 TP、PP 或 DP 的大小");
+  }
+  const bool isMisread = sizes.context <= 1 && !follows(topology, RankOrder::TpCpDpPp) &&
+                         follows(topology, RankOrder::TpCpPpDp);
+  return isMisread ? tr("the ranks are numbered tp-pp-dp", "rank 按 tp-pp-dp 顺序编号") : Text();
+}
+
+void emitBaseInfo(Cluster& cluster) {
+  const Topology& topology = topologyOf(cluster);
+  if (!topology.sizes) return;
+  if (const Text objection = objectionToBaseInfo(topology); !objection.empty()) {
+    return cluster.notify(
+        {.severity = Severity::Note,
+         .cause =
+             tr("{}, so ClusterBaseInfo is left out and MindStudio Insight goes by the indexes",
+                "{}，因此不输出 ClusterBaseInfo，MindStudio Insight 将按各 rank 的索引排布",
+                objection)});
+  }
+  Table base(kBaseInfo);
+  base.add("distributed_args", completeArguments(*topology.sizes));
+  cluster.emit(std::move(base));
+}
+
 class JobInfo final : public Analysis {
  public:
+  explicit JobInfo(const Settings& settings) : hasTables_(exportsTables(settings)) {}
+
   void reduce(Cluster& cluster) override {
     Table hosts(kHostInfo);
     Table devices(kRankDeviceMap);
@@ -48,14 +99,11 @@ class JobInfo final : public Analysis {
       cluster.emit(std::move(hosts));
       cluster.emit(std::move(devices));
     }
-
-    // Insight infers the sizes from the ranks' indexes only if this table is absent.
-    const std::optional<ParallelSizes>& sizes = topologyOf(cluster).sizes;
-    if (!sizes) return;
-    Table base(kBaseInfo);
-    base.add("distributed_args", sizes->json);
-    cluster.emit(std::move(base));
+    if (hasTables_) emitBaseInfo(cluster);
   }
+
+ private:
+  bool hasTables_;
 };
 
 const Registration<JobInfo> registration({

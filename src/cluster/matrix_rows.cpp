@@ -18,6 +18,23 @@ std::size_t GroupMatrix::makeGlobal(std::span<const int> globalRanks) {
                        [](const MatrixRow& row) { return row.source < 0 || row.destination < 0; });
 }
 
+void GroupMatrix::mergeRepeats() {
+  std::map<std::tuple<int, int, std::string_view>, MatrixRow*> firsts;
+  std::vector<MatrixRow> merged;
+  merged.reserve(rows.size());  // so that the keys stay valid
+  for (MatrixRow& row : rows) {
+    if (const auto first = firsts.find({row.source, row.destination, row.name});
+        first != firsts.end()) {
+      first->second->sizeMb += row.sizeMb;
+      first->second->timeMs += row.timeMs;
+    } else {
+      MatrixRow& kept = merged.emplace_back(std::move(row));
+      firsts[{kept.source, kept.destination, kept.name}] = &kept;
+    }
+  }
+  rows = std::move(merged);
+}
+
 void GroupMatrix::addTotals() {
   std::map<std::pair<int, int>, MatrixRow> totals;
   for (const MatrixRow& row : rows) {
@@ -58,6 +75,7 @@ GroupMatrix MatrixGatherer::gather(const Gathered& gathered, std::size_t& unmapp
     for (MatrixRow& row : message.as<GroupMatrix>().rows) matrix.rows.push_back(std::move(row));
   }
   unmapped = matrix.makeGlobal(topology_.group(matrix.group)->globalRanks);
+  matrix.mergeRepeats();
   matrix.addTotals();
   return matrix;
 }

@@ -33,6 +33,8 @@ struct GroupMatrix {
 
   /// Drops the rows with an end that `globalRanks` does not name, and returns their number.
   std::size_t makeGlobal(std::span<const int> globalRanks);
+  /// Sums the rows of one name and link, which arise where both ends of a link report it.
+  void mergeRepeats();
   /// Appends a total for each link.
   void addTotals();
 

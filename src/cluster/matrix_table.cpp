@@ -1,4 +1,6 @@
 // The communication matrix as a table.
+#include <algorithm>
+
 #include "cluster/group_major_document.hpp"
 #include "cluster/labels.hpp"
 #include "cluster/matrix_rows.hpp"
@@ -40,6 +42,16 @@ void tabulate(const GroupMatrix& matrix, Table& table) {
   }
 }
 
+/// Whether no other rank reports these links: the rank sends on each, by its own metadata, and
+/// none is a send that its receiver may list as well.
+bool belongsTo(int rank, const GroupMatrix& matrix, const GroupInfo& group) {
+  const auto own = std::ranges::find(group.ranks, rank);
+  return own != group.ranks.end() && std::ranges::all_of(matrix.rows, [&](const MatrixRow& row) {
+           return row.source == own - group.ranks.begin() &&
+                  !(row.additive && opKind(row.name) == OpKind::Send);
+         });
+}
+
 template <Form form>
 class MatrixTable final : public Analysis {
  public:
@@ -55,7 +67,7 @@ class MatrixTable final : public Analysis {
     std::size_t unmapped = 0;
     for (GroupMatrix& matrix : matricesOf(rank)) {
       const GroupInfo* group = rank.metadata.groupByHash(matrix.group);
-      if (group == nullptr || group->ranks.empty()) {
+      if (group == nullptr || !belongsTo(rank.info.rank, matrix, *group)) {
         out.toOwner(documentKey(matrix.group, matrix.step), matrix);
         continue;
       }

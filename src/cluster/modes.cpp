@@ -8,13 +8,15 @@ bool isMode(std::string_view name) {
   return name == "all" || name == "communication_time" || name == "communication_matrix";
 }
 
+bool exportsTables(const Settings& settings) {
+  return settings.exports.size() > (settings.exportsAs(Export::Text) ? 1U : 0U);
+}
+
 std::vector<std::string> analysesOf(std::string_view mode, const Settings& settings) {
-  const bool asText = settings.exportsAs(Export::Text);
-  const bool asTables = settings.exports.size() > (asText ? 1U : 0U);
   std::vector<std::string> names{kStepTrace, kJobInfo};
   const auto add = [&](const char* tables, const char* document) {
-    if (asTables) names.emplace_back(tables);
-    if (asText) names.emplace_back(document);
+    if (exportsTables(settings)) names.emplace_back(tables);
+    if (settings.exportsAs(Export::Text)) names.emplace_back(document);
   };
   add(kGroupTable, kGroupDocument);
   if (mode != "communication_matrix") add(kTimeTables, kTimeDocument);

@@ -19,6 +19,9 @@ inline constexpr const char* kMatrixDocument = "matrix_document";
 
 bool isMode(std::string_view name);
 
+/// Whether any format other than text is written.
+bool exportsTables(const Settings& settings);
+
 /// The text export holds the communication results as JSON documents, all others as tables.
 std::vector<std::string> analysesOf(std::string_view mode, const Settings& settings);
 

@@ -4,6 +4,7 @@
 
 #include "cluster/hosts.hpp"
 #include "cluster/rank_layout.hpp"
+#include "cluster/rank_order.hpp"
 #include "cluster/stages.hpp"
 #include "rankscope/registry.hpp"
 
@@ -41,17 +42,6 @@ std::vector<Group> mergeGroups(std::span<const RankLayout> layouts) {
     groups.push_back(std::move(group));
   }
   return groups;
-}
-
-/// Fills what the rank's groups did not tell by Megatron's order: tp, cp, dp, pp.
-void completeIndex(ParallelIndex& index, int rank, const ParallelSizes& sizes) {
-  const int context = std::max(sizes.context, 1);
-  const double product = 1.0 * sizes.tensor * context * sizes.data * sizes.pipeline;
-  if (product != sizes.world || rank < 0 || rank >= sizes.world) return;
-  if (!index.tensor) index.tensor = rank % sizes.tensor;
-  if (!index.context) index.context = rank / sizes.tensor % context;
-  if (!index.data) index.data = rank / (sizes.tensor * context) % sizes.data;
-  if (!index.pipeline) index.pipeline = rank / (sizes.tensor * context * sizes.data);
 }
 
 class TopologyAnalysis final : public Analysis {
@@ -92,10 +82,8 @@ Topology assembleTopology(std::span<const RankInfo> ranks, std::span<const RankL
   for (const RankLayout& layout : layouts) {
     if (!topology.sizes) topology.sizes = layout.sizes;
   }
-  for (const RankLayout& layout : layouts) {
-    Placement& placement = topology.placements[layout.rank] = {layout.index};
-    if (topology.sizes) completeIndex(placement.index, layout.rank, *topology.sizes);
-  }
+  for (const RankLayout& layout : layouts) topology.placements[layout.rank] = {layout.index};
+  completeIndexes(topology);
 
   topology.stages = findStages(topology);
   for (std::size_t stage = 0; stage < topology.stages.size(); ++stage) {
