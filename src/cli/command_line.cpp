@@ -97,7 +97,11 @@ std::optional<CommandLine> parseOptions(const Command& command, std::vector<std:
     fmt::print("{}", app.help());
     return std::nullopt;
   } catch (const CLI::ParseError& failure) {
-    throw UsageError(Text::verbatim(failure.what()),
+    // CLI11 lists the words that it does not know backwards, a mistyped option after its value.
+    const std::vector<std::string> unknown = app.remaining();
+    throw UsageError(unknown.empty()
+                         ? Text::verbatim(failure.what())
+                         : tr("there is no option '{}'", "没有名为 '{}' 的参数", unknown[0]),
                      tr("see `rankscope {} --help`", "请查看 `rankscope {} --help`", command.name));
   }
 

@@ -26,7 +26,10 @@ Options Options::completedBy(const std::vector<OptionSpec>& specs) const {
   Options result = *this;
   for (const OptionSpec& spec : specs) {
     if (!has(spec.name)) {
-      if (spec.required) throw UsageError(tr("--{} is required", "必须指定 --{}", spec.name));
+      if (spec.required) {
+        throw UsageError(tr("--{} is required", "必须指定 --{}", spec.name),
+                         tr("--help says what to give", "请用 --help 查看说明"));
+      }
       if (!spec.defaultValue.empty()) result.add(spec.name, spec.defaultValue);
       continue;
     }
