@@ -7,6 +7,7 @@
 #include "cluster/modes.hpp"
 #include "cluster/rank_order.hpp"
 #include "rankscope/registry.hpp"
+#include "rankscope/strings.hpp"
 #include "rankscope/topology.hpp"
 
 namespace rankscope::cluster {
@@ -47,7 +48,8 @@ std::string completeArguments(const ParallelSizes& sizes) {
         std::llround(1.0 * sizes.tensor * context * sizes.data * sizes.pipeline);
   }
   auto& sequence = arguments["sequence_parallel"];
-  sequence = sequence == true || sequence == 1 || sequence == "True" || sequence == "true";
+  const std::string spelled = sequence.dump();
+  sequence = spelled == "1" || containsIgnoringCase(spelled, "true");
   return arguments == recorded ? sizes.json : arguments.dump();
 }
 
