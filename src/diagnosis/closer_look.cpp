@@ -127,10 +127,10 @@ HostLook lookAtHost(const RankProfile& rank) {
 
 }  // namespace
 
-double ClockLook::megahertzDuring(Interval span) const {
+double ClockLook::megahertzDuring(Interval span, bool fromStart) const {
   auto sample = std::find_if(samples.begin(), samples.end(),
                              [](const FrequencySample& s) { return s.megahertz > kIdleMegahertz; });
-  if (sample == samples.end()) sample = samples.begin();
+  if (fromStart || sample == samples.end()) sample = samples.begin();
   double cycles = 0;
   for (Ns from = span.start; sample != samples.end() && from < span.end; ++sample) {
     const Ns until =

@@ -47,8 +47,9 @@ using HostLook = std::map<StepId, HostStep>;
 struct ClockLook {
   std::vector<FrequencySample> samples{};
 
-  /// The mean over `span`; 0 if unknown. The idle clock that a capture may begin with is left out.
-  double megahertzDuring(Interval span) const;
+  /// The mean over `span`; 0 if unknown. The idle clock that a capture may begin with is left out
+  /// unless `fromStart`: it may be in force on paper long after the device has woken.
+  double megahertzDuring(Interval span, bool fromStart = false) const;
   /// Whether it is always at its rated clock, or at the clock of a device with nothing to do.
   bool fallsOnlyToIdle() const;
   void serialize(auto& archive) { archive(Block(samples)); }

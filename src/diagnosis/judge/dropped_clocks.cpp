@@ -1,6 +1,7 @@
 #include "diagnosis/judge/dropped_clocks.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "rankscope/statistics.hpp"
@@ -16,22 +17,22 @@ constexpr double kClearDrop = 1.06;
 constexpr double kLeastShare = 0.015;
 
 /// 0 if unknown.
-double megahertzOf(int rank, StepId step, Inquiry& inquiry) {
+double megahertzOf(int rank, StepId step, Inquiry& inquiry, bool fromStart = false) {
   const RankMeasure* measure = inquiry.steps.at(step).of(rank);
-  return measure == nullptr ? 0 : inquiry.clocks.of(rank).megahertzDuring(measure->span);
+  return measure == nullptr ? 0 : inquiry.clocks.of(rank).megahertzDuring(measure->span, fromStart);
 }
 
-double meanMegahertz(int rank, const Mend& mend, Inquiry& inquiry) {
+double meanMegahertz(int rank, const Mend& mend, Inquiry& inquiry, bool fromStart = false) {
   std::set<StepId> steps;
   for (const Speedup& speedup : mend.speedups) steps.insert(speedup.step);
   double total = 0;
-  for (const StepId step : steps) total += megahertzOf(rank, step, inquiry);
+  for (const StepId step : steps) total += megahertzOf(rank, step, inquiry, fromStart);
   return total / static_cast<double>(steps.size());
 }
 
 void checkClock(Suspicion& suspicion, Inquiry& inquiry) {
   const Speedup& first = suspicion.mend.speedups.front();
-  const double own = meanMegahertz(first.rank, suspicion.mend, inquiry);
+  double own = meanMegahertz(first.rank, suspicion.mend, inquiry);
   if (own <= 0) {
     suspicion.caveat =
         inquiry.kernels.of(first.rank).empty()
@@ -54,7 +55,14 @@ void checkClock(Suspicion& suspicion, Inquiry& inquiry) {
   }
   const double computing = inquiry.steps.at(first.step).of(first.rank)->computing;
   const double slowdown = first.nanoseconds / (computing - first.nanoseconds);
-  if (usual < own * kDrop || usual / own - 1 < slowdown / 3) return;
+  // A clock that begins low was no idle clock if the kernels were slow to match.
+  const double fromStart = meanMegahertz(first.rank, suspicion.mend, inquiry, true);
+  constexpr double kFarSlower = 0.5;
+  if (slowdown > kFarSlower && std::abs(usual / fromStart - 1 - slowdown) < slowdown / 3)
+    own = fromStart;
+  const bool isClear =
+      usual >= own * kClearDrop && !inquiry.clocks.of(first.rank).fallsOnlyToIdle();
+  if (!isClear && (usual < own * kDrop || usual / own - 1 < slowdown / 3)) return;
   verdict.cause = Cause::Frequency;
   verdict.confidence = Confidence::High;
   verdict.evidence.insert(

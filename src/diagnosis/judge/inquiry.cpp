@@ -69,8 +69,11 @@ std::vector<Suspicion> mergeByHost(std::vector<Suspicion> ofRanks, const Inquiry
     const std::vector<int> mates = inquiry.hostMates(group.front().verdict.ranks.front());
     const auto eligible = std::count_if(
         mates.begin(), mates.end(), [&](int mate) { return canShow(mate, entry.first.second); });
+    // Where the cause is unknown, a far lesser stall may have another.
+    const bool isLopsided = entry.first.second == Cause::Unknown && group.size() > 1 &&
+                            group[1].excess() * 3 < group[0].excess();
     // A host can be slow only beside another.
-    if (group.size() < 2 || mates.size() == inquiry.peers.roles.size() ||
+    if (group.size() < 2 || isLopsided || mates.size() == inquiry.peers.roles.size() ||
         std::ssize(group) * 10 < eligible * 6) {
       std::move(group.begin(), group.end(), std::back_inserter(merged));
       continue;

@@ -182,9 +182,11 @@ std::vector<Text> describeExtraWork(const KernelComparison& comparison) {
                    [](const auto& a, const auto& b) { return a.first > b.first; });
   for (const auto& [lost, largest] :
        std::span(types).first(std::min(types.size(), kKernelsNamed))) {
-    lines.push_back(tr("{:.1f} ms more in {}, above all {}.",
-                       "{1} 多耗时 {0:.1f} ms，其中最多的是 {2}。", lost / 1e6, largest->name,
-                       labelOf(*largest)));
+    const Text amount =
+        tr("{:.1f} ms more in {}", "{1} 多耗时 {0:.1f} ms", lost / 1e6, largest->name);
+    lines.push_back(amount + (largest->detail.empty() ? tr(".", "。")
+                                                      : tr(", above all {}.", "，其中最多的是 {}。",
+                                                           labelOf(*largest))));
   }
   return lines;
 }

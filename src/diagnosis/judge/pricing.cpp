@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMostPriced = 24;
 /// Of the mean step, over all steps.
-constexpr double kLeastMeanShare = 0.007;
+constexpr double kLeastMeanShare = 0.01;
 /// Of a fault's worst step: a step that it costs less was not struck.
 constexpr double kLeastOfWorstStep = 0.1;
 

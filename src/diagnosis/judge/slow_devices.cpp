@@ -15,6 +15,8 @@ constexpr std::size_t kCandidatesJudged = 512;
 /// Other stages run the same kernels amid other traffic, so a little slower proves less.
 constexpr double kSlowAcrossStages = 1.06;
 constexpr double kSlowInFewKernels = 1.08;
+/// In every one of several steps, this is no chance, however uneven the work.
+constexpr double kFarSlower = 1.3;
 constexpr double kLeastComparedShare = 0.005;
 constexpr double kLeastShare = 0.01;
 constexpr double kLeastShareOfOneStep = 0.02;
@@ -92,13 +94,7 @@ class SlowDevices {
         })) {
       return;
     }
-    std::vector<int> fastest;
-    for (const std::vector<int>& cohort : cohorts) {
-      fastest.push_back(*std::min_element(cohort.begin(), cohort.end(), [&](int a, int b) {
-        return inquiry_.meanOf(a, &RankMeasure::computing) <
-               inquiry_.meanOf(b, &RankMeasure::computing);
-      }));
-    }
+    std::vector<int> fastest = fastestPipeline();
     inquiry_.kernels.fetch(fastest);
     std::erase_if(fastest, [&](int rank) { return inquiry_.kernels.of(rank).empty(); });
     std::vector<std::pair<double, int>> paces;
@@ -117,6 +113,27 @@ class SlowDevices {
         judgeByKernels(rank, *stagePeer_);
       }
     }
+  }
+
+  /// A rank of each stage: of one data-parallel replica if the stages are whole, so that they got
+  /// the same sequences; else each stage's fastest.
+  std::vector<int> fastestPipeline() const {
+    const auto& cohorts = inquiry_.peers.cohorts;
+    const bool areWhole = std::all_of(cohorts.begin(), cohorts.end(), [&](const auto& c) {
+      return c.size() == cohorts.front().size();
+    });
+    std::vector<int> ranks;
+    std::vector<double> loads;
+    for (const std::vector<int>& cohort : cohorts) {
+      if (!areWhole) loads.clear();
+      loads.resize(cohort.size());
+      for (std::size_t i = 0; i < cohort.size(); ++i)
+        loads[i] += inquiry_.meanOf(cohort[i], &RankMeasure::computing);
+      ranks.push_back(cohort[std::min_element(loads.begin(), loads.end()) - loads.begin()]);
+    }
+    const auto least = std::min_element(loads.begin(), loads.end()) - loads.begin();
+    for (std::size_t i = 0; areWhole && i < cohorts.size(); ++i) ranks[i] = cohorts[i][least];
+    return ranks;
   }
 
   bool dataIsEven() const {
@@ -255,7 +272,9 @@ class SlowDevices {
     const bool expertsBlurTimes = inquiry_.peers.hasExperts &&
                                   comparison->typicalSlowdown >= kSlowCompute &&
                                   (sameData || suspect.steps.size() == allSteps_.size());
-    if (!times_.standsOut(suspect) && !expertsBlurTimes) return Finding::Healthy;
+    const bool staysFarSlower = comparison->slowdown >= kFarSlower &&
+                                suspect.steps.size() == allSteps_.size() && allSteps_.size() > 2;
+    if (!times_.standsOut(suspect) && !expertsBlurTimes && !staysFarSlower) return Finding::Healthy;
     addKernelEvidence(accuse(suspect, peer), *comparison);
     return Finding::Slow;
   }

@@ -19,7 +19,7 @@ constexpr double kSlowLaunches = 1.6;
 constexpr double kShortLead = 200'000;
 /// Of the step. Every job has short stalls.
 constexpr double kLeastShareOfDispatch = 0.015;
-constexpr double kLeastShareOfStall = 0.022;
+constexpr double kLeastShareOfStall = 0.025;
 constexpr double kLeastShareWithoutEquals = 0.04;
 
 std::vector<StepId> stepsOf(const LongIdle& suspect) {
@@ -70,17 +70,18 @@ class StarvedDevices {
   }
 
  private:
-  /// Mending a host also ends the idle time of those of its ranks that were not accused.
+  /// Mending a host also ends the idle time of its ranks where that was too little to accuse.
   void mendOtherMates(Suspicion& host) {
     std::set<StepId> steps;
-    std::set<int> accused;
+    std::set<std::pair<int, StepId>> mended;
     for (const Speedup& speedup : host.mend.speedups) {
       steps.insert(speedup.step);
-      accused.insert(speedup.rank);
+      mended.emplace(speedup.rank, speedup.step);
     }
-    for (const int mate : inquiry_.hostMates(*accused.begin())) {
-      if (!accused.contains(mate))
-        addSpeedups(times_.measure(mate, std::vector(steps.begin(), steps.end())), host.mend);
+    for (const int mate : inquiry_.hostMates(mended.begin()->first)) {
+      std::vector<StepId> left(steps.begin(), steps.end());
+      std::erase_if(left, [&](StepId step) { return mended.contains({mate, step}); });
+      addSpeedups(times_.measure(mate, left), host.mend);
     }
   }
 
@@ -255,8 +256,10 @@ class StarvedDevices {
             kEnoughOps &&
         meanOver(suspect, &RankMeasure::stallShare) < 0.4 &&
         meanOver(suspect, &RankMeasure::evenness) > 0.4;
-    Suspicion& suspicion =
-        accuse(suspect, isSteady ? Cause::Dispatch : Cause::Unknown, peerOf(suspect.rank));
+    const bool launchesLag =
+        calls != nullptr && !isStalled(suspect) && calls->launchSlowdown > 1.03;
+    Suspicion& suspicion = accuse(
+        suspect, isSteady || launchesLag ? Cause::Dispatch : Cause::Unknown, peerOf(suspect.rank));
     suspicion.verdict.confidence =
         hasEquals && inquiry_.steps.size() > 1 ? Confidence::Medium : Confidence::Low;
     suspicion.leastShare =
