@@ -12,6 +12,12 @@ rankscope_use_all_layers(rankscope_testing)
 target_include_directories(rankscope_testing PUBLIC .)
 target_link_libraries(rankscope_testing PUBLIC GTest::gmock GTest::gtest_main ${RAPIDCHECK})
 
+# These spend their time in a browser, Python or a compiler, which the sanitizers do not see.
+set(filter *)
+if(RANKSCOPE_SANITIZE)
+  set(filter -Page.Switches*:ReportPage.*:*.RealPageOpens:Notebooks.Run*:*Script.*:Plugin.IsBuiltBy*)
+endif()
+
 # One program, <folder>_tests, for each folder that holds *_test.cpp files.
 file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 list(TRANSFORM cases REPLACE "/.*" "" OUTPUT_VARIABLE folders)
@@ -24,8 +30,9 @@ foreach(folder ${folders})
   if(TARGET rankscope)
     add_dependencies(${folder}_tests rankscope)
   endif()
-  gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST
-                       DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
+  gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. TEST_FILTER ${filter}
+                       DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120
+                       PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()
 
 add_subdirectory(fuzz)

@@ -31,7 +31,8 @@ run_main_job() {
 
   simulate_job "$prefix/bin/rankscope" job
   mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader \
-    --mca oob_tcp_if_include lo -n 2 "$prefix/bin/rankscope" -d job --export_type db,hdf5,xlsx
+    --mca oob_tcp_if_include lo --mca orte_tmpdir_base "$work" \
+    -n 2 "$prefix/bin/rankscope" -d job --export_type db,hdf5,xlsx
   expect_equal "the faulty host" "$(cat job/cluster_analysis_output/faulty_hosts.txt)" node-001
   compgen -G 'job/cluster_analysis_output/*.h5' >/dev/null || fail "no HDF5 file"
 }

@@ -47,7 +47,10 @@ Arguments mpirunCommand() {
       "--bind-to none --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo "
       "--mca odls_base_sigkill_timeout 0",
       ' ');
-  return {words.begin(), words.end()};
+  // Tests run side by side, and an mpirun that ends would remove the folder that others share.
+  static const TempDir sessions;
+  return Arguments(words.begin(), words.end()) +
+         Arguments{"--mca", "orte_tmpdir_base", sessions.path()};
 }
 
 Finished mpirun(int processes, const Arguments& arguments) {
