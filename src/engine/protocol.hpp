@@ -75,7 +75,7 @@ struct Address {
   int round = 0;
   std::string key;
 
-  auto operator<=>(const Address&) const = default;
+  auto operator<=>(const Address&) const = default;  // NOLINT(modernize-use-nullptr): misfires
   void serialize(auto& archive) { archive(job, analysis, round, key); }
 };
 
