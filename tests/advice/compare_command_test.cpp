@@ -66,6 +66,18 @@ TEST_F(Compare, GoesRankByRank) {
   EXPECT_EQ(result["comparisons"][0]["lost_us_per_step"], 0);
 }
 
+TEST_F(Compare, MeetsALevel0DumpAtTheKernelNames) {
+  for (const char* grouping : {"type", "name"}) {
+    const Json result =
+        message("pytorch-db-level2/rank0_ascend_pt",
+                {"-bp", realDump("pytorch-db-level0/rank0_ascend_pt"), "--group_by", grouping});
+    const Json row =
+        rowWith(result["Kernel compare of Target and Be"], "aclnnMm_MatMulCommon_MatMulV2");
+    EXPECT_EQ(row["Calls"], 5);
+    EXPECT_EQ(row["Benchmark  Calls"], 5);
+  }
+}
+
 TEST_F(Compare, MeetsAGpuTraceAtTheOperators) {
   const Json result = message("pytorch-db-level0/rank0_ascend_pt",
                               {"-bp", sharedPath("data/gpu/pytorch-alexnet.json.gz")});

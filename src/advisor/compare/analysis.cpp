@@ -62,6 +62,14 @@ std::vector<int> idsOf(std::span<const RankLoad> loads) {
   return ids;
 }
 
+/// Whether `side` has kernels, but only `other` has their types.
+bool lacksTypesOf(std::span<const RankLoad> side, std::span<const RankLoad> other) {
+  return std::ranges::any_of(side,
+                             [](const RankLoad& load) { return load.has(Subject::Kernels); }) &&
+         std::ranges::none_of(side, &RankLoad::hasKernelTypes) &&
+         std::ranges::any_of(other, &RankLoad::hasKernelTypes);
+}
+
 class Compare final : public Analysis {
  public:
   explicit Compare(const Settings& settings)
@@ -127,7 +135,7 @@ class Compare final : public Analysis {
   std::vector<Pairing> pairWithBenchmark(Cluster& cluster, std::span<const RankLoad> loads) {
     const Finding survey = surveyBenchmark(cluster);
     const std::vector<RankLoad>& others = resultOf<Survey>(survey).loads;
-    if (groupBy_.empty() && loads.front().isGpu != others.front().isGpu) groupBy_ = "op";
+    chooseCommonGrouping(cluster, loads, others);
     std::vector<Twins> twins = matchRanks(loads, others);
     checkMatch(cluster, loads, others, twins);
     if (isOneDump() && benchmark_->step == settings_.step) {
@@ -148,6 +156,23 @@ class Compare final : public Analysis {
       }
     }
     return pairings;
+  }
+
+  /// Under a key that only one side records, no row would meet its counterpart.
+  void chooseCommonGrouping(Cluster& cluster, std::span<const RankLoad> loads,
+                            std::span<const RankLoad> others) {
+    if (loads.front().isGpu != others.front().isGpu) {
+      if (groupBy_.empty()) groupBy_ = "op";
+    } else if (groupBy_ != "op" && subjects_.front() == Subject::Kernels &&
+               (lacksTypesOf(loads, others) || lacksTypesOf(others, loads))) {
+      groupBy_ = kBareName;
+      cluster.notify({.severity = Severity::Note,
+                      .cause = tr("only one side has kernel types and shapes, so kernels are "
+                                  "compared by name",
+                                  "只有一方记录了 kernel 类型和 shape，因此按名称比对"),
+                      .remedy = tr("profile both at Level1 or above",
+                                   "请对两边都使用 Level1 或更高级别采集")});
+    }
   }
 
   Finding surveyBenchmark(Cluster& cluster) const {

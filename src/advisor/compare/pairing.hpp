@@ -27,12 +27,13 @@ struct RankLoad {
   bool isGpu = false;
   Parts present{};
   std::vector<StepLoad> steps{};  ///< of its busiest device
+  bool hasKernelTypes = false;    ///< and shapes: not so at Level0
 
   static RankLoad of(const RankProfile& profile);
   bool has(Subject subject) const;
   /// All zero without steps.
   StepLoad mean() const;
-  void serialize(auto& archive) { archive(rank, isGpu, present, steps); }
+  void serialize(auto& archive) { archive(rank, isGpu, present, steps, hasKernelTypes); }
 };
 
 /// For each stage, its slowest and fastest rank in the step where they differ most, if by at least

@@ -43,6 +43,17 @@ KernelTotals kernelsByOperator(const RankProfile& rank, const Nesting& nesting,
   return totalKernels(rank, keyOf, steps);
 }
 
+KernelTotals kernelsBy(Grouping grouping, const RankProfile& rank, const Nesting& nesting,
+                       std::span<const StepId> steps) {
+  if (grouping == Grouping::Operator) return kernelsByOperator(rank, nesting, steps);
+  if (grouping == Grouping::BareName) {
+    return totalKernels(
+        rank, [](const Kernel& kernel) { return std::pair(kernel.name, Symbol()); }, steps);
+  }
+  return totalKernels(rank, grouping == Grouping::Type ? KernelKey::Type : KernelKey::NameAndShapes,
+                      steps);
+}
+
 std::vector<Ns> selfTimesOf(const RankProfile& rank, const Nesting& nesting) {
   const std::vector<Row> operators = enclosing(rank, nesting, isOperator, /*outermost=*/false);
   std::vector<Ns> self(rank.frameworkCalls.size());
@@ -85,6 +96,7 @@ void addCalls(const RankProfile& rank, const Nesting& nesting, std::optional<Ste
 
 Grouping groupingNamed(std::string_view name) {
   if (name == "op") return Grouping::Operator;
+  if (name == kBareName) return Grouping::BareName;
   return name == "name" ? Grouping::NameAndShapes : Grouping::Type;
 }
 
@@ -92,9 +104,7 @@ RankTotals totalsOf(const RankProfile& rank, Grouping grouping, std::optional<St
   std::vector<StepId> steps;
   if (step) steps.push_back(*step);
   const Nesting nesting = nestEvents(rank.frameworkCalls);
-  const KernelKey key = grouping == Grouping::Type ? KernelKey::Type : KernelKey::NameAndShapes;
-  RankTotals totals{grouping == Grouping::Operator ? kernelsByOperator(rank, nesting, steps)
-                                                   : totalKernels(rank, key, steps)};
+  RankTotals totals{kernelsBy(grouping, rank, nesting, steps)};
   addCalls(rank, nesting, step, totals);
   totals.hasStepMarks = !rank.info.steps.empty();
   return totals;

@@ -11,11 +11,15 @@ namespace rankscope::advisor {
 enum class Grouping : std::uint8_t {
   Type,
   NameAndShapes,
+  /// By name alone, which a Level0 dump and a fuller one have in common.
+  BareName,
   /// By the outermost framework operator that issued them, which an NPU and a GPU have in common.
   Operator,
 };
 
-/// From a value of `--group_by`.
+inline constexpr const char* kBareName = "bare_name";
+
+/// From a value of `--group_by`, or `kBareName`.
 Grouping groupingNamed(std::string_view name);
 
 struct RankTotals {
