@@ -21,6 +21,13 @@ TEST(AffinityApi, ShowsTheFirstStackOfEachMatchOfEveryPattern) {
                           RowIs("torch_npu.optim.NpuFusedAdamW", kNull, 1)));
 }
 
+TEST(AffinityApi, SaysWhenItsStacksAreCut) {
+  Rank rank = callsInTurn({"gelu", "relu", "gelu", "relu", "gelu"});
+  const Advice advice = findingOf(advise(rank, "report: {evidence_rows: 2}"), "affinity_api");
+  EXPECT_EQ(evidenceOf(advice).size(), 2);
+  EXPECT_THAT(advice.problem.en, HasSubstr("call stacks, 2 of 3."));
+}
+
 TEST(AffinityApi, IgnoresNestedOpsAndNeighboursOnOtherThreads) {
   Rank rank;
   rank.call(0, 9, "aten::linear").call(1, 2, "aten::gelu").call(10, 5, "aten::permute");
@@ -91,6 +98,16 @@ TEST(SynchronizeStream, FiresWithStacks) {
   EXPECT_THAT(evidenceOf(advice),
               ElementsAre(RowIs("aclrtSynchronizeStream", "train.py(9): log", 3)));
   EXPECT_EQ(advice.stakeUs, 3 * 40);
+}
+
+TEST(SynchronizeStream, SaysWhenItsStacksAreCut) {
+  Rank rank;
+  for (const int start : {0, 100}) {
+    rank.call(start, 90, "aten::item", fmt::format("train.py({})", start));
+    rank.cann(start, 10, "launch", CannLayer::Node).cann(start + 10, 60, "aclrtSynchronizeStream");
+  }
+  const Report report = advise(rank, "report: {evidence_rows: 1}");
+  EXPECT_THAT(findingOf(report, "synchronize_stream").problem.en, HasSubstr("stacks, 1 of 2."));
 }
 
 TEST(SynchronizeStream, PassesHalf) {

@@ -121,6 +121,7 @@ class AffinityApi final : public Check {
     Evidence evidence =
         sheetOf(kTitle, {{"Affinity API"}, {"Code stacks"}, integerColumn("Stack called counts")});
     std::vector<char> matched(rank->frameworkCalls.size());
+    std::size_t distinctStacks = 0;
     for (const auto& [api, matchers] : apis) {
       std::vector<Symbol> stacks;
       for (const std::span<const Row> match : matchesOf(*matchers, sequences)) {
@@ -131,7 +132,7 @@ class AffinityApi final : public Check {
       }
       if (stacks.empty()) continue;
       appendItem(hit.kind, api);
-      addStackCounts(evidence.rows, api, stacks, rank.evidenceRows());
+      distinctStacks += addStackCounts(evidence.rows, api, stacks, rank.evidenceRows());
     }
     if (hit.found.count == 0) return std::nullopt;
 
@@ -139,6 +140,7 @@ class AffinityApi final : public Check {
     hit.problem = tr("In {}, one fused API could replace what the script calls: {}.",
                      "有 {} 处调用可以替换为融合的亲和 API：{}。",
                      counted(hit.found.count, "place"), hit.kind);
+    hit.problem += stacksListed(evidence.rows, distinctStacks);
     hit.remedies = {
         tr("Call those APIs instead, and check that the results stay the same: the match "
            "goes by operator names alone.",

@@ -74,8 +74,9 @@ class SynchronizeStream final : public Check {
     if (!rank.present().has(Part::CallStacks)) hit.remedies.push_back(recordStacks());
     Evidence& evidence = hit.evidence.emplace_back(
         sheetOf(kTitle, {{"op name"}, {"Code stacks"}, integerColumn("Stack called counts")}));
-    addStackCounts(evidence.rows, "aclrtSynchronizeStream", stacksOf(rank, syncs),
-                   rank.evidenceRows());
+    const std::size_t distinctStacks = addStackCounts(evidence.rows, "aclrtSynchronizeStream",
+                                                      stacksOf(rank, syncs), rank.evidenceRows());
+    hit.problem += stacksListed(evidence.rows, distinctStacks);
     return hit;
   }
 

@@ -76,7 +76,8 @@ std::vector<Text> tameCollector() {
              "在同一迭代执行 gc.collect()。")};
 }
 
-void addStackCounts(Table& table, Cell first, std::span<const Symbol> stacks, std::size_t limit) {
+std::size_t addStackCounts(Table& table, Cell first, std::span<const Symbol> stacks,
+                           std::size_t limit) {
   std::unordered_map<Symbol, std::int64_t> counts;
   std::vector<Symbol> distinct;
   for (const Symbol stack : stacks) {
@@ -84,6 +85,13 @@ void addStackCounts(Table& table, Cell first, std::span<const Symbol> stacks, st
   }
   keepLargest(distinct, limit, [&](Symbol stack) { return counts[stack]; });
   for (const Symbol stack : distinct) table.add(first, stack, counts[stack]);
+  return counts.size();
+}
+
+Text stacksListed(const Table& table, std::size_t distinct) {
+  if (table.rowCount() >= distinct) return {};
+  return tr(" The evidence lists the most frequent call stacks, {} of {}.",
+            "明细只列出 {1} 个调用栈中最常见的 {0} 个。", table.rowCount(), distinct);
 }
 
 Text recordStacks() {
