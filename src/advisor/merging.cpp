@@ -52,7 +52,7 @@ Cohort cohortOf(std::span<const StageHits> stages, bool othersDiffer, std::size_
   }
   Text distinction;
   if (2 * members.size() <= peers) {
-    distinction = tr("Found in this form on only {0} of the {1} {2} checked.",
+    distinction = tr("Only {0} of the {1} {2} that were checked had it in this form.",
                      "已检查的 {1} 个{2}中，只有 {0} 个出现这种情况。", members.size(), peers,
                      peersOf(*members.front()));
   } else if (othersDiffer) {

@@ -52,6 +52,9 @@ class ReportBuilder final : private JobView {
     }
     completeFindings(drafts, fetch);
     std::ranges::stable_sort(report_.findings, std::greater(), &Advice::stakeUs);
+    // Where the time goes comes before how ranks and links differ in it.
+    std::stable_partition(report_.overviews.begin(), report_.overviews.end(),
+                          [](const Overview& each) { return each.check == "time_breakdown"; });
     return std::move(report_);
   }
 

@@ -125,10 +125,12 @@ TEST(AgentMessage, HoldsEveryFindingAndItsRowsInOneLanguage) {
 TEST(Terminal, ListsFindingsAndSkippedChecks) {
   std::vector<std::string> lines;
   for (const Text& line : terminalLines(example(Language::English))) lines.push_back(line.en);
-  EXPECT_THAT(lines,
-              IsSupersetOf({"  1. [high] AICPU Issues, ranks 0-2, 7: 12.500 ms a step (12.5%)",
-                            "     - Avoid it.", "Checks: 1 fired, 0 clean, 1 skipped",
-                            "  skipped: No bound", "    no hardware counters; set aic_metrics"}));
+  EXPECT_THAT(
+      lines,
+      IsSupersetOf(
+          {"  1. [high] AICPU Issues, ranks 0-2, 7 (figures of rank 7): 12.500 ms a step (12.5%)",
+           "     - Avoid it.", "Checks: 1 fired, 0 clean, 1 skipped", "  skipped: No bound",
+           "    no hardware counters; set aic_metrics"}));
 }
 
 TEST(Page, HoldsNoMarkupFromADumpAndSurvivesBadBytes) {

@@ -39,7 +39,7 @@ TEST(Merging, ComparesARankWithItsOwnStage) {
 }
 
 TEST(Merging, SaysWhenFewRanksOrStagesHaveIt) {
-  EXPECT_THAT(merged({{-1, 5, -1, -1}}).at(0).distinction.en, HasSubstr("only 1 of the 4"));
+  EXPECT_THAT(merged({{-1, 5, -1, -1}}).at(0).distinction.en, HasSubstr("Only 1 of the 4"));
   EXPECT_THAT(merged({{5, 5}, {-1, -1}}).at(0).distinction.en, HasSubstr("stages do not have it"));
 }
 

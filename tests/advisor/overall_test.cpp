@@ -1,4 +1,5 @@
 #include "advisor/advisor_testing.hpp"
+#include "testing/files.hpp"
 
 namespace rankscope::advisor {
 namespace {
@@ -16,6 +17,13 @@ TEST(TimeBreakdown, SplitsOneWindow) {
               ElementsAre(4, 0, 1, 2, 0.5, 0.5, 0, 4, 0.5, 1, 2.5, 2, 0, 2, 10));
   EXPECT_THAT(rowsOf(overview.evidence.in(Language::Chinese)).at(0),
               RowIs("计算时长", 4, "40.00%"));
+}
+
+TEST(TimeBreakdown, LeadsTheOverviews) {
+  REQUIRE_SHARED_DATA();
+  const Report report = adviseOnDumps(realDump("pytorch-db-level1"));
+  ASSERT_EQ(report.overviews.size(), 3);
+  EXPECT_EQ(report.overviews.front().check, "time_breakdown");
 }
 
 TEST(TimeBreakdown, IsNotShownWithoutKernels) {

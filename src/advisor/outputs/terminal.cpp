@@ -17,10 +17,14 @@ void addHeading(Lines& lines, Text heading) {
 }
 
 void addFinding(Lines& lines, std::size_t number, const Advice& advice) {
+  constexpr double kLeastShownUs = 0.5;  // less would read 0.000 ms
   Text heading =
       tr("{:>3}. [{}] {}", "{:>3}. [{}] {}", number, nameOf(advice.priority), advice.title);
   if (!advice.ranks.empty()) heading += tr(", {}", "，{}", describeRanks(advice.ranks));
-  if (advice.stakeUs > 0) {
+  if (advice.shownRank && advice.ranks.size() > 1 && advice.dimension != Dimension::Overall) {
+    heading += tr(" (figures of rank {})", "（数值取自 rank {}）", *advice.shownRank);
+  }
+  if (advice.stakeUs >= kLeastShownUs) {
     heading += tr(": {:.3f} ms a step ({:.1f}%)", "：每个迭代 {:.3f} ms（{:.1f}%）",
                   advice.stakeUs / 1000, 100 * advice.stakeShare);
   }
