@@ -6,6 +6,8 @@
 #include <boost/container_hash/hash.hpp>
 #include <boost/sort/spreadsort/integer_sort.hpp>
 
+#include "model/duration_counts.hpp"
+
 namespace rankscope {
 namespace {
 
@@ -44,11 +46,11 @@ std::vector<std::string> partsOf(std::string_view key) {
 struct Samples {
   struct Run {
     std::uint32_t keyLength = 0;
-    std::uint32_t count = 0;
+    std::uint32_t packedLength = 0;
   };
   std::vector<Run> runs;
   std::string keys;
-  std::vector<Ns> durations;
+  std::string durations;  ///< each run's from `appendPacked`
 
   void serialize(auto& archive) { archive(Block(runs), keys, durations); }
 };
@@ -74,15 +76,14 @@ struct Extreme {
 };
 
 struct Pile {
-  std::vector<Ns> durations;
+  DurationCounts durations;
   Extreme<std::less<>> shortest;
   Extreme<std::greater<>> longest;
 
-  void add(std::span<const Ns> more, int rank) {
-    const auto [least, most] = std::minmax_element(more.begin(), more.end());
-    shortest.offer(*least, rank);
-    longest.offer(*most, rank);
-    durations.insert(durations.end(), more.begin(), more.end());
+  void add(std::span<const Ns> sorted, int rank) {
+    shortest.offer(sorted.front(), rank);
+    longest.offer(sorted.back(), rank);
+    durations.add(sorted);
   }
 };
 
@@ -116,9 +117,10 @@ void SamplePool::add(std::initializer_list<std::string_view> key, std::span<cons
   Shard& shard = shards_[hash % kShards];
   const std::size_t keyStart = shard.keys.size();
   for (const std::string_view part : key) appendPart(shard.keys, part);
+  const std::size_t packedStart = shard.durations.size();
+  appendPacked(shard.durations, {durations.begin(), durations.end()});
   shard.runs.push_back({static_cast<std::uint32_t>(shard.keys.size() - keyStart),
-                        static_cast<std::uint32_t>(durations.size())});
-  shard.durations.insert(shard.durations.end(), durations.begin(), durations.end());
+                        static_cast<std::uint32_t>(shard.durations.size() - packedStart)});
 }
 
 void SamplePool::send(WorkerEmitter& out, int round) const {
@@ -134,8 +136,8 @@ void combinePooled(const Gathered& gathered, WorkerEmitter& out) {
   for (const Message& message : gathered.messages) {
     const auto samples = message.as<Samples>();
     std::string_view keys = samples.keys;
-    std::span<const Ns> durations = samples.durations;
-    for (const auto [keyLength, count] : samples.runs) {
+    std::string_view durations = samples.durations;
+    for (const auto [keyLength, packedLength] : samples.runs) {
       const std::string_view key = keys.substr(0, keyLength);
       auto entry = index.find(key);
       if (entry == index.end()) {
@@ -143,13 +145,13 @@ void combinePooled(const Gathered& gathered, WorkerEmitter& out) {
         piles.emplace_back();
         results.push_back({partsOf(key)});
       }
-      piles[entry->second].add(durations.first(count), message.rank);
+      piles[entry->second].add(unpackDurations(durations.substr(0, packedLength)), message.rank);
       keys.remove_prefix(keyLength);
-      durations = durations.subspan(count);
+      durations.remove_prefix(packedLength);
     }
   }
   for (std::size_t i = 0; i < piles.size(); ++i) {
-    results[i].statistics = summarizeDurations(piles[i].durations);
+    results[i].statistics = piles[i].durations.statistics();
     results[i].minRanks = std::move(piles[i].shortest.ranks);
     results[i].maxRanks = std::move(piles[i].longest.ranks);
   }
