@@ -204,7 +204,8 @@ const Registration<DatabaseEdits> registration({
 AnalysisInfo asEditRecipe(Edit edit, AnalysisInfo info) {
   info.name = recipeOf(edit).name;
   info.options = {inPlaceOption()};
-  info.files = {std::string(recipeOf(edit).folder) + "/*"};
+  const std::string anywhere = std::string(recipeOf(edit).folder) + "/*";
+  info.files = {anywhere + ".db", anywhere + info.tables.front()->name + ".csv"};
   info.after = {kDatabaseEdits};
   return info;
 }

@@ -87,7 +87,8 @@ const Registration<ExportSummary> registration({
     .wants = Part::Kernels | Part::KernelCounters | Part::CommOps | Part::Tasks | Part::CannCalls,
     .options = {inPlaceOption()},
     .tables = {kApiStatistic, kernelDetailsSchema()},
-    .files = {std::string(kFolder) + "/*"},
+    .files = {std::string(kFolder) + "/*api_statistic.csv",
+              std::string(kFolder) + "/*kernel_details.csv"},
 });
 
 }  // namespace

@@ -14,22 +14,41 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// The files, relative to `folder`, that `pattern` could name. A `*` that begins a name reaches
+/// into subfolders, but not into the results of a run that took those as its input.
+std::vector<fs::path> candidatesOf(const fs::path& folder, const std::string& pattern) {
+  const bool isDeep = reachesSubfolders(pattern);
+  std::vector<fs::path> files;
+  std::error_code failure;
+  std::error_code ignored;
+  for (fs::recursive_directory_iterator entry(folder / fs::path(pattern).parent_path(), failure);
+       !failure && entry != fs::recursive_directory_iterator(); entry.increment(failure)) {
+    if (!isDeep || entry->path().filename() == folder.filename()) entry.disable_recursion_pending();
+    if (entry->is_regular_file(ignored)) files.push_back(entry->path().lexically_relative(folder));
+  }
+  return files;
+}
+
 void removeStale(const fs::path& folder, const std::string& pattern,
                  const std::vector<std::string>& fresh) {
-  const fs::path parent = fs::path(pattern).parent_path();
-  std::error_code ignored;
-  std::vector<fs::path> stale;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder / parent, ignored)) {
-    const std::string relative = parent / entry.path().filename();
-    if (matches(pattern, relative) && entry.is_regular_file(ignored) &&
-        !std::binary_search(fresh.begin(), fresh.end(), relative)) {
-      stale.push_back(entry.path());
+  for (const fs::path& file : candidatesOf(folder, pattern)) {
+    if (!matches(pattern, file.native()) || std::ranges::binary_search(fresh, file.native()))
+      continue;
+    // The folders that this empties go too.
+    std::error_code notEmpty;
+    fs::path path = file;
+    while (!path.empty() && fs::remove(folder / path, notEmpty)) {
+      path = path.parent_path();
+      if (fs::is_symlink(folder / path, notEmpty)) break;
     }
   }
-  for (const fs::path& path : stale) fs::remove(path, ignored);
 }
 
 }  // namespace
+
+bool reachesSubfolders(std::string_view pattern) {
+  return pattern.find("/*") != std::string_view::npos;
+}
 
 Results::Results(std::string folder, std::span<const Export> formats,
                  std::span<const Export> superseded, std::vector<Topic> topics)

@@ -22,6 +22,9 @@ struct Published {
   std::vector<std::string> tables;  ///< in the database
 };
 
+/// Whether a pattern of `Owned::files` names files at any depth, as `Folder/*.db` does.
+bool reachesSubfolders(std::string_view pattern);
+
 class Results final : public ResultSink {
  public:
   /// Takes `folder` for this run, or throws `Error`. `superseded` are formats in which nothing is

@@ -63,6 +63,14 @@ void dealWithInsightCache(const Settings& settings, output::Owned& owned, Outcom
        .remedy = tr("delete it to see the new ones there", "删除后才能在其中看到新结果")});
 }
 
+/// The copies of dumps that recipes leave among the results can be a later run's input.
+void spareInput(const Settings& settings, output::Owned& owned) {
+  std::error_code absent;
+  const fs::path below = fs::relative(settings.input, resultsFolder(settings), absent);
+  if (!below.empty() && *below.begin() != "..")
+    std::erase_if(owned.files, output::reachesSubfolders);
+}
+
 void noteFaults(const Findings& findings, bool failOnVerdict, Outcome& outcome) {
   const auto found = findings.find(diagnosis::kFaultyHosts);
   if (found == findings.end() || found->second.analysis == nullptr) return;
@@ -112,6 +120,7 @@ Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
   std::erase_if(ran, [&](const std::string& name) { return !job.findings.at(name).analysis; });
   output::Owned owned = ownedBy(withAllModes(ran, request, formats));
   if (hasClusterMode(request.modes)) dealWithInsightCache(settings, owned, outcome);
+  spareInput(settings, owned);
   output::Published published = results.publish(owned, job.workerFiles);
 
   outcome.ranks = std::move(job.ranks);

@@ -55,6 +55,12 @@ TEST(CommunicationRecipes, Level0HasATimeSummaryAndBlamesNoLaterKernel) {
               RowIs(TextThat(StartsWith("[Device-bound] Tasks are not aligned"))));
 }
 
+TEST(CommunicationRecipes, AskALevel2DumpOfSummariesForItsTimeline) {
+  REQUIRE_SHARED_DATA();
+  EXPECT_THAT(analyseDumps("p2p_pairing", realDump("qwen3-4rank")).failure,
+              HasSubstr("keep the database or trace_view.json"));
+}
+
 TEST(CommunicationRecipes, TheThreeSummariesGiveTheTablesOfClusterAloneOrBesideIt) {
   REQUIRE_SHARED_DATA();
   const std::string dumps = realDump("pytorch-db-level2");
@@ -148,6 +154,29 @@ TEST(CommunicationRecipes, APlainPipelineIsPairedAlikeWithoutItsTasks) {
         .rows("ClusterTimeSummary", {"communicationWaitStageTime"});
   };
   EXPECT_EQ(waits(Level::Level0), waits(Level::Level1));
+}
+
+TEST(CommunicationRecipes, ARerunRemovesTheStaleCopiesOfRanksButNotItsInput) {
+  const TempDir dumps;
+  const TempDir out;
+  simulation::simulate(pipeline(), dumps.path());
+  const std::string copies = resultPath(out.path(), "P2PPairing");
+  const auto ranksCopied = [&] {
+    return std::ranges::count_if(fs::directory_iterator(copies), [](const auto& entry) {
+      return entry.path().string().ends_with("_ascend_pt");
+    });
+  };
+  ASSERT_EQ(runRecipes("p2p_pairing", dumps.path(), out.path()).status, 0);
+  ASSERT_EQ(runRecipes("p2p_pairing", copies, out.path(), {"--rank_list", "0"}).status, 0);
+  EXPECT_EQ(ranksCopied(), 3);
+
+  const std::string ofCopies = resultPath(copies, "cluster_analysis.db");
+  putFile(ofCopies, "mine");
+  putFile(copies + "/notes.txt", "mine");
+  ASSERT_EQ(runRecipes("p2p_pairing", dumps.path(), out.path(), {"--rank_list", "0"}).status, 0);
+  EXPECT_EQ(ranksCopied(), 1);
+  EXPECT_TRUE(exists(ofCopies));
+  EXPECT_TRUE(exists(copies + "/notes.txt"));
 }
 
 TEST(CommunicationRecipes, GiveOneResultAtAnyProcessCountAndLeaveTheDumpsAlone) {
