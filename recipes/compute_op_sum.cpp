@@ -94,6 +94,11 @@ void sayLargest(const std::vector<Pooled>& types, Cluster& cluster) {
   cluster.say(tr("compute_op_sum: {} kernels take {:.1f} ms on all ranks together",
                  "compute_op_sum：所有 rank 共 {} 个算子，合计 {:.1f} ms", kernels,
                  milliseconds(total)));
+  if (types.size() == 1 && types.front().key[0] == kNotAvailable) {
+    return cluster.say(
+        tr("  their types are recorded from Level1 on; the table by name tells them apart",
+           "  Level1 及以上才记录算子类型；可查看按名称统计的表"));
+  }
   for (const Pooled& type : leading(types)) {
     cluster.say(tr("  {:4.1f}%  {} on {}, {} runs", "  {:4.1f}%  {}（{}），{} 次",
                    percent(type.statistics.sum, total), type.key[0], type.key[1],

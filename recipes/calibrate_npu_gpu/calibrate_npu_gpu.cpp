@@ -128,11 +128,12 @@ class CalibrateNpuGpu final : public Analysis {
   Finding analyseBaseline(Cluster& cluster) const {
     try {
       return cluster.analyseOther(baseline_, kGpuSide);
-    } catch (const UsageError&) {  // it would send the user to -d
-      throw UsageError(tr("there is no GPU profile here", "此处没有 GPU 性能数据"),
-                       tr("give --baseline_profiling_path an SQLite export of Nsight Systems",
-                          "请为 --baseline_profiling_path 指定 Nsight Systems 导出的 SQLite 文件"),
-                       baseline_.input);
+    } catch (const Error& failure) {  // its remedy would send the user to -d
+      throw UsageError(
+          tr("there is no GPU profile here: {}", "此处没有 GPU 性能数据：{}", failure.cause()),
+          tr("give --baseline_profiling_path an SQLite export of Nsight Systems",
+             "请为 --baseline_profiling_path 指定 Nsight Systems 导出的 SQLite 文件"),
+          baseline_.input);
     }
   }
 

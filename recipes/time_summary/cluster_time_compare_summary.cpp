@@ -96,6 +96,7 @@ class ClusterTimeCompareSummary final : public Analysis {
       throw UsageError(failure.cause(), baselineRemedy(), baseline.input);
     } catch (const Error& failure) {
       finding.obstacle = toNotice(failure, Severity::Warning);
+      if (failure.remedy().en.starts_with("give -d ")) finding.obstacle.remedy = baselineRemedy();
     }
     finding.obstacle.cause = tr("in the baseline, {}", "基线：{}", finding.obstacle.cause);
     return summaryOf(finding, baseline.input);

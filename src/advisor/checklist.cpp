@@ -45,17 +45,8 @@ void requireApplicable(const CheckInfo& check, bool isDisabled, const RankView& 
   if (rank->info.producer == Producer::MindSpore && !check.appliesToMindSpore) {
     throw Inapplicable(tr("it does not apply to MindSpore", "该检查不适用于 MindSpore"));
   }
-  const Parts present = rank.present();
-  const std::vector<Part> lacking = check.needs.without(present).dataParts();
-  if (lacking.empty()) return;
-  const Inapplicable obstacle(lacking.front());
-  constexpr Parts kTimeline = Part::CannCalls | Part::FrameworkCalls | Part::CommTasks;
-  if (present.hasAny(kTimeline) || !kTimeline.has(lacking.front())) {
-    throw Inapplicable(lacking.front());
-  }
-  throw Inapplicable(obstacle.cause(),
-                     tr("{}, and keep trace_view.json or the profiler's database",
-                        "{}，并保留 trace_view.json 或 profiler 数据库", obstacle.remedy()));
+  const std::vector<Part> lacking = check.needs.without(rank.present()).dataParts();
+  if (!lacking.empty()) throw Inapplicable(lacking.front());
 }
 
 }  // namespace

@@ -12,10 +12,19 @@ struct Wording {
 
 constexpr Wording kNpuActivity{"profile with ProfilerActivity.NPU",
                                "请在采集时启用 ProfilerActivity.NPU"};
-constexpr Wording kCpuActivity{"profile with ProfilerActivity.CPU",
-                               "请在采集时启用 ProfilerActivity.CPU"};
 constexpr Wording kLevel1{"profile at ProfilerLevel.Level1 or above",
                           "请使用 ProfilerLevel.Level1 或更高级别采集"};
+
+// These parts are in no summary, so a dump that was recorded with them may still come without.
+constexpr Wording kLevel1Timeline{
+    "profile at ProfilerLevel.Level1 or above, and keep the database or trace_view.json",
+    "请使用 ProfilerLevel.Level1 或更高级别采集，并保留数据库或 trace_view.json"};
+constexpr Wording kNpuTimeline{
+    "profile with ProfilerActivity.NPU and keep the database or trace_view.json",
+    "请启用 ProfilerActivity.NPU 并保留数据库或 trace_view.json"};
+constexpr Wording kCpuTimeline{
+    "profile with ProfilerActivity.CPU and keep the database or trace_view.json",
+    "请启用 ProfilerActivity.CPU 并保留数据库或 trace_view.json"};
 
 struct PartWording {
   Wording name;
@@ -34,17 +43,15 @@ constexpr std::array<PartWording, static_cast<std::size_t>(Part::Hardware) + 1> 
      {"profile at Level1 or above with aic_metrics=AiCMetrics.PipeUtilization",
       "请使用 Level1 或更高级别并设置 aic_metrics=AiCMetrics.PipeUtilization 采集"}},
     {{"communication ops", "通信算子"}, kNpuActivity},
-    {{"communication tasks", "通信任务"}, kLevel1},
-    {{"device tasks", "设备任务"}, kNpuActivity},
-    {{"CANN calls", "CANN 调用"}, kNpuActivity},
-    {{"framework calls", "框架调用"}, kCpuActivity},
+    {{"communication tasks", "通信任务"}, kLevel1Timeline},
+    {{"device tasks", "设备任务"}, kNpuTimeline},
+    {{"CANN calls", "CANN 调用"}, kLevel1Timeline},
+    {{"framework calls", "框架调用"}, kCpuTimeline},
     {{"call stacks", "调用栈"}, {"profile with with_stack=True", "请设置 with_stack=True 采集"}},
     {{"MSTX events", "MSTX 打点"},
      {"profile with mstx=True and mark the code with torch_npu.npu.mstx",
       "请设置 mstx=True 并用 torch_npu.npu.mstx 打点"}},
-    {{"AI Core frequency", "AI Core 频率"},
-     {"profile with ProfilerActivity.NPU and keep the database or trace_view.json",
-      "请启用 ProfilerActivity.NPU 并保留数据库或 trace_view.json"}},
+    {{"AI Core frequency", "AI Core 频率"}, kNpuTimeline},
     {{"garbage collections", "GC 记录"},
      {"profile with gc_detect_threshold set", "请设置 gc_detect_threshold 采集"}},
     {{"device description", "设备信息"},

@@ -125,6 +125,9 @@ TEST(CalibrateNpuGpu, NamesWhatEitherSideLacks) {
   const Settings absent = withOptions({{"baseline_profiling_path", folder / "absent.sqlite"}});
   EXPECT_THAT(analyse("calibrate_npu_gpu", npuModel(), absent).failure,
               HasSubstr("give --baseline_profiling_path"));
+  const Settings empty = withOptions({{"baseline_profiling_path", folder.path()}});
+  EXPECT_THAT(analyse("calibrate_npu_gpu", npuModel(), empty).failure,
+              HasSubstr("give --baseline_profiling_path"));
   EXPECT_THAT(gpuModel().compareWith(npuModel(), withOptions({{"module_words", "Conv"}})).failure,
               HasSubstr("named like Conv"));
   EXPECT_THAT(gpuModel().compareWith(npuModel(5)).failure, HasSubstr("same number as rank 5"));

@@ -146,6 +146,7 @@ TEST(ClusterTimeCompareSummary, PutsEachTimeBesideTheBaselines) {
   EXPECT_THAT(compare(baseline.path(), 1).failure,
               HasSubstr("in the baseline, the dumps have no step 1"));
   EXPECT_THAT(compare(baseline / "absent").failure, HasSubstr("give --bp the folder"));
+  EXPECT_THAT(compare(TempDir().path()).failure, HasSubstr("give --bp the folder"));
 }
 
 }  // namespace

@@ -64,6 +64,12 @@ TEST(ComputeOpSum, KeepsKernelsWhoseStringsAreMissing) {
               ElementsAre(RowIs("N/A", "N/A", "N/A", "N/A", 7)));
 }
 
+TEST(ComputeOpSum, SaysWhyKernelsHaveNoTypes) {
+  RankSketch rank(0);
+  rank.kernel("", {0, 7});
+  EXPECT_THAT(analyse("compute_op_sum", finished(rank)).summary.back(), HasSubstr("from Level1"));
+}
+
 TEST(ComputeOpSum, CountsAKernelInTheStepThatLaunchedIt) {
   RankSketch rank(0);
   rank.step(1, {0, 100});
