@@ -105,7 +105,9 @@ Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
   if (settings.exports.empty()) {
     settings.exports = {formatFollowing(catalog)};
     if (hasClusterMode(request.modes)) {
-      superseded = {settings.exportsAs(Export::Db) ? Export::Text : Export::Db};
+      // A notebook goes with the text files that it loads.
+      superseded = settings.exportsAs(Export::Db) ? std::vector{Export::Text, Export::Notebook}
+                                                  : std::vector{Export::Db};
     }
   }
   const std::vector<std::string> selected = selectAnalyses(request.modes, settings);

@@ -17,6 +17,15 @@ TEST_F(Modes, GiveInOnePassWhatTheyGiveOneAfterAnother) {
   EXPECT_EQ(folderAsText(results), folderAsText(apart / "cluster_analysis_output"));
 }
 
+TEST_F(Modes, LeaveNoNotebookWithoutItsData) {
+  ASSERT_EQ(run({"-m", "all,compute_op_sum", "--export_type", "notebook"}).status, 0);
+  ASSERT_TRUE(exists(results + "/ClusterAnalysis/stats.ipynb"));
+  ASSERT_EQ(run({"-m", "all"}).status, 0);
+  EXPECT_FALSE(exists(results + "/cluster_step_trace_time.csv"));
+  EXPECT_FALSE(exists(results + "/ClusterAnalysis"));
+  EXPECT_TRUE(exists(results + "/ComputeOpSum/stats.ipynb"));
+}
+
 TEST_F(Modes, ARecipeThatCannotRunAloneNamesTheDataAndTheSetting) {
   const Finished finished = run({"-m", "mstx_sum"});
   EXPECT_EQ(finished.status, 1);
