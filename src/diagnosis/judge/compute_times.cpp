@@ -142,6 +142,7 @@ bool ComputeTimes::standsOut(const LongCompute& suspect) const {
   for (const int rank : others) teams.insert(inquiry_.peers.of(rank).team);
   if (teams.size() < kEnoughTeams) {
     std::vector<double> swings;
+    swings.reserve(byRank.size());
     for (const auto& entry : byRank)
       swings.push_back(summarize(entry.second).sampleDeviation().value_or(0));
     noise = std::max(noise, lowerMedian(swings));

@@ -136,9 +136,12 @@ struct Spread {
   double mean = 0;
 };
 
-std::optional<Verdict> findUnevenWork(const Prices& prices, const Work& work, Inquiry& inquiry) {
-  std::optional verdict = priced(Kind::Workload, prices.ofWork);
-  if (!costsEnough(*verdict, inquiry)) return std::nullopt;
+struct Unevenness {
+  Spread widest;
+  std::map<int, std::size_t> heavySteps;  ///< by rank
+};
+
+Unevenness measureUnevenness(const Work& work, const Inquiry& inquiry) {
   Spread widest;
   std::map<int, std::size_t> heavySteps;
   for (const auto& [step, byRank] : work) {
@@ -159,6 +162,13 @@ std::optional<Verdict> findUnevenWork(const Prices& prices, const Work& work, In
       }
     }
   }
+  return {widest, std::move(heavySteps)};
+}
+
+std::optional<Verdict> findUnevenWork(const Prices& prices, const Work& work, Inquiry& inquiry) {
+  std::optional verdict = priced(Kind::Workload, prices.ofWork);
+  if (!costsEnough(*verdict, inquiry)) return std::nullopt;
+  auto [widest, heavySteps] = measureUnevenness(work, inquiry);
   if (heavySteps.empty()) return std::nullopt;
   for (const auto& entry : heavySteps) verdict->ranks.push_back(entry.first);
 

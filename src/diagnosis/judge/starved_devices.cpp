@@ -136,6 +136,7 @@ class StarvedDevices {
       }
     }
     std::vector<int> ranks;
+    ranks.reserve(leadByMate.size());
     for (const auto& entry : leadByMate) ranks.push_back(entry.first);
     inquiry_.hosts.fetch(ranks);
     for (const auto& [mate, lead] : leadByMate) {

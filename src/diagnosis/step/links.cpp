@@ -46,6 +46,7 @@ Norm normOf(std::span<const Traffic* const> alike, double slowRatio) {
     if (traffic->use->bestBandwidth > 0) bestRates.push_back(1 / traffic->use->bestBandwidth);
   }
   std::vector<double> rates;
+  rates.reserve(ratesByLink.size());
   for (auto& entry : ratesByLink) rates.push_back(lowerMedian(entry.second));
   Norm norm{lowerMedian(rates), lowerMedian(bestRates), 0, static_cast<int>(rates.size())};
   // With few links, one that is slow would widen the spread that it is judged by.

@@ -197,6 +197,7 @@ void Mender::balanceStages(Cuts& cuts) const {
   std::vector<double> computing;
   for (const std::vector<const Track*>& cohort : cohorts_) {
     std::vector<double> values;
+    values.reserve(cohort.size());
     for (const Track* track : cohort)
       values.push_back(track->computing - cuts.work[track - graph_.tracks.data()]);
     computing.push_back(lowerMedian(values));

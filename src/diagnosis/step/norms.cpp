@@ -51,6 +51,7 @@ struct MeetingClass {
   int cohort;    ///< with `position`, only where sizes were not recorded
   int position;  ///< else the size in half octaves
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): misfires on the generated comparison
   auto operator<=>(const MeetingClass&) const = default;
 };
 
@@ -99,6 +100,7 @@ std::vector<MeetingNorm> meetingNorms(const Graph& graph) {
                                                 megabytes[index]);
     }
     std::vector<double> rates;
+    rates.reserve(ratesByChannel.size());
     for (auto& channel : ratesByChannel) rates.push_back(lowerMedian(channel.second));
     const double rate = lowerMedian(rates);
     for (const Index index : entry.second)

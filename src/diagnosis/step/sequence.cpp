@@ -78,6 +78,14 @@ void exposeBackground(Graph& graph, const Track& track) {
   }
 }
 
+/// `op` comes after a background op of its group, and was queued behind it if it starts at once.
+void followInGroup(Op& op, Index background, std::span<const Op> ops) {
+  op.other = background;
+  if (op.start - ops[background].end >= kQueueDelay) return;
+  op.second = Op::Second::Binding;
+  if (op.isBackground) op.gap = 0;
+}
+
 }  // namespace
 
 void sequenceTrack(Graph& graph, Track& track, std::span<const OpIdentity> identities) {
@@ -98,11 +106,7 @@ void sequenceTrack(Graph& graph, Track& track, std::span<const OpIdentity> ident
 
     const auto queued = backgroundByGroup.find(identities[index].group);
     if (queued != backgroundByGroup.end() && !outlastsStartOf(ops[queued->second], op)) {
-      op.other = queued->second;
-      if (op.start - ops[op.other].end < kQueueDelay) {
-        op.second = Op::Second::Binding;
-        if (op.isBackground) op.gap = 0;
-      }
+      followInGroup(op, queued->second, ops);
     } else if (joint != kNone && !joinsMain) {
       op.other = joint;
       op.second = Op::Second::Joint;
