@@ -57,12 +57,16 @@ void printOutcome(const Outcome& outcome, const Console& console, std::FILE* out
   output::printLine(out, whatWasRead(outcome.ranks).in(language));
   for (const Text& line : outcome.summary) output::printLine(out, line.in(language));
   if (!outcome.files.empty()) {
-    constexpr std::size_t kFilesNamed = 8;
-    const std::span named(outcome.files.data(), std::min(outcome.files.size(), kFilesNamed));
+    // A recipe's folder stands for its files, of which there may be one for each rank.
+    std::vector<std::string> named;
+    for (const std::string& file : outcome.files) {
+      const std::size_t slash = file.find('/');
+      const std::string name = slash == std::string::npos ? file : file.substr(0, slash + 1);
+      if (named.empty() || named.back() != name) named.push_back(name);
+    }
     output::printLine(out, "");
     output::printLine(out, tr("Results in {}:", "结果位于 {}：", outcome.folder).in(language));
-    output::printLine(out, fmt::format("  {}{}", fmt::join(named, ", "),
-                                       named.size() < outcome.files.size() ? ", ..." : ""));
+    output::printLine(out, fmt::format("  {}", fmt::join(named, ", ")));
   }
   std::fflush(out);
 }
