@@ -35,6 +35,26 @@ WhatIf scenariosOf(const std::vector<Suspicion>& suspicions, std::size_t priced)
   return whatIf;
 }
 
+/// A device that is proven slow in every step is a fault even if other work hides it, or if ops
+/// that could not be matched keep the replay from showing its cost.
+bool keepThoughCheap(Suspicion& suspicion, const Inquiry& inquiry) {
+  constexpr double kLeastOwnDelay = 0.05;
+  Verdict& verdict = suspicion.verdict;
+  std::set<StepId> steps;
+  for (const Speedup& speedup : suspicion.mend.speedups) steps.insert(speedup.step);
+  const double delay = suspicion.excess() / static_cast<double>(inquiry.steps.size());
+  if (verdict.confidence != Confidence::High || steps.size() < inquiry.steps.size() ||
+      delay < kLeastOwnDelay * inquiry.meanPeriod) {
+    return false;
+  }
+  steps.erase(kNoStep);
+  verdict.steps.assign(steps.begin(), steps.end());
+  verdict.evidence.push_back(tr(
+      "It is {:.1f} ms a step late, but the replay finds little of that holding up the step.",
+      "其每迭代慢 {:.1f} ms，但回放显示其中只有很少一部分拖慢了整个迭代。", milliseconds(delay)));
+  return true;
+}
+
 /// Sets the cost and the steps. False if it costs too little.
 bool settle(Suspicion& suspicion, std::size_t index,
             const std::map<StepId, std::vector<double>>& savings, const Inquiry& inquiry) {
@@ -95,7 +115,8 @@ Prices price(std::vector<Suspicion> suspicions, Inquiry& inquiry) {
   for (std::size_t i = 0; i < suspicions.size(); ++i) {
     if (i >= priced) {
       unpriced.insert(suspicions[i].verdict.ranks.begin(), suspicions[i].verdict.ranks.end());
-    } else if (settle(suspicions[i], i, savings, inquiry)) {
+    } else if (settle(suspicions[i], i, savings, inquiry) ||
+               keepThoughCheap(suspicions[i], inquiry)) {
       prices.faults.push_back(std::move(suspicions[i]));
     }
   }

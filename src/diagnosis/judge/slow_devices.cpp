@@ -15,8 +15,6 @@ constexpr std::size_t kCandidatesJudged = 512;
 /// Other stages run the same kernels amid other traffic, so a little slower proves less.
 constexpr double kSlowAcrossStages = 1.06;
 constexpr double kSlowInFewKernels = 1.08;
-/// In every one of several steps, this is no chance, however uneven the work.
-constexpr double kFarSlower = 1.3;
 constexpr double kLeastComparedShare = 0.005;
 constexpr double kLeastShare = 0.01;
 constexpr double kLeastShareOfOneStep = 0.02;
@@ -232,8 +230,9 @@ class SlowDevices {
       return Finding::Undecided;
     }
     const LongCompute* suspect = times_.candidate(rank);
-    if (sameStage && suspect != nullptr && overall->doesTheSameWork())
-      return judgeSameWork(*suspect, peer, sameData);
+    if (sameStage && overall->doesTheSameWork()) {
+      return suspect == nullptr ? Finding::Healthy : judgeSameWork(*suspect, peer, sameData);
+    }
 
     LongCompute slower{.rank = rank};
     std::vector<Speedup> speedups;
@@ -272,9 +271,7 @@ class SlowDevices {
     const bool expertsBlurTimes = inquiry_.peers.hasExperts &&
                                   comparison->typicalSlowdown >= kSlowCompute &&
                                   (sameData || suspect.steps.size() == allSteps_.size());
-    const bool staysFarSlower = comparison->slowdown >= kFarSlower &&
-                                suspect.steps.size() == allSteps_.size() && allSteps_.size() > 2;
-    if (!times_.standsOut(suspect) && !expertsBlurTimes && !staysFarSlower) return Finding::Healthy;
+    if (!times_.standsOut(suspect) && !expertsBlurTimes) return Finding::Healthy;
     addKernelEvidence(accuse(suspect, peer), *comparison);
     return Finding::Slow;
   }

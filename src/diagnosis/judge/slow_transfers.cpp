@@ -180,9 +180,32 @@ void suspectHosts(SlowLinks& links, const Inquiry& inquiry, std::vector<Suspicio
     if (hasRival || most->second < std::max<std::size_t>(3, ranks.size()) ||
         touched[host].size() * 4 < ranks.size() * 3)
       return;
-    suspicions.push_back(suspectTogether(links, Kind::Host, ranks, [&](const Ends& ends) {
+    const auto touches = [&](const Ends& ends) {
       return hostOf(ends.first) == host || hostOf(ends.second) == host;
-    }));
+    };
+    // The links of one group keep pace with its slowest.
+    std::set<Index> groups;
+    for (const auto& [ends, link] : links) {
+      if (touches(ends)) groups.insert(link.uses.front().second.group);
+    }
+    if (groups.size() < 2) return;
+    suspicions.push_back(suspectTogether(links, Kind::Host, ranks, touches));
+  }
+}
+
+/// Slow links that close a ring keep pace with its slowest, which they do not single out.
+void suspectRings(SlowLinks& links, std::vector<Suspicion>& suspicions) {
+  DisjointSets joined;
+  for (const auto& entry : links) joined.join(entry.first.first, entry.first.second);
+  for (const std::vector<int>& ranks : joined.classes()) {
+    const auto touches = [&](const Ends& ends) {
+      return std::binary_search(ranks.begin(), ranks.end(), ends.first);
+    };
+    if (std::count_if(links.begin(), links.end(), [&](const auto& entry) {
+          return touches(entry.first);
+        }) >= std::ssize(ranks)) {
+      suspicions.push_back(suspectTogether(links, Kind::Group, ranks, touches));
+    }
   }
 }
 
@@ -209,6 +232,7 @@ void suspectLinks(const Inquiry& inquiry, std::vector<Suspicion>& suspicions) {
     suspicions.push_back(
         suspectTogether(links, ranks.size() == 1 ? Kind::Rank : Kind::Group, ranks, touches));
   }
+  suspectRings(links, suspicions);
   for (const auto& [ends, link] : links) suspicions.push_back(suspectLink(ends, link));
 }
 

@@ -313,8 +313,10 @@ class StarvedDevices {
       const IntervalSet both = IntervalSet(speedup.stalls) & IntervalSet(stalls.spans);
       speedup.stalls.assign(both.intervals().begin(), both.intervals().end());
     }
-    if (cause == Cause::Dataloader && stalls.peer == 0)
+    if (cause == Cause::Dataloader && stalls.peer == 0) {
       suspicion.leastShare = kLeastShareWithoutEquals;
+      suspicion.verdict.confidence = Confidence::Medium;
+    }
     const Text activity = cause == Cause::Gc ? tr("collecting garbage", "垃圾回收")
                                              : tr("in the dataloader", "数据加载");
     suspicion.verdict.evidence.push_back(

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "diagnosis/order_statistics.hpp"
-#include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -49,9 +48,8 @@ Norm normOf(std::span<const Traffic* const> alike, double slowRatio) {
   rates.reserve(ratesByLink.size());
   for (auto& entry : ratesByLink) rates.push_back(lowerMedian(entry.second));
   Norm norm{lowerMedian(rates), lowerMedian(bestRates), 0, static_cast<int>(rates.size())};
-  // With few links, one that is slow would widen the spread that it is judged by.
-  constexpr int kEnoughForSpread = 5;
-  const double spread = norm.links >= kEnoughForSpread ? robustDeviation(rates) : 0;
+  // From the fast half, which slow links cannot widen; scaled to a standard deviation.
+  const double spread = 1.48 * (norm.rate - lowerQuartile(rates));
   norm.limit = std::max(norm.rate * slowRatio, norm.rate + kSlowDeviations * spread);
   return norm;
 }

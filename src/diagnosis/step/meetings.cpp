@@ -31,6 +31,21 @@ bool endTogether(std::span<const std::pair<Interval, Interval>> ops) {
   return ops.size() > 2 && quantile(differences, 0.85) - quantile(differences, 0.15) < kClockSlack;
 }
 
+/// Of buffered transfers, only those whose receiver was waiting end together: the largest cluster.
+void keepThoseEndingTogether(std::vector<std::pair<Interval, Interval>>& ops) {
+  const auto differenceOf = [](const std::pair<Interval, Interval>& pair) {
+    return pair.second.end - pair.first.end;
+  };
+  std::stable_sort(ops.begin(), ops.end(),
+                   [&](const auto& a, const auto& b) { return differenceOf(a) < differenceOf(b); });
+  std::span<const std::pair<Interval, Interval>> largest;
+  for (auto first = ops.begin(), last = first; first != ops.end(); ++first) {
+    while (last != ops.end() && differenceOf(*last) - differenceOf(*first) <= kClockSlack) ++last;
+    if (last - first > std::ssize(largest)) largest = {first, last};
+  }
+  if (largest.size() > 1) ops = std::vector(largest.begin(), largest.end());
+}
+
 class Joiner {
  public:
   Joiner(Graph& graph, std::span<const OpIdentity> identities, const Peers& peers)
@@ -190,6 +205,7 @@ class Joiner {
     std::erase_if(samples, [&](const auto& entry) {
       return !joinsClocks(entry) && !endTogether(entry.second);
     });
+    for (auto& entry : samples) keepThoseEndingTogether(entry.second);
     tellSolver(samples);
     return std::any_of(samples.begin(), samples.end(), joinsClocks);
   }
@@ -262,7 +278,6 @@ class Joiner {
     const bool buffered = sendsAreBuffered(roster);
     std::map<std::pair<Index, Index>, Index> channels;
     for (auto& [op, arrivals] : partners) {
-      if (buffered && graph_.ops[op].kind == OpKind::Send) continue;
       // The link that decided its end is the one whose other end finished with it.
       const auto distanceOf = [&, end = graph_.ops[op].end](Index other) {
         return std::abs(graph_.ops[other].end - end);
@@ -273,7 +288,9 @@ class Joiner {
       const auto [low, high] = std::minmax({trackOf(op), trackOf(closest)});
       const auto [entry, isNew] = channels.try_emplace({low, high}, graph_.channels.size());
       if (isNew) graph_.channels.push_back({group, {low, high}, true});
-      std::vector<Index> all = arrivals;
+      // A buffered send waits for nobody, but takes as long as its link.
+      std::vector<Index> all =
+          buffered && graph_.ops[op].kind == OpKind::Send ? std::vector<Index>() : arrivals;
       all.push_back(op);
       addMeeting(entry->second, all, {&op, 1});
     }

@@ -155,7 +155,9 @@ std::vector<Index> Mender::meetingsOf(const Repair& repair) const {
     const Meeting& meeting = graph_.meetings[index];
     const Channel& channel = graph_.channels[meeting.channel];
     if (channel.group != repair.group || channel.isPair != wantsPairs) continue;
-    if (wantsPairs ? endsPresent[index] == 3
+    const std::pair ends(graph_.tracks[channel.tracks.front()].rank,
+                         graph_.tracks[channel.tracks.back()].rank);
+    if (wantsPairs ? endsPresent[index] == 3 || ends == repair.ends
                    : !repair.family || familyOf(graph_.ops[meeting.latest].kind) == repair.family) {
       meetings.push_back(index);
     }
