@@ -47,7 +47,7 @@ Diagnosis judge(Inquiry& inquiry, const Settings& settings) {
   return diagnosis;
 }
 
-class DiagnosisAnalysis final : public Analysis {
+class DiagnosisAnalysis final : public StreamingAnalysis {
  public:
   explicit DiagnosisAnalysis(Settings settings) : settings_(std::move(settings)) {}
 
@@ -57,15 +57,16 @@ class DiagnosisAnalysis final : public Analysis {
     if (!steps.empty()) out.toRoot(patternOf(steps.rbegin()->second));
   }
 
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
+  void combineStream(const GatheredStream& gathered, WorkerEmitter& out) const override {
     const auto request = unpack<StepRequest>(gathered.request);
-    graphs_.use(gathered, request.peers, [&](const Graph& graph, const Norms& norms) {
-      if (request.whatIf) {
-        out.toRoot(replay(graph, norms, *parseInteger(gathered.key), *request.whatIf));
-      } else {
-        out.toRoot(measureStep(graph, norms, request.peers));
-      }
-    });
+    graphs_.use(gathered, request.peers, /*willBeUsedAgain=*/!request.whatIf,
+                [&](const Graph& graph, const Norms& norms) {
+                  if (request.whatIf) {
+                    out.toRoot(replay(graph, norms, *parseInteger(gathered.key), *request.whatIf));
+                  } else {
+                    out.toRoot(measureStep(graph, norms, request.peers));
+                  }
+                });
   }
 
   void revisit(const RankProfile& rank, std::string_view request,

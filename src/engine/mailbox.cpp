@@ -70,7 +70,7 @@ void Mailbox::spill(Stored& stored) {
   fileSize_ += static_cast<std::int64_t>(stored.size);
 }
 
-std::vector<Message> Mailbox::read(const Address& address) const {
+void Mailbox::read(const Address& address, const std::function<void(Message)>& take) const {
   // Nothing is delivered to an address while it is being read, so its pile needs no lock.
   std::vector<const Stored*> pile;
   int file = -1;
@@ -85,17 +85,25 @@ std::vector<Message> Mailbox::read(const Address& address) const {
   std::stable_sort(pile.begin(), pile.end(), [](const Stored* a, const Stored* b) {
     return std::tie(a->letter.phase, a->letter.task) < std::tie(b->letter.phase, b->letter.task);
   });
-  std::vector<Message> messages;
-  messages.reserve(pile.size());
   for (const Stored* stored : pile) {
-    Message& message = messages.emplace_back(stored->letter.message);
-    if (stored->spilledAt < 0) continue;
-    message.bytes.resize(stored->size);
-    if (const int code = transferAll(pread, file, message.bytes, stored->spilledAt)) {
-      throwSpillError(code);
+    Message message = stored->letter.message;
+    if (stored->spilledAt >= 0) {
+      message.bytes.resize(stored->size);
+      if (const int code = transferAll(pread, file, message.bytes, stored->spilledAt)) {
+        throwSpillError(code);
+      }
     }
+    take(std::move(message));
   }
-  return messages;
+}
+
+std::size_t Mailbox::bytesAt(const Address& address) const {
+  const std::lock_guard lock(mutex_);
+  std::size_t bytes = 0;
+  if (const auto found = letters_.find(address); found != letters_.end()) {
+    for (const Stored& stored : found->second) bytes += stored.size;
+  }
+  return bytes;
 }
 
 void Mailbox::dropJob(int job) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -20,7 +21,8 @@ class Mailbox {
   /// A failure to spill is thrown by `read`, so that it reaches the root as a task's result.
   void deliver(Letter letter);
   /// In the order of the phases and tasks that sent them.
-  std::vector<Message> read(const Address& address) const;
+  void read(const Address& address, const std::function<void(Message)>& take) const;
+  std::size_t bytesAt(const Address& address) const;
   void dropJob(int job);
 
  private:

@@ -7,6 +7,7 @@
 #include "engine/views.hpp"
 #include "input/probe.hpp"
 #include "input/reader.hpp"
+#include "model/streaming_analysis.hpp"
 #include "rankscope/registry.hpp"
 #include "support/staged_files.hpp"
 
@@ -163,11 +164,17 @@ void revisit(Job& job, const Phase& phase, const Task& task, FinishedTask& finis
 
 void combine(Job& job, const Phase& phase, const Task& task, const Mailbox& mailbox,
              FinishedTask& finished) {
-  const std::vector<Message> messages =
-      mailbox.read({phase.job, phase.analysis, phase.round, task.key});
+  const Address address{phase.job, phase.analysis, phase.round, task.key};
   TaskEmitter out(job, phase, task, phase.analysis, finished);
   const Job::Entry& entry = job.entries[phase.analysis];
   blaming(entry.info->name, [&] {
+    if (const auto* streaming = dynamic_cast<const StreamingAnalysis*>(entry.analysis.get())) {
+      return streaming->combineStream({task.key, phase.request, mailbox.bytesAt(address),
+                                       [&](const auto& take) { mailbox.read(address, take); }},
+                                      out);
+    }
+    std::vector<Message> messages;
+    mailbox.read(address, [&](Message message) { messages.push_back(std::move(message)); });
     entry.analysis->combine({task.key, phase.round, messages, phase.request}, out);
   });
   finished.result.outputs.push_back(std::move(out.output));

@@ -41,7 +41,11 @@ DatabaseWriter::DatabaseWriter(const std::string& folder, StagedFiles& staged)
 void DatabaseWriter::append(const Table& rows) {
   const TableSchema& schema = rows.schema();
   if (schema.textOnly) return;
-  if (!database_) database_ = sqlite::Database::createForLoading(staged_.stage(kDatabaseFile));
+  if (!database_) {
+    database_ = sqlite::Database::createForLoading(staged_.stage(kDatabaseFile));
+    // With SQLite's usual 4 KB, a fifth of the time goes into starting and writing pages.
+    database_->execute("PRAGMA page_size = 32768");
+  }
   auto inserter = inserters_.find(schema.name);
   if (inserter == inserters_.end()) {
     database_->createTable(schema);

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "output/table_writer.hpp"
-#include "support/sqlite.hpp"
+#include "support/inserter.hpp"
 #include "support/staged_files.hpp"
 
 namespace rankscope::output {

@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "rankscope/error.hpp"
+#include "support/inserter.hpp"
 #include "support/output_file.hpp"
-#include "support/sqlite.hpp"
 
 namespace rankscope {
 namespace {

@@ -1,6 +1,5 @@
 #include "support/sqlite.hpp"
 
-#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -50,16 +49,6 @@ bool hasWriteAheadLog(const std::string& path) {
   std::error_code failure;
   fs::path log = fs::is_symlink(path, failure) ? fs::canonical(path, failure) : fs::path(path);
   return fs::file_size(log += "-wal", failure) > 0 && !failure;
-}
-
-std::string insertSql(const TableSchema& schema, std::size_t rows) {
-  std::string row = "(?";
-  for (std::size_t column = 1; column < schema.columns.size(); ++column) row += ",?";
-  row += ')';
-  // OR FAIL spares SQLite the statement journal that a rollback of half the rows would need.
-  std::string sql = "INSERT OR FAIL INTO " + sqlite::quoted(schema.name) + " VALUES " + row;
-  for (std::size_t i = 1; i < rows; ++i) sql.append(",").append(row);
-  return sql;
 }
 
 }  // namespace
@@ -208,27 +197,6 @@ void Database::createTable(const TableSchema& schema) {
 void Database::close() {
   if (sqlite3_get_autocommit(handle()) == 0) execute("COMMIT");
   handle_.reset();
-}
-
-Inserter::Inserter(const Database& database, const TableSchema& schema)
-    // 999 parameters are what every SQLite allows.
-    : rowsPerStatement_(std::clamp<std::size_t>(999 / schema.columns.size(), 1, 32)),
-      many_(database.prepare(insertSql(schema, rowsPerStatement_))),
-      one_(database.prepare(insertSql(schema, 1))) {}
-
-void Inserter::insert(const Table& rows) {
-  const std::size_t width = rows.schema().columns.size();
-  for (std::size_t row = 0; row < rows.rowCount();) {
-    const bool fillsMany = rows.rowCount() - row >= rowsPerStatement_;
-    Statement& statement = fillsMany ? many_ : one_;
-    int parameter = 0;
-    for (const std::size_t end = row + (fillsMany ? rowsPerStatement_ : 1); row < end; ++row) {
-      for (std::size_t column = 0; column < width; ++column) {
-        statement.bind(parameter++, rows.at(row, column));
-      }
-    }
-    statement.run();
-  }
 }
 
 }  // namespace rankscope::sqlite

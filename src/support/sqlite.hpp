@@ -96,16 +96,4 @@ class Database {
   std::string path_;
 };
 
-/// Appends batches of rows to one existing table.
-class Inserter {
- public:
-  Inserter(const Database& database, const TableSchema& schema);
-  void insert(const Table& rows);
-
- private:
-  std::size_t rowsPerStatement_;
-  Statement many_;
-  Statement one_;
-};
-
 }  // namespace rankscope::sqlite

@@ -18,7 +18,7 @@ const Address kHere{.job = 1, .key = "a"};
 
 Contents contentsAt(const Mailbox& mailbox, const Address& address) {
   Contents contents;
-  for (const Message& message : mailbox.read(address)) contents.push_back(message.bytes);
+  mailbox.read(address, [&](const Message& message) { contents.push_back(message.bytes); });
   return contents;
 }
 
@@ -35,6 +35,7 @@ TEST(Mailbox, GivesLettersInTaskOrderWhateverTheirArrivalAndTheBudget) {
       mailbox.deliver({{.job = 1, .key = "b"}, 0, task, {.bytes = "another's"}});
     }
     RC_ASSERT(contentsAt(mailbox, kHere) == sent);
+    RC_ASSERT(mailbox.bytesAt(kHere) == std::accumulate(sent.begin(), sent.end(), Bytes()).size());
   }));
 }
 
@@ -64,7 +65,7 @@ TEST(Mailbox, NamesTheTemporaryFolderIfItCannotSpill) {
   mailbox.deliver({kHere, 0, 0, {.bytes = "fits"}});
   EXPECT_EQ(contentsAt(mailbox, kHere), Contents{"fits"});
   mailbox.deliver({kHere, 0, 1, {.bytes = "spills"}});
-  EXPECT_THAT([&] { mailbox.read(kHere); },
+  EXPECT_THAT([&] { contentsAt(mailbox, kHere); },
               ::testing::ThrowsMessage<Error>(::testing::ContainsRegex("absent: .*set TMPDIR")));
   setenv("TMPDIR", usual.c_str(), 1);
 }

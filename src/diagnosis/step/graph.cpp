@@ -120,19 +120,18 @@ const Track* Graph::trackOf(int rank) const {
   return found != tracks.end() && found->rank == rank ? &*found : nullptr;
 }
 
-std::size_t mostOpsIn(std::span<const Message> messages) {
-  std::size_t bytes = 0;
-  for (const Message& message : messages) bytes += message.bytes.size();
-  return bytes / sizeof(StepOp);
+std::size_t mostOpsIn(const GatheredStream& step) {
+  return step.bytes / sizeof(StepOp);
 }
 
-Graph buildGraph(std::span<const Message> messages, const Peers& peers) {
+Graph buildGraph(const GatheredStream& step, const Peers& peers) {
   Graph graph;
   std::vector<OpIdentity> identities;
-  graph.ops.reserve(mostOpsIn(messages));
+  graph.ops.reserve(mostOpsIn(step));
   identities.reserve(graph.ops.capacity());
-  for (const Message& message : messages)
+  step.forEachMessage([&](const Message& message) {
     addTrack(graph, message.rank, message.as<RankStep>(), peers, identities);
+  });
 
   joinTracks(graph, identities, peers);
   for (Track& track : graph.tracks) sequenceTrack(graph, track, identities);

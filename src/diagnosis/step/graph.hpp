@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "diagnosis/peers.hpp"
-#include "rankscope/analysis.hpp"
+#include "model/streaming_analysis.hpp"
 
 namespace rankscope::diagnosis {
 
@@ -101,9 +101,9 @@ struct Graph {
 };
 
 /// An upper bound on the ops in these packed `RankStep`s.
-std::size_t mostOpsIn(std::span<const Message> messages);
+std::size_t mostOpsIn(const GatheredStream& step);
 
 /// From the `RankStep`s that were sent to one step's owner.
-Graph buildGraph(std::span<const Message> messages, const Peers& peers);
+Graph buildGraph(const GatheredStream& step, const Peers& peers);
 
 }  // namespace rankscope::diagnosis

@@ -3,31 +3,46 @@
 namespace rankscope::diagnosis {
 namespace {
 
-// A graph takes about 70 bytes an op to keep, and twice that to work on.
-constexpr std::size_t kMostOpsKept = 750'000;
-constexpr std::size_t kLargeGraphOps = 1'500'000;
+// Room for graphs, in ops. One takes about 80 bytes to keep, and 120 to work on.
+constexpr std::size_t kOpsPerRank = 800;
+constexpr std::size_t kLeastOpsKept = 750'000;
+constexpr std::size_t kLeastOpsInAll = 4'000'000;
 
 }  // namespace
 
-void GraphStore::use(const Gathered& step, const Peers& peers,
+void GraphStore::use(const GatheredStream& step, const Peers& peers, bool willBeUsedAgain,
                      const std::function<void(const Graph&, const Norms&)>& work) {
-  std::shared_ptr<const Built> built;
-  {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = kept_.find(step.key); found != kept_.end()) built = found->second;
+  const std::size_t ops = mostOpsIn(step);
+  const std::size_t room = kOpsPerRank * peers.roles.size();
+  std::unique_ptr<Built> built;
+
+  std::unique_lock lock(mutex_);
+  if (auto kept = kept_.extract(std::string(step.key))) {
+    built = std::move(kept.mapped());
+    opsKept_ -= ops;
+  } else {
+    workEnded_.wait(lock, [&] {
+      return opsInWork_ == 0 || opsKept_ + opsInWork_ + ops <= std::max(room, kLeastOpsInAll);
+    });
   }
-  if (built) return work(built->graph, built->norms);
+  opsInWork_ += ops;
+  lock.unlock();
 
-  const std::size_t ops = mostOpsIn(step.messages);
-  std::unique_lock alone(largeGraph_, std::defer_lock);
-  if (ops > kLargeGraphOps) alone.lock();
-  const auto fresh = std::make_shared<const Built>(buildGraph(step.messages, peers));
-  work(fresh->graph, fresh->norms);
+  std::exception_ptr failure;
+  try {
+    if (!built) built = std::make_unique<Built>(buildGraph(step, peers));
+    work(built->graph, built->norms);
+  } catch (...) {
+    failure = std::current_exception();
+  }
 
-  const std::lock_guard lock(mutex_);
-  if (keptOps_ + fresh->graph.ops.size() > kMostOpsKept) return;
-  keptOps_ += fresh->graph.ops.size();
-  kept_.emplace(step.key, fresh);
+  lock.lock();
+  opsInWork_ -= ops;
+  workEnded_.notify_all();
+  if (failure) std::rethrow_exception(failure);
+  if (!willBeUsedAgain || opsKept_ + ops > std::max(room, kLeastOpsKept)) return;
+  opsKept_ += ops;
+  kept_.emplace(step.key, std::move(built));
 }
 
 }  // namespace rankscope::diagnosis

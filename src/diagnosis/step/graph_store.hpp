@@ -1,6 +1,7 @@
-// The graphs of the steps that a process owns, within a bound on memory.
+// The graphs of the steps that a process owns, in memory that follows the ranks, not the steps.
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <map>
 #include <memory>
@@ -10,11 +11,11 @@
 
 namespace rankscope::diagnosis {
 
-/// Small graphs are kept from one request to the next. The others are built anew, and the
-/// largest one at a time. Thread-safe.
+/// A graph is kept from one use to the next if there is room, and else built anew. Thread-safe.
 class GraphStore {
  public:
-  void use(const Gathered& step, const Peers& peers,
+  /// Waits while other threads work on all that there is room for.
+  void use(const GatheredStream& step, const Peers& peers, bool willBeUsedAgain,
            const std::function<void(const Graph&, const Norms&)>& work);
 
  private:
@@ -26,9 +27,10 @@ class GraphStore {
   };
 
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const Built>, std::less<>> kept_;
-  std::size_t keptOps_ = 0;
-  std::mutex largeGraph_;
+  std::condition_variable workEnded_;
+  std::map<std::string, std::unique_ptr<Built>, std::less<>> kept_;
+  std::size_t opsKept_ = 0;
+  std::size_t opsInWork_ = 0;
 };
 
 }  // namespace rankscope::diagnosis

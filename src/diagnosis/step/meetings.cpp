@@ -65,6 +65,7 @@ class Joiner {
       if (findTransfers(group, clocks) && solvesLeft-- > 0) clocks = solver_.solve();
     }
     shiftClocks(solver_.solve());
+    makeRoomForMeetings();
     for (Index group = 0; group < std::ssize(rosters_); ++group) {
       addCollectives(group);
       addTransfers(group);
@@ -220,6 +221,18 @@ class Joiner {
       op.start -= clocks[op.track].offset;
       op.end -= clocks[op.track].offset;
     }
+  }
+
+  /// Growing these would double the memory that they take.
+  void makeRoomForMeetings() {
+    std::size_t meetings = 0;
+    std::size_t feeds = graph_.ops.size();
+    for (const Roster& roster : rosters_) {
+      meetings += roster.collectives.size() + 2 * roster.transfers.size();
+      feeds += 2 * roster.transfers.size();
+    }
+    graph_.meetings.reserve(meetings);
+    feeding_.reserve(feeds);
   }
 
   /// `waiters` wait for `arrivals`, as far as their ends show it.

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "rankscope/table.hpp"
-#include "support/sqlite.hpp"
+#include "support/inserter.hpp"
 
 namespace rankscope::simulation {
 
