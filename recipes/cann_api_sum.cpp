@@ -4,6 +4,7 @@
 
 #include "rankscope/columns.hpp"
 #include "rankscope/pooled.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 #include "recipes/shared/wording.hpp"
@@ -100,12 +101,12 @@ class CannApiSum final : public Analysis {
 
     cluster.say(tr("cann_api_sum: {} APIs take {:.1f} ms on all ranks together",
                    "cann_api_sum：所有 rank 共 {} 种 API，合计 {:.1f} ms", apis.size(),
-                   milliseconds(total)));
+                   msFromNs(total)));
     for (const Pooled& api : leading(apis)) {
       cluster.say(tr("  {:4.1f}%  {}, {} calls, the longest {:.3f} ms on rank {}",
                      "  {:4.1f}%  {}，{} 次，最长 {:.3f} ms（rank {}）",
                      percent(api.statistics.sum, total), api.key[0], api.statistics.count,
-                     milliseconds(api.statistics.max), rankRanges(api.maxRanks)));
+                     msFromNs(api.statistics.max), rankRanges(api.maxRanks)));
     }
   }
 };

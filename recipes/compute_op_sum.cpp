@@ -3,6 +3,7 @@
 
 #include "rankscope/columns.hpp"
 #include "rankscope/pooled.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "recipes/shared/largest_first.hpp"
 #include "recipes/shared/wording.hpp"
@@ -93,7 +94,7 @@ void sayLargest(const std::vector<Pooled>& types, Cluster& cluster) {
   }
   cluster.say(tr("compute_op_sum: {} kernels take {:.1f} ms on all ranks together",
                  "compute_op_sum：所有 rank 共 {} 个算子，合计 {:.1f} ms", kernels,
-                 milliseconds(total)));
+                 msFromNs(total)));
   if (types.size() == 1 && types.front().key[0] == kNotAvailable) {
     return cluster.say(
         tr("  their types are recorded from Level1 on; the table by name tells them apart",
@@ -117,7 +118,7 @@ class ComputeOpSum final : public Analysis {
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    if (gathered.round == Pooling) return combinePooled(gathered, out);
+    if (gathered.round == Pooling) return combinePooled(gathered, out, Holders::Lowest);
     Table table(gathered.round == RowsByType ? kByType : kByName);
     for (const KernelRow& row : largestFirst<KernelRow>(gathered)) {
       if (gathered.round == RowsByType) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "rankscope/columns.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 #include "recipes/shared/shortfall.hpp"

@@ -11,9 +11,6 @@
 namespace rankscope::recipes {
 namespace {
 
-constexpr int kRatedMegahertz = 1800;
-constexpr int kIdleMegahertz = 800;
-
 Schema frequencyTable(std::string name, std::string meaning, std::string textFile) {
   return declareTable({std::move(name),
                        std::move(meaning),
@@ -46,8 +43,10 @@ class FreqAnalysis final : public Analysis {
     for (const Message& message : cluster.summaries()) {
       const auto seen = message.as<std::vector<int>>();
       const auto count = [&](int megahertz) { return std::ranges::count(seen, megahertz); };
-      if (count(kRatedMegahertz) == std::ssize(seen)) continue;
-      const bool isFree = count(kRatedMegahertz) + count(kIdleMegahertz) == std::ssize(seen);
+      if (count(FrequencySample::kRatedMegahertz) == std::ssize(seen)) continue;
+      const bool isFree =
+          count(FrequencySample::kRatedMegahertz) + count(FrequencySample::kIdleMegahertz) ==
+          std::ssize(seen);
       (isFree ? free : abnormal).add(message.rank, fmt::format("[{}]", fmt::join(seen, ", ")));
       (isFree ? freeRanks : abnormalRanks).push_back(message.rank);
     }
@@ -57,7 +56,8 @@ class FreqAnalysis final : public Analysis {
     const std::size_t total = cluster.summaries().size();
     cluster.say(tr("freq_analysis: {} of {} ranks stay at {} MHz",
                    "freq_analysis：{} 个 rank（共 {} 个）保持在 {} MHz",
-                   total - freeRanks.size() - abnormalRanks.size(), total, kRatedMegahertz));
+                   total - freeRanks.size() - abnormalRanks.size(), total,
+                   FrequencySample::kRatedMegahertz));
     if (!abnormalRanks.empty()) {
       cluster.say(
           tr("  abnormal clock: rank {}", "  频率异常：rank {}", rankRanges(abnormalRanks)));

@@ -82,6 +82,12 @@ struct Finding {
   const T* as() const {
     return dynamic_cast<const T*>(analysis.get());
   }
+  /// The same, but throws the obstacle as an `Error` if it could not run.
+  template <typename T>
+  const T& result() const {
+    if (const T* finished = as<T>()) return *finished;
+    throw Error(obstacle.cause, obstacle.remedy, obstacle.file);
+  }
 };
 
 /// The root's view of the run, during `reduce`.

@@ -62,6 +62,9 @@ struct Kernel : DeviceEvent {
   std::int64_t modelId = kUnknown;
   std::int64_t contextId = kUnknown;
   std::int64_t taskId = kUnknown;
+
+  /// Level0 records no types.
+  Symbol typeOrName() const { return type ? type : name; }
 };
 
 /// One hardware counter of every kernel.
@@ -155,6 +158,9 @@ struct Mark : HostEvent {
 
 /// The AI Core clock, in force from `time` to the device's next sample.
 struct FrequencySample {
+  static constexpr int kRatedMegahertz = 1800;
+  static constexpr int kIdleMegahertz = 800;  ///< of a device with nothing to do
+
   Ns time = 0;
   DeviceId device = kNoDevice;
   std::int32_t megahertz = 0;

@@ -14,6 +14,10 @@ using Ns = std::int64_t;
 Ns nsFromUs(double microseconds);
 double usFromNs(Ns nanoseconds);
 
+constexpr double msFromNs(double nanoseconds) {
+  return nanoseconds / 1e6;
+}
+
 struct Interval {
   Ns start = 0;
   Ns end = 0;

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "rankscope/text.hpp"
+
 namespace rankscope {
 
 /// A `List` is text that may be given several times.
@@ -37,6 +39,10 @@ class Options {
   std::string text(std::string_view name) const;
   std::int64_t integer(std::string_view name) const;
   double real(std::string_view name) const;
+  /// A whole number from 1.
+  std::int64_t positive(std::string_view name) const;
+  /// A number from 0 to 1.
+  double share(std::string_view name) const;
   std::vector<std::string> list(std::string_view name) const;
 
   const std::vector<std::pair<std::string, std::string>>& entries() const { return entries_; }
@@ -46,7 +52,7 @@ class Options {
   std::vector<std::pair<std::string, std::string>> entries_;
 };
 
-/// `0-7,64` as ascending ranks without repeats. Throws `UsageError`, naming `option`.
-std::vector<int> parseRankList(std::string_view text, std::string_view option);
+/// Throws `UsageError`: "--name cannot be 'value'; give `expected`".
+[[noreturn]] void refuseOption(std::string_view name, std::string_view value, const Text& expected);
 
 }  // namespace rankscope

@@ -74,8 +74,11 @@ struct Pooled {
   void serialize(auto& archive) { archive(key, statistics, minRanks, maxRanks); }
 };
 
+/// Which of the ranks that hold an extreme are listed. Where durations tie, that may be every rank.
+enum class Holders : std::uint8_t { All, Lowest };
+
 /// The whole of `Analysis::combine` for the round that pools were sent in.
-void combinePooled(const Gathered& gathered, WorkerEmitter& out);
+void combinePooled(const Gathered& gathered, WorkerEmitter& out, Holders holders = Holders::All);
 
 /// For keys too many to keep. Their order depends on the keys alone.
 void forEachPooled(Cluster& cluster, const std::function<void(Pooled)>& visit, int round = 0);

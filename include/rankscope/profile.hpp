@@ -43,6 +43,11 @@ struct RankProfile {
   }
   /// Null if that counter was not recorded.
   const KernelCounter* counter(std::string_view name) const;
+  /// When some kernel or communication op runs.
+  IntervalSet busyTime() const;
+  /// One of `stepTimes` for each step. A process that touched several devices trains on the one
+  /// that worked most.
+  std::vector<StepTime> mainStepTimes() const;
   /// The parts that hold at least one row.
   Parts filledParts() const;
 };

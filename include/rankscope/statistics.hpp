@@ -20,9 +20,6 @@ double quantile(std::span<const double> sorted, double q);
 /// 0 for no values.
 double median(std::vector<double> values);
 
-/// The median absolute deviation, scaled to equal the standard deviation of a normal sample.
-double robustDeviation(std::vector<double> values);
-
 struct Statistics {
   std::size_t count = 0;
   double sum = 0;

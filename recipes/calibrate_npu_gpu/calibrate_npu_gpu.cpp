@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 #include "recipes/calibrate_npu_gpu/reports.hpp"
@@ -93,14 +94,9 @@ class CalibrateNpuGpu final : public Analysis {
       : baseline_{.input = settings.options.text("baseline_profiling_path"),
                   .force = settings.force,
                   .options = settings.options},
-        threshold_(settings.options.real("fuzzy_threshold")),
+        threshold_(settings.options.share("fuzzy_threshold")),
         withPlatformReports_(settings.options.flag("dump_intermediate_results")) {
     moduleWordsOf(settings);  // refuses a wrong list before anything is read
-    if (threshold_ < 0 || threshold_ > 1) {
-      throw UsageError(
-          tr("--fuzzy_threshold cannot be '{}'", "--fuzzy_threshold 不能为 '{}'", threshold_),
-          tr("give a number from 0 to 1", "请指定 0 到 1 之间的数"));
-    }
   }
 
   void revisit(const RankProfile& rank, std::string_view /*request*/,

@@ -8,10 +8,11 @@
 #include <set>
 
 #include "rankscope/columns.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
+#include "rankscope/strings.hpp"
 #include "recipes/communication/instances.hpp"
 #include "recipes/communication/late_cause.hpp"
-#include "recipes/communication/top_count.hpp"
 
 namespace rankscope::recipes {
 namespace {
@@ -63,12 +64,6 @@ struct Visit {
 std::string pairKey(const Lateness& lateness) {
   return fmt::format("{} {} {}", lateness.slowRank, lateness.fastRank,
                      static_cast<int>(lateness.side));
-}
-
-std::size_t positiveTopNum(const Options& options) {
-  if (const std::int64_t count = options.integer("top_num"); count > 0) return count;
-  throw UsageError(tr("--top_num cannot be '{}'", "--top_num 不能为 '{}'", options.text("top_num")),
-                   tr("give a positive number", "请指定正整数"));
 }
 
 using Groups = std::set<std::string>;
@@ -131,18 +126,17 @@ void describe(const std::vector<Case>& cases, int target, Cluster& cluster) {
   std::vector<Blame> blamed;
   blamed.reserve(byRank.size());
   for (const auto& entry : byRank) blamed.push_back(entry.second);
-  keepFirst(blamed, kRanksShown, [](const Blame& b) { return std::pair(-b.waited, b.rank); });
+  keepLargest(blamed, kRanksShown, &Blame::waited);
   for (const auto& [rank, ops, waited, reason] : blamed) {
     cluster.say(tr("  rank {}: for {}, by {:.3f} ms in all. {}",
-                   "  rank {}：{} 次，共 {:.3f} ms。{}", rank, ops,
-                   static_cast<double>(waited) / 1e6, reason));
+                   "  rank {}：{} 次，共 {:.3f} ms。{}", rank, ops, msFromNs(waited), reason));
   }
 }
 
 class CommunicationBottleneck final : public Analysis {
  public:
   explicit CommunicationBottleneck(const Settings& settings)
-      : topNum_(positiveTopNum(settings.options)), thresholds_(settings.options) {
+      : topNum_(settings.options.positive("top_num")), thresholds_(settings.options) {
     if (settings.options.has("rank_id")) chosenRank_ = settings.options.integer("rank_id");
   }
 
@@ -190,9 +184,8 @@ class CommunicationBottleneck final : public Analysis {
 
     Table table(kBottlenecks);
     for (const auto& [op, span, lateness, reason] : cases) {
-      table.add(exactMicroseconds(span.start), exactMicroseconds(span.end),
-                static_cast<double>(span.length()) / 1000, op,
-                lateness ? Cell(lateness->slowRank) : Cell(),
+      table.add(exactMicroseconds(span.start), exactMicroseconds(span.end), usFromNs(span.length()),
+                op, lateness ? Cell(lateness->slowRank) : Cell(),
                 lateness ? Cell(lateness->fastRank) : Cell(), reason);
     }
     cluster.emit(std::move(table));

@@ -5,9 +5,12 @@
 
 #include "rankscope/columns.hpp"
 #include "rankscope/pooled.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
+#include "rankscope/strings.hpp"
 #include "recipes/communication/group_digits.hpp"
 #include "recipes/communication/top_count.hpp"
+#include "recipes/shared/wording.hpp"
 
 namespace rankscope::recipes {
 namespace {
@@ -100,15 +103,15 @@ void describe(std::vector<Pooled> types, const std::vector<Pooled>& ops, Cluster
   cluster.say(tr("hccl_sum: {} communication ops of {} types on {} ranks",
                  "hccl_sum：{} 个通信算子，{} 种类型，{} 个 rank", count, types.size(),
                  cluster.summaries().size()));
-  keepFirst(types, kTypesShown, [](const Pooled& type) { return -type.statistics.sum; });
+  keepLargest(types, kTypesShown, [](const Pooled& type) { return type.statistics.sum; });
   for (const Pooled& type : types) {
     cluster.say(tr("  {}: {:.1f}% of their time, median {:.3f} ms",
                    "  {}：占通信耗时的 {:.1f}%，中位数 {:.3f} ms", type.key[0],
-                   100 * ratio(type.statistics.sum, total), type.statistics.median / 1e6));
+                   100 * ratio(type.statistics.sum, total), msFromNs(type.statistics.median)));
   }
   if (ops.empty()) return;
   cluster.say(tr("  longest: {}, {:.3f} ms on average", "  耗时最长：{}，平均 {:.3f} ms",
-                 ops[0].key[0], ops[0].statistics.mean / 1e6));
+                 ops[0].key[0], msFromNs(ops[0].statistics.mean)));
 }
 
 class HcclSum final : public Analysis {
@@ -121,7 +124,7 @@ class HcclSum final : public Analysis {
     for (const CommOp& op : rank.commOps) {
       const Ns duration = op.span.length();
       byType.add({op.type}, duration);
-      ops.add({op.name.viewOr("N/A"), op.group.view()}, {&duration, 1});
+      ops.add({op.name.viewOr(kNotAvailable), op.group.view()}, {&duration, 1});
     }
     ops.send(out, kOpRound);
 
@@ -129,8 +132,8 @@ class HcclSum final : public Analysis {
     Table table(kPerRank);
     SamplePool types;
     for (auto& [key, durations] : byType.groups()) {
-      addRow(table, key[0].viewOr("N/A"), summarizeDurations(durations), rank.info.rank);
-      types.add({key[0].viewOr("N/A")}, durations);
+      addRow(table, key[0].viewOr(kNotAvailable), summarizeDurations(durations), rank.info.rank);
+      types.add({key[0].viewOr(kNotAvailable)}, durations);
     }
     types.send(out, kTypeRound);
     out.emit(std::move(table));
@@ -138,7 +141,7 @@ class HcclSum final : public Analysis {
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    combinePooled(gathered, out);
+    combinePooled(gathered, out, Holders::Lowest);
   }
 
   void reduce(Cluster& cluster) override {

@@ -1,25 +1,15 @@
 #include "recipes/communication/late_cause.hpp"
+#include "recipes/shared/wording.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "rankscope/columns.hpp"
-#include "rankscope/error.hpp"
-
 namespace rankscope::recipes {
 namespace {
 
-double shareOption(const Options& options, std::string_view name) {
-  const double value = options.real(name);
-  if (0 <= value && value <= 1) return value;
-  throw UsageError(tr("--{} cannot be '{}'", "--{} 不能为 '{}'", name, options.text(name)),
-                   tr("give a share from 0 to 1", "请指定 0 到 1 之间的比例"));
-}
-
-/// With at least one decimal.
 std::string microseconds(Ns nanoseconds) {
-  return exactMicroseconds(nanoseconds) + (nanoseconds % 1000 == 0 ? ".0" : "");
+  return unpadded(usFromNs(nanoseconds), 3);
 }
 
 }  // namespace
@@ -37,9 +27,9 @@ std::vector<OptionSpec> Thresholds::options() {
 }
 
 Thresholds::Thresholds(const Options& options)
-    : durationShare(shareOption(options, "slow_npu_happen")),
+    : durationShare(options.share("slow_npu_happen")),
       queueExcess(options.integer("diff_waiting_time")),
-      queuedShare(shareOption(options, "device_bound_proportion")),
+      queuedShare(options.share("device_bound_proportion")),
       aligned(options.integer("start_ns_shifted")) {}
 
 Parts partsFor(Side side) {

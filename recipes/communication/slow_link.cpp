@@ -9,6 +9,7 @@
 
 #include "rankscope/columns.hpp"
 #include "rankscope/pooled.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "recipes/communication/instances.hpp"
 #include "recipes/communication/outliers.hpp"
@@ -182,7 +183,7 @@ class SlowLink final : public Analysis {
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    if (gathered.round == kPoolRound) return combinePooled(gathered, out);
+    if (gathered.round == kPoolRound) return combinePooled(gathered, out, Holders::Lowest);
     if (gathered.request.empty()) return poolTransmitTimes(gathered, out);
     listOps(gathered, out);
   }
@@ -198,9 +199,8 @@ class SlowLink final : public Analysis {
                    bucketCount));
 
     std::vector<std::pair<BucketKey, Bucket>> worst(flagged.begin(), flagged.end());
-    keepFirst(worst, topCount(topNum_, cluster), [](const auto& entry) {
-      return std::pair(-entry.second.offsetRatio(), entry.first);
-    });
+    keepLargest(worst, topCount(topNum_, cluster),
+                [](const auto& entry) { return entry.second.offsetRatio(); });
     Table sums(kSum);
     for (const auto& [key, bucket] : worst) {
       const auto& [type, ranks, bytes] = key;
@@ -210,7 +210,7 @@ class SlowLink final : public Analysis {
       cluster.say(tr(
           "  {} of {} bytes among {} ranks: median {:.3f} ms, up to {:.3f} ms on rank {}",
           "  {}（{} 字节，{} 个 rank）：中位数 {:.3f} ms，最长 {:.3f} ms（rank {}）", type, bytes,
-          ranks, bucket.transmit.median / 1e6, bucket.transmit.max / 1e6, bucket.maxRank));
+          ranks, msFromNs(bucket.transmit.median), msFromNs(bucket.transmit.max), bucket.maxRank));
     }
     cluster.emit(std::move(sums));
   }

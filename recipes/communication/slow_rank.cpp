@@ -5,10 +5,11 @@
 
 #include "rankscope/columns.hpp"
 #include "rankscope/pooled.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
+#include "rankscope/strings.hpp"
 #include "recipes/communication/instances.hpp"
 #include "recipes/communication/outliers.hpp"
-#include "recipes/communication/top_count.hpp"
 
 namespace rankscope::recipes {
 namespace {
@@ -86,8 +87,7 @@ void describe(const Ballot& ballot, const std::map<int, int>& votesByRank, Clust
                  "slow_rank：{} 次集合通信（共 {} 次）中有 rank 迟到", ballot.votes.size(),
                  ballot.tested));
   std::vector<std::pair<int, int>> ranks(votesByRank.begin(), votesByRank.end());
-  keepFirst(ranks, kRanksShown,
-            [](const auto& rank) { return std::pair(-rank.second, rank.first); });
+  keepLargest(ranks, kRanksShown, [](const auto& rank) { return rank.second; });
   for (const auto& [rank, votes] : ranks) {
     cluster.say(tr("  rank {}: at {}", "  rank {}：{} 次", rank, votes));
   }

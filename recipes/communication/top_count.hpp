@@ -1,13 +1,10 @@
 // The --top_num of hccl_sum and slow_link.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <string>
-#include <vector>
 
 #include "rankscope/analysis.hpp"
-#include "rankscope/strings.hpp"
 
 namespace rankscope::recipes {
 
@@ -23,14 +20,6 @@ inline std::size_t topCount(std::int64_t given, Emitter& out) {
   out.notify({.cause = tr("--top_num {} is not positive, so {} is used",
                           "--top_num {} 不是正整数，改用 {}", given, kDefaultTopCount)});
   return kDefaultTopCount;
-}
-
-/// Leaves the first `count` of `values` in the order of `key`, sorted.
-template <typename T>
-void keepFirst(std::vector<T>& values, std::size_t count, const auto& key) {
-  const auto end = values.begin() + static_cast<std::ptrdiff_t>(std::min(count, values.size()));
-  std::ranges::partial_sort(values, end, {}, key);
-  values.erase(end, values.end());
 }
 
 }  // namespace rankscope::recipes

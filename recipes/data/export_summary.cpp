@@ -7,6 +7,7 @@
 #include "rankscope/registry.hpp"
 #include "recipes/data/destination.hpp"
 #include "recipes/data/kernel_details.hpp"
+#include "recipes/shared/wording.hpp"
 
 namespace rankscope::recipes {
 namespace {
@@ -34,8 +35,8 @@ Table apiStatistic(const RankProfile& rank) {
   for (const CannCall& call : rank.cannCalls) byName.add({call.name}, call.span.length());
   std::vector<Api> apis;
   for (const auto& [key, durations] : byName.groups()) {
-    apis.push_back(
-        {key[0].viewOr("N/A"), std::reduce(durations.begin(), durations.end()), &durations});
+    apis.push_back({key[0].viewOr(kNotAvailable), std::reduce(durations.begin(), durations.end()),
+                    &durations});
   }
   std::ranges::sort(apis, {}, [](const Api& api) { return std::pair(-api.total, api.name); });
 

@@ -5,11 +5,11 @@
 #include <variant>
 
 #include "rankscope/columns.hpp"
+#include "recipes/shared/wording.hpp"
 
 namespace rankscope::recipes {
 namespace {
 
-constexpr std::string_view kNotApplicable = "N/A";
 /// What the profiler's database holds for a task outside any context.
 constexpr std::int64_t kNoContext = 4294967295;
 constexpr double kNsPerUs = 1000;
@@ -50,11 +50,11 @@ Column counterColumn(const KernelCounter& counter) {
 }
 
 Cell known(std::int64_t id) {
-  return id == kUnknown ? Cell(kNotApplicable) : Cell(id);
+  return id == kUnknown ? Cell(kNotAvailable) : Cell(id);
 }
 
 Cell known(Symbol text) {
-  return text.viewOr(kNotApplicable);
+  return text.viewOr(kNotAvailable);
 }
 
 class DetailsWriter {
@@ -75,17 +75,17 @@ class DetailsWriter {
 
   template <typename Event>
   void operator()(const Event* event) {
-    cells_.assign(FirstCounter + divisors_.size(), kNotApplicable);
+    cells_.assign(FirstCounter + divisors_.size(), kNotAvailable);
     describe(*event);
     const Interval span = event->span;
     const std::string start = exactMicroseconds(span.start);
     cells_[Name] = known(event->name);
     cells_[Start] = start;
-    cells_[Duration] = static_cast<double>(span.length()) / kNsPerUs;
+    cells_[Duration] = usFromNs(span.length());
     cells_[Device] = known(event->device);
     cells_[Model] = known(event->modelId);
     const Ns wait = table.empty() ? 0 : std::max<Ns>(span.start - previousEnd_, 0);
-    cells_.emplace_back(static_cast<double>(wait) / kNsPerUs);
+    cells_.emplace_back(usFromNs(wait));
     previousEnd_ = span.end;
     if (!hasStates_) cells_.erase(cells_.begin() + State);
     table.addRow(cells_);
@@ -132,7 +132,7 @@ class DetailsWriter {
 
   /// As the profiler records shapes.
   static Cell quoted(Symbol shapes, std::string& buffer) {
-    if (!shapes) return kNotApplicable;
+    if (!shapes) return kNotAvailable;
     return buffer.assign(1, '"').append(shapes.view()).append(1, '"');
   }
 

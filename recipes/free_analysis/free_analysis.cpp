@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "rankscope/columns.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "recipes/free_analysis/gap_reasons.hpp"
 #include "recipes/shared/wording.hpp"
@@ -29,8 +30,7 @@ const Schema kGaps = declareTable(
 
 /// The longest first, and of equal ones the earlier.
 std::vector<Interval> longestGaps(const RankProfile& rank, std::size_t count) {
-  const IntervalSet gaps =
-      (IntervalSet::covering(rank.kernels) | IntervalSet::covering(rank.commOps)).gaps();
+  const IntervalSet gaps = rank.busyTime().gaps();
   std::vector<Interval> longest(std::min(count, gaps.intervals().size()));
   const auto order = [](Interval gap) { return std::pair(-gap.length(), gap.start); };
   std::ranges::partial_sort_copy(gaps.intervals(), longest, {}, order, order);
@@ -63,12 +63,7 @@ struct LongestGap {
 
 class FreeAnalysis final : public Analysis {
  public:
-  explicit FreeAnalysis(const Settings& settings) : count_(settings.options.integer("top_num")) {
-    if (count_ < 1) {
-      throw UsageError(tr("--top_num cannot be '{}'", "--top_num 不能为 '{}'", count_),
-                       tr("give a positive number", "请指定正整数"));
-    }
-  }
+  explicit FreeAnalysis(const Settings& settings) : count_(settings.options.positive("top_num")) {}
 
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
     warnOfUnknownCauses(rank.info, out);
@@ -92,7 +87,7 @@ class FreeAnalysis final : public Analysis {
                    "free_analysis：{} 个 rank 的设备存在空闲", gaps.size()));
     for (const LongestGap& gap : leading(gaps)) {
       cluster.say(tr("  {:.3f} ms on rank {}: {}", "  {:.3f} ms（rank {}）：{}",
-                     milliseconds(gap.length), gap.rank, gap.reason));
+                     msFromNs(gap.length), gap.rank, gap.reason));
     }
   }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "recipes/modules/module_rows.hpp"
 #include "recipes/shared/wording.hpp"
@@ -54,7 +55,7 @@ class ModuleStatistic final : public Analysis {
     cluster.say(
         tr("module_statistic: {} modules take {:.1f} ms of device time on all ranks together",
            "module_statistic：所有 rank 共 {} 种模块，device 耗时合计 {:.1f} ms", modules.size(),
-           milliseconds(total)));
+           msFromNs(total)));
     for (const auto& [module, time] : leading(modules)) {
       cluster.say(Text::verbatim(fmt::format("  {:4.1f}%  {}", percent(time, total), module)));
     }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "recipes/modules/kernel_rates.hpp"
 #include "recipes/modules/module_rows.hpp"
@@ -144,7 +145,7 @@ void sayUtilisation(const std::map<std::string, Effort>& byOp, Cluster& cluster)
                  percent(all.ideal, all.actual)));
   for (const auto& [op, effort] : leading(ops)) {
     cluster.say(tr("  {:4.1f}%  {}, in {:.1f} ms", "  {:4.1f}%  {}，耗时 {:.1f} ms",
-                   percent(effort.ideal, effort.actual), op, milliseconds(effort.actual)));
+                   percent(effort.ideal, effort.actual), op, msFromNs(effort.actual)));
   }
 }
 

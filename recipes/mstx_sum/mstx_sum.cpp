@@ -3,6 +3,7 @@
 
 #include "rankscope/columns.hpp"
 #include "rankscope/pooled.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 #include "recipes/mstx_sum/marked_regions.hpp"
@@ -170,8 +171,8 @@ void sayLongest(std::vector<PooledRegion> regions, Cluster& cluster) {
     const Pooled& host = region.layers[Cann];
     cluster.say(tr("  {} in step {}: median {:.3f} ms on the host, {:.3f} ms on rank {}",
                    "  {}（迭代 {}）：host 侧中位数 {:.3f} ms，最长 {:.3f} ms（rank {}）",
-                   region.name, region.step, milliseconds(host.statistics.median),
-                   milliseconds(host.statistics.max), host.maxRanks.front()));
+                   region.name, region.step, msFromNs(host.statistics.median),
+                   msFromNs(host.statistics.max), host.maxRanks.front()));
   }
 }
 
@@ -186,7 +187,7 @@ class MstxSum final : public Analysis {
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    if (gathered.round == Pooling) return combinePooled(gathered, out);
+    if (gathered.round == Pooling) return combinePooled(gathered, out, Holders::Lowest);
     out.toRoot(largestFirst<RegionRow>(gathered));
   }
 

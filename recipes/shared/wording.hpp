@@ -3,22 +3,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace rankscope::recipes {
 
 /// Stands for a string that the dump does not give.
 inline constexpr std::string_view kNotAvailable = "N/A";
-
-/// The first `count`; by default as many as a recipe shows on the terminal.
-template <typename T>
-std::span<const T> leading(const std::vector<T>& rows, std::size_t count = 3) {
-  return {rows.data(), std::min(count, rows.size())};
-}
 
 /// Rounded to `decimals`, of which zeros after the first are dropped: `24.6`, `4.0`.
 inline std::string unpadded(double value, int decimals) {
@@ -30,10 +21,6 @@ inline std::string unpadded(double value, int decimals) {
 /// 0 if `whole` is.
 inline double percent(double part, double whole) {
   return whole == 0 ? 0 : part / whole * 100;
-}
-
-inline double milliseconds(double nanoseconds) {
-  return nanoseconds / 1e6;
 }
 
 }  // namespace rankscope::recipes

@@ -132,8 +132,7 @@ const Registration<ScopedAdvisor<Scope::Schedule>> schedule(infoOf(Scope::Schedu
 }  // namespace
 
 const Report& reportOf(const Finding& finding) {
-  if (const auto* advisor = finding.as<Advisor>()) return advisor->report();
-  throw Error(finding.obstacle.cause, finding.obstacle.remedy, finding.obstacle.file);
+  return finding.result<Advisor>().report();
 }
 
 }  // namespace rankscope::advisor

@@ -8,12 +8,9 @@
 
 #include "advisor/advice.hpp"
 #include "rankscope/columns.hpp"
+#include "rankscope/ranking.hpp"
 
 namespace rankscope::advisor {
-
-inline double msOf(double nanoseconds) {
-  return nanoseconds / 1e6;
-}
 
 /// The summaries' milliseconds. What no capture could hold is cut to a year.
 inline Ns nsOfMs(double milliseconds) {
@@ -41,22 +38,6 @@ Text counted(std::int64_t count, std::string_view noun, std::string_view plural 
 
 /// Says so if only `listed` of `found` are in the evidence; else empty. Begins with a space.
 Text listedOf(std::size_t listed, std::size_t found);
-
-/// Orders `items` by falling `size`, ties as they were, and keeps the first `limit`.
-template <typename T, typename Size>
-void keepLargest(std::vector<T>& items, std::size_t limit, Size size) {
-  std::vector<std::pair<double, std::size_t>> order;
-  order.reserve(items.size());
-  for (const T& item : items) order.emplace_back(-std::invoke(size, item), order.size());
-  const auto end = order.begin() + static_cast<std::ptrdiff_t>(std::min(limit, order.size()));
-  std::nth_element(order.begin(), end, order.end());
-  std::sort(order.begin(), end);
-  std::vector<T> kept;
-  for (auto place = order.begin(); place != end; ++place) {
-    kept.push_back(std::move(items[place->second]));
-  }
-  items = std::move(kept);
-}
 
 /// Adds `item` to a list such as `a, b`.
 void appendItem(std::string& list, std::string_view item, std::string_view separator = ", ");

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "model/order_statistics.hpp"
+
 namespace rankscope::advisor {
 namespace {
 
@@ -19,10 +21,10 @@ bool exceeds(double stakeUs, double otherUs, Tolerance tolerance) {
   return stakeUs > tolerance.factor * otherUs && stakeUs - otherUs > tolerance.marginUs;
 }
 
-double lowerMedian(Members members) {
-  const auto middle = members.begin() + static_cast<std::ptrdiff_t>((members.size() - 1) / 2);
-  std::ranges::nth_element(members, middle, {}, &Standing::stakeUs);
-  return (*middle)->stakeUs;
+double typicalStake(const Members& members) {
+  std::vector<double> stakes(members.size());
+  std::ranges::transform(members, stakes.begin(), &Standing::stakeUs);
+  return lowerMedian(stakes);
 }
 
 const Standing& costliest(const Members& members) {
@@ -70,7 +72,7 @@ void takeOutliers(std::map<int, StageHits>& stages, Tolerance tolerance,
                   std::vector<Cohort>& cohorts) {
   Members outliers;
   for (auto& [index, stage] : stages) {
-    stage.typicalUs = lowerMedian(stage.members);
+    stage.typicalUs = typicalStake(stage.members);
     Members ordinary;
     for (const Standing* member : stage.members) {
       const bool standsOut = exceeds(member->stakeUs, stage.typicalUs, tolerance);

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "advisor/check.hpp"
+#include "model/symbols_hash.hpp"
 #include "rankscope/nesting.hpp"
 
 namespace rankscope::advisor {
@@ -16,16 +17,6 @@ Ns summedLength(const auto& events) {
   for (const auto& event : events) sum += event.span.length();
   return sum;
 }
-
-using Signature = std::array<std::uint32_t, 3>;
-
-struct SignatureHash {
-  std::size_t operator()(const Signature& signature) const {
-    std::uint64_t hash = 0;
-    for (const std::uint32_t part : signature) hash = (hash + part) * 0x9E3779B97F4A7C15;
-    return hash >> 32;
-  }
-};
 
 }  // namespace
 
@@ -55,8 +46,7 @@ double RankView::stepNs() const {
   const double onHost =
       summedLength(rank_.stepWindows) / std::max<double>(1, rank_.stepWindows.size());
   if (onDevice > 0 || onHost > 0) return std::max(onDevice, onHost);
-  return (computing() | IntervalSet::covering(rank_.commOps)).extent().length() /
-         std::max<double>(1, rank_.info.steps.size());
+  return rank_.busyTime().extent().length() / std::max<double>(1, rank_.info.steps.size());
 }
 
 Ns RankView::deviceTime() const {
@@ -87,11 +77,10 @@ Symbol RankView::stackOf(Row call) const {
 
 const std::vector<std::uint32_t>& RankView::signatures() const {
   if (signatures_.size() == rank_.kernels.size()) return signatures_;
-  tsl::robin_map<Signature, std::uint32_t, SignatureHash> numbers;
+  tsl::robin_map<std::array<Symbol, 3>, std::uint32_t, SymbolsHash> numbers;
   signatures_.reserve(rank_.kernels.size());
   for (const Kernel& kernel : rank_.kernels) {
-    const Signature signature{kernel.name.index(), kernel.inputs.shapes.index(),
-                              kernel.outputs.shapes.index()};
+    const std::array signature{kernel.name, kernel.inputs.shapes, kernel.outputs.shapes};
     signatures_.push_back(numbers.try_emplace(signature, numbers.size()).first->second);
   }
   return signatures_;

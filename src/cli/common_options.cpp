@@ -1,4 +1,5 @@
 #include "common_options.hpp"
+#include "model/rank_list.hpp"
 
 namespace rankscope::cli {
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "command.hpp"
+#include "model/rank_list.hpp"
 #include "rankscope/strings.hpp"
 #include "simulate/simulate.hpp"
 

@@ -10,9 +10,6 @@
 namespace rankscope::diagnosis {
 namespace {
 
-constexpr int kIdleMegahertz = 800;
-constexpr int kRatedMegahertz = 1800;
-
 template <typename Look>
 struct Question;
 template <>
@@ -33,26 +30,14 @@ struct Question<HostLook> {
 };
 
 KernelLook lookAtKernels(const RankProfile& rank) {
-  using Key = std::pair<std::string_view, std::string_view>;
-  std::map<StepId, std::unordered_map<std::uint64_t, std::pair<Key, Timing>>> timings;
+  const auto keyOf = [](const Kernel& kernel) {
+    return std::pair(kernel.typeOrName(), kernel.inputs.shapes);
+  };
   KernelLook look;
-  for (const Kernel& kernel : rank.kernels) {
-    const Symbol type = kernel.type ? kernel.type : kernel.name;
-    auto& [key, timing] =
-        timings[kernel.step][(std::uint64_t{type.index()} << 32) | kernel.inputs.shapes.index()];
-    key = {type.view(), kernel.inputs.shapes.view()};
-    timing.add(kernel.span.length());
-    look[kernel.step].hasShapes |= bool{kernel.inputs.shapes};
-  }
-  for (const auto& [step, byKey] : timings) {
-    std::vector<KernelTotal>& rows = look[step].totals.rows;
-    for (const auto& [index, entry] : byKey) {
-      rows.push_back(
-          {std::string(entry.first.first), std::string(entry.first.second), entry.second});
-    }
-    std::sort(rows.begin(), rows.end(), [](const KernelTotal& a, const KernelTotal& b) {
-      return std::tie(a.name, a.detail) < std::tie(b.name, b.detail);
-    });
+  for (auto& [step, totals] : totalKernelsByStep(rank, keyOf)) {
+    const bool hasShapes = std::ranges::any_of(
+        totals.rows, [](const KernelTotal& row) { return !row.detail.empty(); });
+    look[step] = {std::move(totals), hasShapes};
   }
   return look;
 }
@@ -105,8 +90,7 @@ void measureLaunches(const RankProfile& rank, HostLook& look) {
 
 void findIdleStretches(const RankProfile& rank, HostLook& look) {
   constexpr Ns kShortest = 5000;
-  const IntervalSet idle =
-      (IntervalSet::covering(rank.kernels) | IntervalSet::covering(rank.commOps)).gaps();
+  const IntervalSet idle = rank.busyTime().gaps();
   auto next = rank.kernels.begin();
   for (const Interval gap : idle.intervals()) {
     next = std::find_if(next, rank.kernels.end(),
@@ -128,8 +112,9 @@ HostLook lookAtHost(const RankProfile& rank) {
 }  // namespace
 
 double ClockLook::megahertzDuring(Interval span, bool fromStart) const {
-  auto sample = std::find_if(samples.begin(), samples.end(),
-                             [](const FrequencySample& s) { return s.megahertz > kIdleMegahertz; });
+  auto sample = std::find_if(samples.begin(), samples.end(), [](const FrequencySample& s) {
+    return s.megahertz > FrequencySample::kIdleMegahertz;
+  });
   if (fromStart || sample == samples.end()) sample = samples.begin();
   double cycles = 0;
   for (Ns from = span.start; sample != samples.end() && from < span.end; ++sample) {
@@ -144,8 +129,8 @@ double ClockLook::megahertzDuring(Interval span, bool fromStart) const {
 bool ClockLook::fallsOnlyToIdle() const {
   std::set<int> levels;
   for (const FrequencySample& sample : samples) levels.insert(sample.megahertz);
-  return levels.size() == 2 && *levels.begin() == kIdleMegahertz &&
-         *levels.rbegin() >= kRatedMegahertz;
+  return levels.size() == 2 && *levels.begin() == FrequencySample::kIdleMegahertz &&
+         *levels.rbegin() >= FrequencySample::kRatedMegahertz;
 }
 
 void answerLook(const RankProfile& rank, std::string_view request, WorkerEmitter& out) {

@@ -63,7 +63,7 @@ std::vector<std::string> in(Language language, const std::vector<Text>& texts) {
 
 Json jsonOf(const Verdict& verdict, Language language) {
   Json json{{"kind", nameOf(verdict.kind)}, {"ranks", verdict.ranks}, {"hosts", verdict.hosts}};
-  const bool isFault = verdict.kind <= Kind::Group;
+  const bool isFault = verdict.isFault();
   if (isFault) json["cause"] = nameOf(verdict.cause);
   json["lost_us_per_step"] = roundTo(verdict.lostUsPerStep, 1);
   if (isFault) json["lost_us_if_alone"] = roundTo(verdict.lostUsIfAlone, 1);
@@ -100,8 +100,8 @@ std::string toJson(const Diagnosis& diagnosis, Language language, int indent) {
 Table verdictTable(const Diagnosis& diagnosis, Language language) {
   Table table(verdictSchema());
   for (const std::vector<Verdict>* list : {&diagnosis.verdicts, &diagnosis.imbalances}) {
-    const bool isFault = list == &diagnosis.verdicts;
     for (const Verdict& verdict : *list) {
+      const bool isFault = verdict.isFault();
       table.add(isFault ? "fault" : "imbalance", nameOf(verdict.kind),
                 joinRanks(verdict.ranks, ","), fmt::to_string(fmt::join(verdict.hosts, ",")),
                 isFault ? Cell(nameOf(verdict.cause)) : Cell(), roundTo(verdict.lostUsPerStep, 1),

@@ -60,6 +60,8 @@ struct Verdict {
   Text headline{};  ///< who and why, as a sentence without the cost
   std::vector<Text> evidence{};
   Text remedy{};
+
+  bool isFault() const { return kind <= Kind::Group; }
 };
 
 /// Shares of the step.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/rank_list.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::diagnosis {
@@ -82,8 +83,7 @@ Wording wordingOf(Cause cause) {
 }
 
 Wording imbalanceOf(const Verdict& verdict) {
-  const Text ranks = tr("rank{0} {1}", "rank {1}{0:.0}", verdict.ranks.size() > 1 ? "s" : "",
-                        rankRanges(verdict.ranks));
+  const Text ranks = describeRanks(verdict.ranks);
   if (verdict.kind == Kind::Stage) {
     return {tr("The pipeline stage of {} has more work than the rest.",
                "{} 所在流水线阶段的负载高于其他阶段。", ranks),
@@ -141,7 +141,7 @@ void putIntoWords(Verdict& verdict, const Topology& topology) {
     const std::string& name = topology.hosts[placement->second.host].name;
     if (!name.empty()) verdict.hosts.push_back(name);
   }
-  const bool isFault = verdict.kind <= Kind::Group;
+  const bool isFault = verdict.isFault();
   const Wording wording = isFault ? wordingOf(verdict.cause) : imbalanceOf(verdict);
   verdict.headline = isFault
                          ? tr("{} is slow: {}.", "{}较慢：{}。", subjectOf(verdict), wording.what)
@@ -159,8 +159,7 @@ Text sentenceOf(const Verdict& verdict, const Diagnosis& diagnosis) {
   } else {
     sentence += tr(" It costs {}.", "代价为{}。", costOf(verdict.lostUsPerStep, diagnosis));
   }
-  if (verdict.kind <= Kind::Group && !verdict.steps.empty() &&
-      verdict.steps.size() < diagnosis.stepCount) {
+  if (verdict.isFault() && !verdict.steps.empty() && verdict.steps.size() < diagnosis.stepCount) {
     sentence += tr(" That is the mean of {0} steps; it struck only in step{1} {2}.",
                    "该值为 {0} 个迭代的平均；仅出现在迭代 {2}。{1:.0}", diagnosis.stepCount,
                    verdict.steps.size() > 1 ? "s" : "",

@@ -1,22 +1,17 @@
-#include "rankscope/kernel_totals.hpp"
+#include "model/kernel_totals.hpp"
 
 #include <tsl/robin_map.h>
 
 #include <algorithm>
-#include <boost/container_hash/hash.hpp>
 #include <set>
 #include <tuple>
+
+#include "model/symbols_hash.hpp"
 
 namespace rankscope {
 namespace {
 
 using Key = std::pair<Symbol, Symbol>;
-
-struct KeyHash {
-  std::size_t operator()(const Key& key) const {
-    return boost::hash_value(std::pair(key.first.index(), key.second.index()));
-  }
-};
 
 bool keyIsLess(const KernelTotal& a, const KernelTotal& b) {
   return std::tie(a.name, a.detail) < std::tie(b.name, b.detail);
@@ -36,6 +31,28 @@ std::vector<KernelDifference> outerJoin(const KernelTotals& left, const KernelTo
   }
   return rows;
 }
+
+class Tally {
+ public:
+  void add(const Key& key, Ns duration) {
+    // Absent and empty strings read alike, so they must not make two rows.
+    const auto plain = [](Symbol part) { return part.view().empty() ? Symbol() : part; };
+    timings_[{plain(key.first), plain(key.second)}].add(duration);
+  }
+
+  std::vector<KernelTotal> rows() const {
+    std::vector<KernelTotal> rows;
+    rows.reserve(timings_.size());
+    for (const auto& [key, timing] : timings_) {
+      rows.push_back({std::string(key[0].view()), std::string(key[1].view()), timing});
+    }
+    std::sort(rows.begin(), rows.end(), keyIsLess);
+    return rows;
+  }
+
+ private:
+  tsl::robin_map<std::array<Symbol, 2>, Timing, SymbolsHash> timings_;
+};
 
 /// The rank's steps among those chosen.
 int stepsCovered(const RankInfo& rank, const std::set<StepId>& chosen) {
@@ -70,27 +87,36 @@ KernelTotals& KernelTotals::operator+=(const KernelTotals& more) {
 KernelTotals totalKernels(const RankProfile& rank, const KernelKeyOf& keyOf,
                           std::span<const StepId> steps) {
   const std::set<StepId> chosen(steps.begin(), steps.end());
-  tsl::robin_map<Key, Timing, KeyHash> timings;
+  Tally tally;
   for (const Kernel& kernel : rank.kernels) {
-    if (!chosen.empty() && !chosen.contains(kernel.step)) continue;
-    // Absent and empty strings read alike, so they must not make two rows.
-    auto [name, detail] = keyOf(kernel);
-    timings[{name.view().empty() ? Symbol() : name, detail.view().empty() ? Symbol() : detail}].add(
-        kernel.span.length());
+    if (chosen.empty() || chosen.contains(kernel.step))
+      tally.add(keyOf(kernel), kernel.span.length());
   }
-  KernelTotals totals{.steps = stepsCovered(rank.info, chosen)};
-  totals.rows.reserve(timings.size());
-  for (const auto& [key, timing] : timings) {
-    totals.rows.push_back({std::string(key.first.view()), std::string(key.second.view()), timing});
-  }
-  std::sort(totals.rows.begin(), totals.rows.end(), keyIsLess);
+  return {tally.rows(), stepsCovered(rank.info, chosen)};
+}
+
+std::map<StepId, KernelTotals> totalKernelsByStep(const RankProfile& rank,
+                                                  const KernelKeyOf& keyOf) {
+  std::map<StepId, Tally> tallies;
+  for (const Kernel& kernel : rank.kernels)
+    tallies[kernel.step].add(keyOf(kernel), kernel.span.length());
+  std::map<StepId, KernelTotals> totals;
+  for (const auto& [step, tally] : tallies) totals[step].rows = tally.rows();
   return totals;
+}
+
+KernelTotals sumOf(std::span<const KernelTotals* const> parts) {
+  if (parts.empty()) return {.steps = 0};
+  if (parts.size() == 1) return *parts.front();
+  KernelTotals sum = sumOf(parts.first(parts.size() / 2));
+  sum += sumOf(parts.subspan(parts.size() / 2));
+  return sum;
 }
 
 KernelTotals totalKernels(const RankProfile& rank, KernelKey key, std::span<const StepId> steps) {
   const auto keyOf = [key](const Kernel& kernel) {
     if (key == KernelKey::NameAndShapes) return Key(kernel.name, kernel.inputs.shapes);
-    return Key(kernel.type ? kernel.type : kernel.name, kernel.core);
+    return Key(kernel.typeOrName(), kernel.core);
   };
   return totalKernels(rank, keyOf, steps);
 }

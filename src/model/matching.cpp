@@ -1,4 +1,5 @@
 #include "rankscope/matching.hpp"
+#include "rankscope/ranking.hpp"
 
 #include <tsl/robin_map.h>
 
@@ -91,7 +92,7 @@ struct Fit {
 
 Fit fitOf(const Neighbours& pair) {
   constexpr std::size_t kScored = 128;
-  const std::span scored = std::span(*pair.first).first(std::min(pair.first->size(), kScored));
+  const std::span scored = leading(*pair.first, kScored);
   Fit fit;
   std::size_t matched = 0;
   for (std::size_t i = 0; i < scored.size(); ++i) {
@@ -121,8 +122,8 @@ Ns estimateOffset(Transfers& first, Transfers& second, std::optional<Ns> known) 
   const Fit given = fitOf({&first, &second, best});
   if (known && given.share > 0.2) return best;
   double toBeat = known ? 2 * given.closeness + 1 : given.closeness;
-  for (const Transfer& a : std::span(first).first(std::min(first.size(), kFirstTried))) {
-    for (const Transfer& b : std::span(second).first(std::min(second.size(), kSecondTried))) {
+  for (const Transfer& a : leading(first, kFirstTried)) {
+    for (const Transfer& b : leading(second, kSecondTried)) {
       const Ns offset = b.span.end - a.span.end;
       if (!complement(a.kind, b.kind) || (known && std::abs(offset - *known) > kLargestCorrection))
         continue;

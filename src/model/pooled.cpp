@@ -7,6 +7,7 @@
 #include <boost/sort/spreadsort/integer_sort.hpp>
 
 #include "model/duration_counts.hpp"
+#include "model/symbols_hash.hpp"
 
 namespace rankscope {
 namespace {
@@ -14,14 +15,6 @@ namespace {
 /// Keys share owners' tasks, so that a million op names do not make a million messages. The number
 /// is fixed, since the order of the results must not follow the number of processes.
 constexpr std::size_t kShards = 32;
-
-struct SymbolKeyHash {
-  std::size_t operator()(const SymbolKey& key) const {
-    std::uint64_t hash = 0;
-    for (const Symbol symbol : key) hash = (hash + symbol.index()) * 0x9E3779B97F4A7C15;
-    return hash >> 32;
-  }
-};
 
 /// A key travels as one string, each part after its length, so that nothing is allocated per key.
 using PartLength = std::uint32_t;
@@ -65,11 +58,11 @@ struct Extreme {
   Ns value = 0;
   std::vector<int> ranks;
 
-  void offer(Ns duration, int rank) {
+  void offer(Ns duration, int rank, Holders holders) {
     if (ranks.empty() || Better()(duration, value)) {
       value = duration;
       ranks.assign(1, rank);
-    } else if (duration == value && ranks.back() != rank) {
+    } else if (holders == Holders::All && duration == value && ranks.back() != rank) {
       ranks.push_back(rank);
     }
   }
@@ -80,9 +73,9 @@ struct Pile {
   Extreme<std::less<>> shortest;
   Extreme<std::greater<>> longest;
 
-  void add(std::span<const Ns> sorted, int rank) {
-    shortest.offer(sorted.front(), rank);
-    longest.offer(sorted.back(), rank);
+  void add(std::span<const Ns> sorted, int rank, Holders holders) {
+    shortest.offer(sorted.front(), rank, holders);
+    longest.offer(sorted.back(), rank, holders);
     durations.add(sorted);
   }
 };
@@ -94,7 +87,7 @@ Statistics summarizeDurations(std::span<Ns> durations) {
   return summarize({durations.begin(), durations.end()});
 }
 
-struct DurationGroups::Index : tsl::robin_map<SymbolKey, std::size_t, SymbolKeyHash> {};
+struct DurationGroups::Index : tsl::robin_map<SymbolKey, std::size_t, SymbolsHash> {};
 
 DurationGroups::DurationGroups() : index_(std::make_unique<Index>()) {}
 DurationGroups::~DurationGroups() = default;
@@ -129,7 +122,7 @@ void SamplePool::send(WorkerEmitter& out, int round) const {
   }
 }
 
-void combinePooled(const Gathered& gathered, WorkerEmitter& out) {
+void combinePooled(const Gathered& gathered, WorkerEmitter& out, Holders holders) {
   tsl::robin_map<std::string, std::size_t, TextHash, std::equal_to<>> index;
   std::vector<Pile> piles;
   std::vector<Pooled> results;
@@ -145,7 +138,8 @@ void combinePooled(const Gathered& gathered, WorkerEmitter& out) {
         piles.emplace_back();
         results.push_back({partsOf(key)});
       }
-      piles[entry->second].add(unpackDurations(durations.substr(0, packedLength)), message.rank);
+      piles[entry->second].add(unpackDurations(durations.substr(0, packedLength)), message.rank,
+                               holders);
       keys.remove_prefix(keyLength);
       durations.remove_prefix(packedLength);
     }

@@ -11,6 +11,25 @@ const KernelCounter* RankProfile::counter(std::string_view name) const {
   return nullptr;
 }
 
+IntervalSet RankProfile::busyTime() const {
+  return IntervalSet::covering(kernels) | IntervalSet::covering(commOps);
+}
+
+std::vector<StepTime> RankProfile::mainStepTimes() const {
+  const auto work = [](const StepTime& time) {
+    return std::pair(time.computing.value_or(0) + time.notOverlapped.value_or(0), time.span());
+  };
+  std::vector<StepTime> main;
+  for (const StepTime& time : stepTimes) {
+    if (main.empty() || main.back().step != time.step) {
+      main.push_back(time);
+    } else if (work(time) > work(main.back())) {
+      main.back() = time;
+    }
+  }
+  return main;
+}
+
 Parts RankProfile::filledParts() const {
   const bool hasStacks = std::any_of(frameworkCalls.begin(), frameworkCalls.end(),
                                      [](const FrameworkCall& call) { return bool{call.stack}; });

@@ -4,17 +4,6 @@
 #include <cmath>
 
 namespace rankscope {
-namespace {
-
-double medianInPlace(std::vector<double>& values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  if (values.size() % 2 == 1) return *middle;
-  return (*std::max_element(values.begin(), middle) + *middle) / 2;
-}
-
-}  // namespace
 
 double ratio(double a, double b) {
   return std::abs(b) < 1e-15 ? 0 : std::nearbyint(a / b * 1e4) / 1e4;
@@ -34,14 +23,11 @@ double quantile(std::span<const double> sorted, double q) {
 }
 
 double median(std::vector<double> values) {
-  return medianInPlace(values);
-}
-
-double robustDeviation(std::vector<double> values) {
-  constexpr double kNormalScale = 1.4826;
-  const double centre = medianInPlace(values);
-  for (double& value : values) value = std::abs(value - centre);
-  return kNormalScale * medianInPlace(values);
+  if (values.empty()) return 0;
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  if (values.size() % 2 == 1) return *middle;
+  return (*std::max_element(values.begin(), middle) + *middle) / 2;
 }
 
 std::optional<double> Statistics::sampleDeviation() const {

@@ -1,5 +1,7 @@
 #include "rankscope/strings.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -65,12 +67,7 @@ std::optional<double> parseReal(std::string_view text) {
 }
 
 std::string joinRanks(std::span<const int> ranks, std::string_view separator) {
-  std::string text;
-  for (const int rank : ranks) {
-    if (!text.empty()) text += separator;
-    text += std::to_string(rank);
-  }
-  return text;
+  return fmt::to_string(fmt::join(ranks, separator));
 }
 
 std::string rankRanges(std::span<const int> ranks, std::size_t maxRanges) {

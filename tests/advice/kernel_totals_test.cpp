@@ -1,4 +1,4 @@
-#include "rankscope/kernel_totals.hpp"
+#include "model/kernel_totals.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <set>
 
+#include "model/order_statistics.hpp"
+#include "model/rank_list.hpp"
 #include "rankscope/communication.hpp"
 #include "rankscope/error.hpp"
 #include "rankscope/message.hpp"

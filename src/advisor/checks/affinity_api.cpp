@@ -82,8 +82,7 @@ double costOf(const RankView& rank, std::vector<char> marked) {
   }
   // While the device communicates, its queue fills and any call may block: that is not the op's
   // cost.
-  const IntervalSet busy = rank.computing() | IntervalSet::covering(rank->commOps);
-  double cost = (IntervalSet(std::move(spans)) - busy).length();
+  double cost = (IntervalSet(std::move(spans)) - rank->busyTime()).length();
   const auto isCube = rank.is("AI_CORE");
   const auto isMixed = rank.is("MIX_AIC");
   for (const Kernel& kernel : rank->kernels) {

@@ -43,7 +43,7 @@ class ByteAlignment final : public Check {
            "SDMA moves more slowly. Those copies take {:.3f} ms.",
            "{} 个通信算子搬运的数据块不是 {} 字节的整数倍，SDMA 搬运这类数据较慢，共耗时 "
            "{:.3f} ms。",
-           counted(hit.found.count, "communication op"), alignment_, msOf(hit.found.time)) +
+           counted(hit.found.count, "communication op"), alignment_, msFromNs(hit.found.time)) +
         listedOf(ops.size(), hit.found.count);
     hit.remedies = {
         tr("Pad the tensors or gradient buckets so that each rank's part is a multiple of "

@@ -61,7 +61,7 @@ class ConjecturedGc final : public Check {
            "Python's garbage collector is the likely cause.",
            "Device 空闲了 {} 次，共 {:.3f} ms，其间 Host 几乎没有调用 CANN，很可能是 "
            "Python 垃圾回收所致。",
-           counted(silent.size(), "time"), msOf(hit.found.time));
+           counted(silent.size(), "time"), msFromNs(hit.found.time));
     hit.remedies = tameCollector();
     hit.remedies.push_back(tr("To confirm the cause, profile with gc_detect_threshold=1.",
                               "如需确认原因，请设置 gc_detect_threshold=1 重新采集。"));
@@ -72,7 +72,7 @@ class ConjecturedGc final : public Check {
  private:
   /// Less those that the host mostly spent in the dataloader.
   std::vector<Gap> longGaps(const RankView& rank) const {
-    const IntervalSet idle = (rank.computing() | IntervalSet::covering(rank->commOps)).gaps();
+    const IntervalSet idle = rank->busyTime().gaps();
     std::vector<Gap> gaps;
     for (const Interval span : idle.intervals()) {
       if (span.length() > minGap_) gaps.push_back({{span, stepAround(rank, span)}});

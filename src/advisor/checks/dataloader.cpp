@@ -35,7 +35,7 @@ class Dataloader final : public Check {
     hit.problem =
         tr("{} of {} from the dataloader took {:g} ms or more, {:.3f} ms in all.",
            "{1} 次 dataloader 取数中有 {0} 次不少于 {2:g} ms，共 {3:.3f} ms。", slow.size(),
-           counted(fetches, "fetch", "es"), msOf(minDuration_), msOf(hit.found.time));
+           counted(fetches, "fetch", "es"), msFromNs(minDuration_), msFromNs(hit.found.time));
     hit.remedies = remediesFor(std::ranges::any_of(slow, [](const HostEvent* call) {
       return !containsIgnoringCase(call->name.view(), "singleprocess");
     }));

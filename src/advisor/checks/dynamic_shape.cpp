@@ -27,8 +27,8 @@ class DynamicShape final : public Check {
            "都会重新编译。",
            hit.found.count);
     if (compiling.found.count > 0) {
-      hit.problem +=
-          tr(" Compiling takes {:.3f} ms.", "编译共耗时 {:.3f} ms。", msOf(compiling.found.time));
+      hit.problem += tr(" Compiling takes {:.3f} ms.", "编译共耗时 {:.3f} ms。",
+                        msFromNs(compiling.found.time));
     }
     return hit;
   }

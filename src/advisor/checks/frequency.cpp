@@ -87,7 +87,7 @@ Hit hitOf(std::vector<Launches> slowed, double nominalMhz, std::size_t evidenceR
       tr("{}, {:.3f} ms in all, ran with the AI Core clocked down from {:g} "
          "MHz to as little as {} MHz.",
          "{} 个 Cube 算子（共 {:.3f} ms）执行期间 AI Core 从 {:g} MHz 降频，最低至 {} MHz。",
-         counted(hit.found.count, "cube kernel"), msOf(hit.found.time), nominalMhz, lowestMhz) +
+         counted(hit.found.count, "cube kernel"), msFromNs(hit.found.time), nominalMhz, lowestMhz) +
       listedOf(evidenceRows, slowed.size());
   hit.remedies = {tr("Check the device's temperature, cooling and power cap with npu-smi info.",
                      "请用 npu-smi info 检查该设备的温度、散热和功耗上限。")};

@@ -245,8 +245,8 @@ class FusibleSequences final : public Check {
            "{} 个反复出现的算子序列主要在等待 Host 下发或数据搬运（MTE），共跨越 {:.3f} "
            "ms，其中算子执行 {:.3f} ms。明细中的序号是各序列首次出现时在 kernel_details.csv "
            "中的行号（从 0 起）。",
-           counted(sequences.size(), "recurring kernel sequence"), msOf(hit.found.time),
-           msOf(execution)) +
+           counted(sequences.size(), "recurring kernel sequence"), msFromNs(hit.found.time),
+           msFromNs(execution)) +
         listedOf(listed, sequences.size());
     hit.remedies = {
         tr("For a host-bound sequence, find its code by the call stack, and remove "

@@ -20,7 +20,7 @@ class Gc final : public Check {
     Hit hit = hitOfStalls(rank, pauses);
     hit.problem = tr("Python's garbage collector stopped the host {}, for {:.3f} ms in all.",
                      "Python 垃圾回收使 Host 暂停了 {} 次，共 {:.3f} ms。",
-                     counted(pauses.size(), "time"), msOf(hit.found.time));
+                     counted(pauses.size(), "time"), msFromNs(hit.found.time));
     hit.remedies = tameCollector();
     listLongest(rank, std::move(pauses), kTitle, hit);
     return hit;

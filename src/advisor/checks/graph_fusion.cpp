@@ -187,7 +187,7 @@ class GraphFusion final : public Check {
         tr("The built graph has {} of operators, {:.3f} ms in all, that a fusion "
            "pass could join.",
            "编译后的图中有 {} 条算子链（共 {:.3f} ms）可以被融合规则合并。",
-           counted(hit.found.count, "chain"), msOf(hit.found.time));
+           counted(hit.found.count, "chain"), msFromNs(hit.found.time));
     hit.problem +=
         listedOf(addEvidence(graph, opportunities, rank.evidenceRows(), hit), hit.found.count);
     hit.remedies = {

@@ -37,7 +37,7 @@ class MemoryOperators final : public Check {
     hit.kind = names;
     hit.problem = tr("{} to allocate or free device memory ({}) held the host for {:.3f} ms.",
                      "{} 次申请或释放设备内存的调用（{}）使 Host 阻塞了 {:.3f} ms。",
-                     counted(slow.size(), "call"), names, msOf(hit.found.time));
+                     counted(slow.size(), "call"), names, msFromNs(hit.found.time));
     hit.remedies = std::move(remedies);
     hit.evidence.push_back(std::move(evidence));
     return hit;

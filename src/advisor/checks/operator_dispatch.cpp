@@ -18,7 +18,7 @@ class OperatorDispatch final : public Check {
     hit.problem =
         tr("{} operators are dispatched through the compiler ({}), which takes {:.3f} ms.",
            "{} 个算子经由在线编译（{}）下发，共耗时 {:.3f} ms。", calls.size(), kCompileCall,
-           msOf(hit.found.time));
+           msFromNs(hit.found.time));
     hit.remedies = {avoidCompiling()};
     Evidence& evidence = hit.evidence.emplace_back(sheetOf(
         kTitle, {{"Issues"}, {"op name"}, integerColumn("counts"), realColumn("total time")}));

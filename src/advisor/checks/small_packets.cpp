@@ -39,12 +39,12 @@ class SmallPackets final : public Check {
       hit.problem += tr("{} of {} ops over {} ({:.1f}%) move less than {:g} MB, in {:.4f} ms.",
                         "{1} 个经 {2} 传输的通信算子中有 {0} 个（{3:.1f}%）不足 {4:g} MB，共耗时 "
                         "{5:.4f} ms。",
-                        small.count, all.count, name, 100 * share, smallMb, msOf(small.time));
+                        small.count, all.count, name, 100 * share, smallMb, msFromNs(small.time));
       columns.insert(columns.end(), {integerColumn(fmt::format("{} total count", name)),
                                      integerColumn(fmt::format("Small {} count", name)),
                                      realColumn(fmt::format("Small {} ratio", name)),
                                      realColumn(fmt::format("Small {} duration(ms)", name))});
-      cells.insert(cells.end(), {all.count, small.count, roundTo(share, 4), msOf(small.time)});
+      cells.insert(cells.end(), {all.count, small.count, roundTo(share, 4), msFromNs(small.time)});
     }
     if (cells.empty()) return std::nullopt;
 

@@ -26,7 +26,7 @@ class SyncBatchNorm final : public Check {
         tr("{} calls of SyncBatchNorm take {:.3f} ms, as each exchanges statistics with the "
            "other ranks.",
            "{} 次 SyncBatchNorm 调用共耗时 {:.3f} ms，每次都要与其他 rank 交换统计量。",
-           calls.size(), msOf(hit.found.time));
+           calls.size(), msFromNs(hit.found.time));
     hit.remedies = {
         tr("If each rank's batch is large enough, use plain BatchNorm: remove the call of "
            "convert_sync_batchnorm.",

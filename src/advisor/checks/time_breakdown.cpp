@@ -194,7 +194,7 @@ class TimeBreakdown final : public Check {
 
   void conclude(JobView& job) const override {
     const Breakdown times = meanOf(job.summaries());
-    const auto ms = [&](std::size_t item) { return msOf(times[item].value_or(0)); };
+    const auto ms = [&](std::size_t item) { return msFromNs(times[item].value_or(0)); };
     Evidence evidence =
         sheetOf(kTitle, {{"Performance Index"}, realColumn("Duration(ms)"), {"Duration Ratio"}});
     Table chinese = evidence.rows;

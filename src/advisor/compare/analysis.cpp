@@ -14,12 +14,6 @@ constexpr const char* kSurvey = "comparison_survey";
 constexpr const char* kBenchmarkTotals = "comparison_totals";
 constexpr Parts kEvents = Part::Kernels | Part::FrameworkCalls;
 
-template <typename T>
-const T& resultOf(const Finding& finding) {
-  if (const T* analysis = finding.as<T>()) return *analysis;
-  throw Error(finding.obstacle.cause, finding.obstacle.remedy, finding.obstacle.file);
-}
-
 class Survey final : public Analysis {
  public:
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
@@ -88,7 +82,7 @@ class Compare final : public Analysis {
   }
 
   void reduce(Cluster& cluster) override {
-    const std::vector<RankLoad>& loads = resultOf<Survey>(cluster.finding(kSurvey)).loads;
+    const std::vector<RankLoad>& loads = cluster.finding(kSurvey).result<Survey>().loads;
     const std::vector<Pairing> pairings =
         benchmark_ ? pairWithBenchmark(cluster, loads) : pairAmongThemselves(cluster, loads);
     for (const Pairing& pairing : pairings) {
@@ -134,7 +128,7 @@ class Compare final : public Analysis {
 
   std::vector<Pairing> pairWithBenchmark(Cluster& cluster, std::span<const RankLoad> loads) {
     const Finding survey = surveyBenchmark(cluster);
-    const std::vector<RankLoad>& others = resultOf<Survey>(survey).loads;
+    const std::vector<RankLoad>& others = survey.result<Survey>().loads;
     chooseCommonGrouping(cluster, loads, others);
     std::vector<Twins> twins = matchRanks(loads, others);
     checkMatch(cluster, loads, others, twins);
@@ -215,7 +209,7 @@ class Compare final : public Analysis {
     oneRank.ranks = {side.rank};
     oneRank.options.add("group_by", groupBy_);
     const Finding finding = cluster.analyseOther(oneRank, kBenchmarkTotals);
-    return entry->second = resultOf<BenchmarkTotals>(finding).totals;
+    return entry->second = finding.result<BenchmarkTotals>().totals;
   }
 
   Settings settings_;
@@ -241,7 +235,7 @@ const Registration<Compare> compare({.name = kComparison,
 }  // namespace
 
 const Comparisons& comparisonsOf(const Finding& finding) {
-  return resultOf<Compare>(finding).result;
+  return finding.result<Compare>().result;
 }
 
 }  // namespace rankscope::advisor

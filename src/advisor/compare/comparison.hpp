@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "model/kernel_totals.hpp"
 #include "rankscope/analysis.hpp"
-#include "rankscope/kernel_totals.hpp"
 
 namespace rankscope::advisor {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "rankscope/kernel_totals.hpp"
+#include "model/kernel_totals.hpp"
 
 namespace rankscope::advisor {
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "model/rank_list.hpp"
 #include "output/excel_text.hpp"
 #include "rankscope/statistics.hpp"
 #include "rankscope/strings.hpp"
@@ -144,10 +145,6 @@ Sheets sheetsOf(const Document& document) {
   if (document.report != nullptr) list.addReport(*document.report);
   list.addComparisons(document.comparisons);
   return std::move(list).finish();
-}
-
-Text describeRanks(const std::vector<int>& ranks) {
-  return tr("rank{0} {1}", "rank {1}{0:.0}", ranks.size() == 1 ? "" : "s", rankRanges(ranks));
 }
 
 Text describe(const Skip& skip, const CheckStatus& check) {

@@ -25,7 +25,4 @@ Sheets sheetsOf(const Document& document);
 /// `ranks 0-7: reason; remedy`, without the ranks if the check ran on none for that one reason.
 Text describe(const Skip& skip, const CheckStatus& check);
 
-/// `rank 3` or `ranks 0-63`.
-Text describeRanks(const std::vector<int>& ranks);
-
 }  // namespace rankscope::advisor

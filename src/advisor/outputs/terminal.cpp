@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "advisor/outputs/sheets.hpp"
+#include "model/rank_list.hpp"
+#include "rankscope/ranking.hpp"
 
 namespace rankscope::advisor {
 namespace {
@@ -83,7 +85,7 @@ void addComparison(Lines& lines, const Comparison& comparison, std::size_t maxRo
   lines.push_back(tr("  lost us/step      mean us  benchmark us     calls  benchmark  name",
                      "  损失 us/迭代      平均 us   基准平均 us      次数   基准次数  名称"));
   const std::span rows(comparison.differences);
-  for (const KernelDifference& row : rows.first(std::min(maxRows, rows.size()))) {
+  for (const KernelDifference& row : leading(rows, maxRows)) {
     lines.push_back(Text::verbatim(
         fmt::format("  {:>+12.1f} {:>12.1f} {:>13.1f} {:>9} {:>10}  {}{}{:.{}}{}",
                     row.lostPerStep / 1000, row.suspect.mean() / 1000, row.peer.mean() / 1000,

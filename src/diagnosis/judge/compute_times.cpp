@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "diagnosis/order_statistics.hpp"
+#include "model/order_statistics.hpp"
 #include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "rankscope/ranking.hpp"
 #include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {
@@ -75,7 +76,7 @@ void checkClock(Suspicion& suspicion, Inquiry& inquiry) {
 
 void checkClocks(std::vector<Suspicion>& slow, Inquiry& inquiry) {
   sortByExcess(slow);
-  const std::span checked = std::span(slow).first(std::min(slow.size(), kMostChecked));
+  const std::span checked = leading(slow, kMostChecked);
   std::vector<int> ranks;
   for (const Suspicion& suspicion : checked) {
     ranks.push_back(suspicion.mend.speedups.front().rank);

@@ -85,7 +85,7 @@ void noteGapsInData(Inquiry& inquiry, const Settings& settings) {
            "recorded, such as a barrier on the hosts; they are not blamed for it.",
            "多个设备空闲最长 {:.1f} ms 后同时恢复，说明它们在等待未被记录的事件（如主机侧 "
            "barrier）；不归咎于这些设备。",
-           milliseconds(hiddenWait)));
+           msFromNs(hiddenWait)));
   }
   if (unmatched * 20 > ops) {
     notes.push_back(

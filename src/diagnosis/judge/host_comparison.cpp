@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "diagnosis/order_statistics.hpp"
+#include "model/order_statistics.hpp"
 #include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "diagnosis/judge/kernel_comparison.hpp"
-#include "diagnosis/order_statistics.hpp"
 #include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {
@@ -91,8 +90,7 @@ std::optional<Verdict> findHeavyStages(const Prices& prices, const Work& work, I
   std::sort(verdict->ranks.begin(), verdict->ranks.end());
   verdict->evidence.push_back(tr(
       "They compute for {:.0f} ms a step, against {:.0f} ms on {}.",
-      "其每迭代计算 {0:.0f} ms，{2}为 {1:.0f} ms。", milliseconds(heaviestLoad),
-      milliseconds(usualLoad),
+      "其每迭代计算 {0:.0f} ms，{2}为 {1:.0f} ms。", msFromNs(heaviestLoad), msFromNs(usualLoad),
       cohorts.size() == 2 ? tr("the other stage", "另一阶段") : tr("a typical stage", "一般阶段")));
 
   if (!costsEnough(*verdict, inquiry)) {
@@ -178,7 +176,7 @@ std::optional<Verdict> findUnevenWork(const Prices& prices, const Work& work, In
                               : tr("In step {}, ", "在迭代 {} 中，", widest.step)) +
       tr("rank {} computes for {:.1f} ms and rank {}, of the same stage, for {:.1f} ms.",
          "rank {} 计算 {:.1f} ms，同阶段的 rank {} 为 {:.1f} ms。", widest.heavy,
-         milliseconds(widest.most), widest.light, milliseconds(widest.least)));
+         msFromNs(widest.most), widest.light, msFromNs(widest.least)));
   inquiry.kernels.fetch({widest.heavy, widest.light});
   const auto comparison = compareKernels(
       inquiry.kernels.of(widest.heavy), inquiry.kernels.of(widest.light), {&widest.step, 1}, false);

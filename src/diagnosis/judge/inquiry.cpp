@@ -1,4 +1,5 @@
 #include "diagnosis/judge/inquiry.hpp"
+#include "rankscope/ranking.hpp"
 
 #include <algorithm>
 
@@ -50,8 +51,7 @@ double Suspicion::excess() const {
 }
 
 void sortByExcess(std::vector<Suspicion>& suspicions) {
-  std::stable_sort(suspicions.begin(), suspicions.end(),
-                   [](const Suspicion& a, const Suspicion& b) { return a.excess() > b.excess(); });
+  keepLargest(suspicions, suspicions.size(), &Suspicion::excess);
 }
 
 std::vector<Suspicion> mergeByHost(std::vector<Suspicion> ofRanks, const Inquiry& inquiry,

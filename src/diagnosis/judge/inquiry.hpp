@@ -52,8 +52,4 @@ void sortByExcess(std::vector<Suspicion>& suspicions);
 std::vector<Suspicion> mergeByHost(std::vector<Suspicion> ofRanks, const Inquiry& inquiry,
                                    const std::function<bool(int, Cause)>& canShow);
 
-inline double milliseconds(double nanoseconds) {
-  return nanoseconds / 1e6;
-}
-
 }  // namespace rankscope::diagnosis

@@ -5,7 +5,8 @@
 #include <set>
 
 #include "diagnosis/judge/scaled_kernels.hpp"
-#include "diagnosis/order_statistics.hpp"
+#include "model/order_statistics.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::diagnosis {
@@ -86,25 +87,26 @@ std::optional<Text> describeTellingDimension(const KernelComparison& comparison)
   if (gap <= 0 || best.second < gap / 2) return std::nullopt;
   return tr("Kernels with a dimension of {} take {:.1f} ms more, of a gap of {:.1f} ms.",
             "含有维度 {} 的算子多耗时 {:.1f} ms，总差距为 {:.1f} ms。", best.first,
-            best.second / 1e6, gap / 1e6);
+            msFromNs(best.second), msFromNs(gap));
 }
 
 }  // namespace
 
 std::optional<KernelComparison> compareKernels(const KernelLook& suspect, const KernelLook& peer,
                                                std::span<const StepId> steps, bool sameData) {
-  KernelTotals own{.steps = 0};
-  KernelTotals other{.steps = 0};
+  std::vector<const KernelTotals*> ownSteps;
+  std::vector<const KernelTotals*> otherSteps;
   KernelComparison result;
   for (const StepId step : steps) {
     if (!suspect.contains(step) || !peer.contains(step)) continue;
-    own += suspect.at(step).totals;
-    other += peer.at(step).totals;
+    ownSteps.push_back(&suspect.at(step).totals);
+    otherSteps.push_back(&peer.at(step).totals);
     result.hasShapes = suspect.at(step).hasShapes && peer.at(step).hasShapes;
   }
-  if (own.steps == 0) return std::nullopt;
+  if (ownSteps.empty()) return std::nullopt;
+  const KernelTotals own = sumOf(ownSteps);
   result.steps = own.steps;
-  result.differences = joinByTimeLost(own, other);
+  result.differences = joinByTimeLost(own, sumOf(otherSteps));
 
   double compared = 0;
   double atPeersPace = 0;
@@ -154,14 +156,12 @@ std::vector<Text> describeSlowKernels(const KernelComparison& comparison) {
                         static_cast<double>(kernel.suspect.count) / comparison.steps;
     if (kernel.peer.total > 0 && lost > 0) slower.emplace_back(lost, &kernel);
   }
-  std::stable_sort(slower.begin(), slower.end(),
-                   [](const auto& a, const auto& b) { return a.first > b.first; });
+  keepLargest(slower, kKernelsNamed, [](const auto& entry) { return entry.first; });
   std::vector<Text> lines;
-  for (const auto& [lost, kernel] :
-       std::span(slower).first(std::min(slower.size(), kKernelsNamed))) {
+  for (const auto& [lost, kernel] : slower) {
     lines.push_back(tr("{} takes {:.2f} times as long: {:.1f} ms a step.",
                        "{} 耗时为 {:.2f} 倍，每迭代多 {:.1f} ms。", labelOf(*kernel),
-                       kernel->suspect.mean() / kernel->peer.mean(), lost / 1e6));
+                       kernel->suspect.mean() / kernel->peer.mean(), msFromNs(lost)));
   }
   return lines;
 }
@@ -178,12 +178,10 @@ std::vector<Text> describeExtraWork(const KernelComparison& comparison) {
   for (const auto& entry : byType) {
     if (entry.second.first > 0) types.push_back(entry.second);
   }
-  std::stable_sort(types.begin(), types.end(),
-                   [](const auto& a, const auto& b) { return a.first > b.first; });
-  for (const auto& [lost, largest] :
-       std::span(types).first(std::min(types.size(), kKernelsNamed))) {
+  keepLargest(types, kKernelsNamed, [](const auto& entry) { return entry.first; });
+  for (const auto& [lost, largest] : types) {
     const Text amount =
-        tr("{:.1f} ms more in {}", "{1} 多耗时 {0:.1f} ms", lost / 1e6, largest->name);
+        tr("{:.1f} ms more in {}", "{1} 多耗时 {0:.1f} ms", msFromNs(lost), largest->name);
     lines.push_back(amount + (largest->detail.empty() ? tr(".", "。")
                                                       : tr(", above all {}.", "，其中最多的是 {}。",
                                                            labelOf(*largest))));

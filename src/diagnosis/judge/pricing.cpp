@@ -49,9 +49,9 @@ bool keepThoughCheap(Suspicion& suspicion, const Inquiry& inquiry) {
   }
   steps.erase(kNoStep);
   verdict.steps.assign(steps.begin(), steps.end());
-  verdict.evidence.push_back(tr(
-      "It is {:.1f} ms a step late, but the replay finds little of that holding up the step.",
-      "其每迭代慢 {:.1f} ms，但回放显示其中只有很少一部分拖慢了整个迭代。", milliseconds(delay)));
+  verdict.evidence.push_back(
+      tr("It is {:.1f} ms a step late, but the replay finds little of that holding up the step.",
+         "其每迭代慢 {:.1f} ms，但回放显示其中只有很少一部分拖慢了整个迭代。", msFromNs(delay)));
   return true;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "rankscope/strings.hpp"
+#include "model/shapes.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -28,12 +28,8 @@ std::optional<double> commonFactor(std::span<const double> own, std::span<const 
 
 std::vector<double> dimensionsOf(std::string_view shapes) {
   std::vector<double> dimensions;
-  for (const std::string_view tensor : split(shapes, ';')) {
-    for (const std::string_view text : split(tensor, ',')) {
-      if (const auto dimension = parseInteger(trimmed(text)))
-        dimensions.push_back(static_cast<double>(*dimension));
-    }
-  }
+  for (const Shape& shape : parseShapes(shapes))
+    dimensions.insert(dimensions.end(), shape.begin(), shape.end());
   return dimensions;
 }
 

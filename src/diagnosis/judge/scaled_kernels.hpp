@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rankscope/kernel_totals.hpp"
+#include "model/kernel_totals.hpp"
 
 namespace rankscope::diagnosis {
 

@@ -5,7 +5,7 @@
 #include "diagnosis/judge/dropped_clocks.hpp"
 #include "diagnosis/judge/kernel_comparison.hpp"
 #include "diagnosis/judge/suspects.hpp"
-#include "diagnosis/order_statistics.hpp"
+#include "rankscope/ranking.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -171,8 +171,7 @@ class SlowDevices {
 
   void judgeTheRest() {
     const std::vector<LongCompute>& candidates = times_.candidates();
-    for (const LongCompute& suspect :
-         std::span(candidates).first(std::min(candidates.size(), kCandidatesJudged))) {
+    for (const LongCompute& suspect : leading(candidates, kCandidatesJudged)) {
       if (found_.contains(suspect.rank) || cleared_.contains(suspect.rank)) continue;
       const bool isConfirmed = confirmedByMate_.contains(suspect.rank);
       if (!isConfirmed && !suspect.withinTeam &&
@@ -295,7 +294,7 @@ class SlowDevices {
     suspicion.verdict.evidence.push_back(
         tr("Rank {} computes for {:.1f} ms a step, its peers for {:.1f} ms.",
            "rank {} 每迭代计算 {:.1f} ms，同类 rank 为 {:.1f} ms。", suspect.rank,
-           milliseconds(suspect.own), milliseconds(suspect.usual)));
+           msFromNs(suspect.own), msFromNs(suspect.usual)));
     return suspicion;
   }
 

@@ -4,6 +4,7 @@
 #include "diagnosis/judge/host_comparison.hpp"
 #include "diagnosis/judge/idle_times.hpp"
 #include "diagnosis/judge/suspects.hpp"
+#include "rankscope/ranking.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -36,8 +37,7 @@ class StarvedDevices {
     lookAtCandidates();
     lookAtHostMates();
     const std::vector<LongIdle>& candidates = times_.candidates();
-    for (const LongIdle& suspect :
-         std::span(candidates).first(std::min(candidates.size(), kCandidatesJudged))) {
+    for (const LongIdle& suspect : leading(candidates, kCandidatesJudged)) {
       if (!decided_.contains(suspect.rank) &&
           !hostsSeen_.contains(inquiry_.peers.of(suspect.rank).host))
         judgeByTimes(suspect);
@@ -294,7 +294,7 @@ class StarvedDevices {
     suspicion.verdict.evidence.push_back(
         tr("The device of rank {} sits idle for {:.1f} ms a step, its peers' for {:.1f} ms.",
            "rank {} 的设备每迭代空闲 {:.1f} ms，同类 rank 为 {:.1f} ms。", suspect.rank,
-           milliseconds(suspect.own), milliseconds(suspect.usual)));
+           msFromNs(suspect.own), msFromNs(suspect.usual)));
     return suspicion;
   }
 
@@ -321,8 +321,8 @@ class StarvedDevices {
                                              : tr("in the dataloader", "数据加载");
     suspicion.verdict.evidence.push_back(
         tr("Its host spends {:.1f} ms a step {}, that of rank {} {:.1f} ms.",
-           "其主机侧每迭代{1}耗时 {0:.1f} ms，rank {2} 为 {3:.1f} ms。", milliseconds(stalls.own),
-           activity, peer, milliseconds(stalls.peer)));
+           "其主机侧每迭代{1}耗时 {0:.1f} ms，rank {2} 为 {3:.1f} ms。", msFromNs(stalls.own),
+           activity, peer, msFromNs(stalls.peer)));
   }
 
   void accuseOfDispatch(const LongIdle& suspect, int peer, const HostComparison& comparison) {
@@ -338,7 +338,7 @@ class StarvedDevices {
   static void addCostliestCall(const HostComparison& comparison, std::vector<Text>& evidence) {
     if (comparison.costliestCall.empty()) return;
     evidence.push_back(tr("{} loses most: {:.1f} ms a step.", "{} 多耗时最多：每迭代 {:.1f} ms。",
-                          comparison.costliestCall, milliseconds(comparison.costliestCallExcess)));
+                          comparison.costliestCall, msFromNs(comparison.costliestCallExcess)));
   }
 
   Inquiry& inquiry_;

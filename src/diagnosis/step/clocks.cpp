@@ -7,6 +7,7 @@
 #include <set>
 
 #include "model/disjoint_sets.hpp"
+#include "model/order_statistics.hpp"
 #include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "diagnosis/order_statistics.hpp"
+#include "model/order_statistics.hpp"
 
 namespace rankscope::diagnosis {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "diagnosis/order_statistics.hpp"
+#include "model/order_statistics.hpp"
 
 namespace rankscope::diagnosis {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "diagnosis/order_statistics.hpp"
 #include "diagnosis/step/waiting.hpp"
+#include "model/order_statistics.hpp"
 #include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "diagnosis/rank_step.hpp"
+#include "model/kernel_totals.hpp"
 #include "rankscope/analysis.hpp"
-#include "rankscope/kernel_totals.hpp"
 #include "report/cluster/timeline.hpp"
 
 namespace rankscope::report {

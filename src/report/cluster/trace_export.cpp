@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "model/rank_list.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 #include "report/cluster/clocks.hpp"

@@ -12,7 +12,7 @@ std::string costliestTypes(const RankView& rank, const std::vector<Row>& rows) {
   std::vector<Symbol> types;
   for (const Row row : rows) {
     const Kernel& kernel = rank->kernels[row];
-    const Symbol type = kernel.type ? kernel.type : kernel.name;
+    const Symbol type = kernel.typeOrName();
     if (times[type.index()] < 0) {
       times[type.index()] = 0;
       types.push_back(type);
@@ -33,7 +33,7 @@ Hit hitOfKernels(const RankView& rank, std::vector<Row>& rows, const Text& probl
   hit.problem = problem + tr(" That is {:.3f} ms, {:.2f}% of the time of all operators. Costliest "
                              "types: {}.",
                              "共耗时 {:.3f} ms，占全部算子耗时的 {:.2f}%。耗时最多的类型：{}。",
-                             msOf(hit.found.time), 100 * ratio(hit.found.time, hit.examined),
+                             msFromNs(hit.found.time), 100 * ratio(hit.found.time, hit.examined),
                              costliestTypes(rank, rows));
   keepLargest(rows, rank.evidenceRows(), [&](Row row) { return rank->kernels[row].span.length(); });
   hit.problem += listedOf(rows.size(), hit.found.count);

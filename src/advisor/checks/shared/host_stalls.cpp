@@ -29,7 +29,7 @@ void listLongest(const RankView& rank, HostEvents events, Text sheet, Hit& hit) 
     rows.add(rank->info.rank, usFromNs(event->span.start), usFromNs(event->span.length()));
   }
   hit.problem += tr(" The longest takes {:.3f} ms.", "最长的一次为 {:.3f} ms。",
-                    msOf(events.front()->span.length())) +
+                    msFromNs(events.front()->span.length())) +
                  listedOf(events.size(), hit.found.count);
 }
 

@@ -1,21 +1,6 @@
 #include "advisor/checks/shared/pipe_survey.hpp"
 
-#include "rankscope/strings.hpp"
-
 namespace rankscope::advisor {
-
-std::vector<Shape> parseShapes(std::string_view shapes) {
-  std::vector<Shape> parsed;
-  for (const std::string_view tensor : split(shapes, ';')) {
-    Shape& shape = parsed.emplace_back();
-    if (trimmed(tensor).empty()) continue;
-    for (const std::string_view dimension : split(tensor, ',')) {
-      const std::int64_t size = parseInteger(trimmed(dimension)).value_or(0);
-      shape.push_back(0 <= size && size <= std::int64_t{1} << 31 ? size : 0);
-    }
-  }
-  return parsed;
-}
 
 double KernelGroup::mean(const Counter& counter) const {
   double sum = 0;
@@ -81,7 +66,7 @@ void PipeSurvey::list(std::vector<Entry>& entries, const Text& heading, Evidence
     const Text line = tr("{}, shapes {}, types {}: {}; {}, {:.3f} ms",
                          "{}，shape {}，类型 {}：{}；调用 {} 次，共 {:.3f} ms", kernel.name.view(),
                          kernel.inputs.shapes.view(), kernel.inputs.dataTypes.viewOr("N/A"), detail,
-                         counted(group->rows.size(), "call"), msOf(group->time));
+                         counted(group->rows.size(), "call"), msFromNs(group->time));
     evidence.rows.add(heading.en, line.en);
     if (evidence.chineseRows) evidence.chineseRows->add(heading.cn, line.cn);
   }
@@ -96,7 +81,7 @@ std::optional<Hit> PipeSurvey::finish(const Text& title, const Text& family,
          "bound by a pipe, {} with headroom. The evidence lists up to {} of each.",
          "所检查的{}算子共耗时 {:.3f} ms。按名称和 shape 分组后，{} 组 shape 未对齐，{} "
          "组受某条流水线限制，{} 组没有用满任何流水线。明细中每类最多列出 {} 组。",
-         family, msOf(hit_.found.time), unaligned_.size(), bound_.size(), withHeadroom_.size(),
+         family, msFromNs(hit_.found.time), unaligned_.size(), bound_.size(), withHeadroom_.size(),
          rules_.listed);
   if (!unaligned_.empty()) hit_.remedies.push_back(howToAlign);
   if (!withHeadroom_.empty()) {

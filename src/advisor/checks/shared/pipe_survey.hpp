@@ -8,13 +8,9 @@
 #include <vector>
 
 #include "advisor/check.hpp"
+#include "model/shapes.hpp"
 
 namespace rankscope::advisor {
-
-using Shape = std::vector<std::int64_t>;
-
-/// `4,8;;16` gives three shapes. A dimension that is not a number from 0 to 2^31 is 0.
-std::vector<Shape> parseShapes(std::string_view shapes);
 
 struct KernelGroup {
   const Kernel* first = nullptr;

@@ -27,7 +27,7 @@ void fireVerdicts(JobView& job, std::initializer_list<diagnosis::Kind> kinds, co
       job.fire(verdict.ranks, shown,
                {.problem = diagnosis::sentenceOf(verdict, diagnosis),
                 .remedies = {verdict.remedy},
-                .found = {.count = 1, .time = nsOfMs(msOf(lostNs)), .steps = verdict.steps},
+                .found = {.count = 1, .time = nsOfMs(msFromNs(lostNs)), .steps = verdict.steps},
                 .stakeNs = lostNs,
                 .evidence = {evidenceOf(verdict, sheet)}});
       fired = true;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -57,6 +58,13 @@ KernelTotals totalKernels(const RankProfile& rank, KernelKey key,
 using KernelKeyOf = std::function<std::pair<Symbol, Symbol>(const Kernel&)>;
 KernelTotals totalKernels(const RankProfile& rank, const KernelKeyOf& keyOf,
                           std::span<const StepId> steps = {});
+
+/// For each step that has kernels. Takes Part::EventSteps.
+std::map<StepId, KernelTotals> totalKernelsByStep(const RankProfile& rank,
+                                                  const KernelKeyOf& keyOf);
+
+/// Adds by halves: one by one would be quadratic where every step has shapes of its own.
+KernelTotals sumOf(std::span<const KernelTotals* const> parts);
 
 struct KernelDifference {
   std::string name{};
