@@ -12,12 +12,11 @@
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 #include "recipes/communication/instances.hpp"
-#include "recipes/communication/late_cause.hpp"
+#include "recipes/communication/late_visits.hpp"
 
 namespace rankscope::recipes {
 namespace {
 
-constexpr int kPairRound = 1;
 constexpr const char* kNoCounterpart = "[Failed] No data found for the communication operator";
 
 const Schema kBottlenecks = declareTable({
@@ -51,21 +50,6 @@ constexpr auto kLongestFirst = [](const Case& c) {
   return std::tuple(-c.span.length(), c.span.start, std::string_view(c.op));
 };
 
-/// The open cases, by their row in the result.
-using Suspects = std::map<std::size_t, Lateness>;
-
-struct Visit {
-  Suspects suspects;
-  bool asSlowRank = false;  ///< their side is then still to be found
-
-  void serialize(auto& archive) { archive(suspects, asSlowRank); }
-};
-
-std::string pairKey(const Lateness& lateness) {
-  return fmt::format("{} {} {}", lateness.slowRank, lateness.fastRank,
-                     static_cast<int>(lateness.side));
-}
-
 using Groups = std::set<std::string>;
 
 Groups transferGroups(const RankProfile& rank) {
@@ -86,20 +70,6 @@ std::vector<int> pipelineOf(int target, std::span<const Message> groupsByRank) {
     if (std::ranges::any_of(other.as<Groups>(), isShared)) ranks.push_back(other.rank);
   }
   return ranks;
-}
-
-/// Sends each pair's owner this rank's timelines, as far as the pair's last case.
-void sendTimelines(const RankProfile& rank, const Visit& visit, WorkerEmitter& out) {
-  std::map<std::string, std::pair<Side, Ns>> pairs;
-  for (const auto& [row, lateness] : visit.suspects) {
-    if (!lateness.isComparable()) continue;
-    auto& [side, until] = pairs[pairKey(lateness)];
-    side = lateness.side;
-    until = std::max(until, (visit.asSlowRank ? lateness.slow : lateness.fast).start);
-  }
-  for (const auto& [key, pair] : pairs) {
-    out.toOwner(key, timelinesOf(rank, pair.first, pair.second), kPairRound);
-  }
 }
 
 void describe(const std::vector<Case>& cases, int target, Cluster& cluster) {
@@ -146,7 +116,7 @@ class CommunicationBottleneck final : public Analysis {
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    if (gathered.round == kPairRound) return explainPair(gathered, out);
+    if (gathered.round == kPairRound) return explainPair(gathered, thresholds_, out);
     const auto target = unpack<int>(gathered.request);
     std::vector<Case> cases;
     forEachInstance(gathered, [&](const Instance& instance) {
@@ -160,16 +130,7 @@ class CommunicationBottleneck final : public Analysis {
   void revisit(const RankProfile& rank, std::string_view request,
                WorkerEmitter& out) const override {
     if (request.empty()) return sendTransfers(rank, out);
-    auto visit = unpack<Visit>(request);
-    std::erase_if(visit.suspects, [&](const auto& entry) {
-      return (visit.asSlowRank ? entry.second.slowRank : entry.second.fastRank) != rank.info.rank;
-    });
-    if (visit.asSlowRank) {
-      for (auto& [row, lateness] : visit.suspects)
-        lateness.side = sideOf(rank, lateness, thresholds_);
-      out.toRoot(visit.suspects);
-    }
-    sendTimelines(rank, visit, out);
+    answerVisit(rank, request, thresholds_, out);
   }
 
   void reduce(Cluster& cluster) override {
@@ -222,45 +183,13 @@ class CommunicationBottleneck final : public Analysis {
     return result;
   }
 
-  /// The slow ranks tell the side, so that the fast ones need be read for that side alone.
   static void explain(std::vector<Case>& cases, Cluster& cluster) {
     Suspects suspects;
     for (std::size_t row = 0; row < cases.size(); ++row) {
       if (const auto& lateness = cases[row].lateness) suspects[row] = *lateness;
     }
-    const auto visit = [&](Side side) {
-      Visit request{.suspects = {}, .asSlowRank = side == Side::Unknown};
-      std::set<int> ranks;
-      for (const auto& [row, lateness] : suspects) {
-        if (lateness.side != side) continue;
-        request.suspects[row] = lateness;
-        ranks.insert(request.asSlowRank ? lateness.slowRank : lateness.fastRank);
-      }
-      return cluster.revisit(std::vector(ranks.begin(), ranks.end()), partsFor(side),
-                             pack(request));
-    };
-    for (const Message& reply : visit(Side::Unknown)) {
-      for (const auto& [row, lateness] : reply.as<Suspects>()) {
-        suspects[row] = lateness;
-        cases[row].reason = uncomparedReason(lateness.side);
-      }
-    }
-    std::erase_if(suspects, [](const auto& entry) { return !entry.second.isComparable(); });
-    visit(Side::Device);
-    visit(Side::Host);
-    for (const Message& reply : cluster.combine(pack(suspects), kPairRound)) {
-      auto [row, reason] = reply.as<std::pair<std::size_t, std::string>>();
+    for (auto& [row, reason] : findReasons(std::move(suspects), cluster))
       cases[row].reason = std::move(reason);
-    }
-  }
-
-  void explainPair(const Gathered& gathered, WorkerEmitter& out) const {
-    if (gathered.messages.size() != 2) return;  // the fast rank could not be read
-    const Explainer explainer(gathered.messages[0].as<std::vector<Timeline>>(),
-                              gathered.messages[1].as<std::vector<Timeline>>(), thresholds_);
-    for (const auto& [row, lateness] : unpack<Suspects>(gathered.request)) {
-      if (pairKey(lateness) == gathered.key) out.toRoot(std::pair(row, explainer.reason(lateness)));
-    }
   }
 
   std::size_t topNum_;

@@ -54,7 +54,6 @@ class RankView {
   RankView(const RankProfile& rank, const Versions& chosen, std::size_t evidenceRows);
 
   const RankProfile* operator->() const { return &rank_; }
-  const RankProfile& operator*() const { return rank_; }
 
   /// Unlike `info.present`, of the chosen step alone.
   Parts present() const { return present_; }

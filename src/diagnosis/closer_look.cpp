@@ -116,6 +116,9 @@ double ClockLook::megahertzDuring(Interval span, bool fromStart) const {
     return s.megahertz > FrequencySample::kIdleMegahertz;
   });
   if (fromStart || sample == samples.end()) sample = samples.begin();
+  const auto later =
+      std::ranges::upper_bound(sample, samples.end(), span.start, {}, &FrequencySample::time);
+  if (later != sample) sample = later - 1;
   double cycles = 0;
   for (Ns from = span.start; sample != samples.end() && from < span.end; ++sample) {
     const Ns until =

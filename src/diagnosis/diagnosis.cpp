@@ -24,7 +24,7 @@ Diagnosis judge(Inquiry& inquiry, const Settings& settings) {
                       .stepCount = inquiry.steps.size()};
   if (diagnosis.comparedRanks) {
     std::vector<Suspicion> suspicions;
-    for (const auto find : {findSlowDevices, findStarvedDevices, findSlowTransfers}) {
+    for (const auto find : {findSlowDevices, findStarvedDevices, findLinkFaults, findSlowGroups}) {
       for (Suspicion& suspicion : find(inquiry)) suspicions.push_back(std::move(suspicion));
     }
     const Prices prices = price(std::move(suspicions), inquiry);

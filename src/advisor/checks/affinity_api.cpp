@@ -1,7 +1,7 @@
 // Sequences of PyTorch ops, and optimizers, for which torch_npu has one fused API.
 #include <map>
 #include "advisor/check.hpp"
-#include "advisor/checks/shared/host_stalls.hpp"
+#include "advisor/checks/shared/call_stacks.hpp"
 #include "advisor/checks/shared/sequence_matcher.hpp"
 
 namespace rankscope::advisor {

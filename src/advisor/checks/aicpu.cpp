@@ -2,8 +2,8 @@
 #include <map>
 #include <set>
 #include "advisor/check.hpp"
+#include "advisor/checks/shared/call_stacks.hpp"
 #include "advisor/checks/shared/flagged_kernels.hpp"
-#include "advisor/checks/shared/host_stalls.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::advisor {

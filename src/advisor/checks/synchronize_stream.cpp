@@ -1,5 +1,6 @@
 // A host that waits for most kernels right after launching them.
 #include "advisor/check.hpp"
+#include "advisor/checks/shared/call_stacks.hpp"
 #include "advisor/checks/shared/host_stalls.hpp"
 #include "rankscope/nesting.hpp"
 

@@ -1,5 +1,6 @@
 #include "diagnosis/judge/compute_times.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -99,8 +100,7 @@ std::vector<int> ComputeTimes::comparableTo(const LongCompute& suspect) const {
   const std::vector<int>& cohort = inquiry_.peers.cohorts[own.cohort];
   const bool skipsHost = !suspect.withinTeam && !inquiry_.liesOnOneHost(cohort);
   std::vector<int> others;
-  for (std::size_t i = 0, count = std::min(cohort.size(), kSampledPeers); i < count; ++i) {
-    const int rank = cohort[i * cohort.size() / count];
+  for (const int rank : evenSample(cohort, kSampledPeers)) {
     const Role& role = inquiry_.peers.of(rank);
     if (rank != suspect.rank && (suspect.withinTeam || role.team != own.team) &&
         !(skipsHost && role.host == own.host)) {
@@ -129,7 +129,7 @@ bool ComputeTimes::standsOut(const LongCompute& suspect) const {
     if (values.empty()) continue;
     const double centre = lowerMedian(values);
     for (const double value : values) residuals.push_back(value - centre);
-    if (std::count(suspect.steps.begin(), suspect.steps.end(), entry.first) > 0) {
+    if (std::ranges::binary_search(suspect.steps, entry.first)) {
       effect += (*logTime(suspect.rank, entry.first) - centre) /
                 static_cast<double>(suspect.steps.size());
     }

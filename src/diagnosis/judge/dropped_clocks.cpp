@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "rankscope/ranking.hpp"
-#include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -23,9 +21,8 @@ double megahertzOf(int rank, StepId step, Inquiry& inquiry, bool fromStart = fal
   return measure == nullptr ? 0 : inquiry.clocks.of(rank).megahertzDuring(measure->span, fromStart);
 }
 
-double meanMegahertz(int rank, const Mend& mend, Inquiry& inquiry, bool fromStart = false) {
-  std::set<StepId> steps;
-  for (const Speedup& speedup : mend.speedups) steps.insert(speedup.step);
+double meanMegahertz(int rank, std::span<const StepId> steps, Inquiry& inquiry,
+                     bool fromStart = false) {
   double total = 0;
   for (const StepId step : steps) total += megahertzOf(rank, step, inquiry, fromStart);
   return total / static_cast<double>(steps.size());
@@ -33,7 +30,8 @@ double meanMegahertz(int rank, const Mend& mend, Inquiry& inquiry, bool fromStar
 
 void checkClock(Suspicion& suspicion, Inquiry& inquiry) {
   const Speedup& first = suspicion.mend.speedups.front();
-  double own = meanMegahertz(first.rank, suspicion.mend, inquiry);
+  const std::vector<StepId> steps = suspicion.steps();
+  double own = meanMegahertz(first.rank, steps, inquiry);
   if (own <= 0) {
     suspicion.caveat =
         inquiry.kernels.of(first.rank).empty()
@@ -49,7 +47,7 @@ void checkClock(Suspicion& suspicion, Inquiry& inquiry) {
     return;
   }
   Verdict& verdict = suspicion.verdict;
-  double usual = verdict.peer ? meanMegahertz(*verdict.peer, suspicion.mend, inquiry) : 0;
+  double usual = verdict.peer ? meanMegahertz(*verdict.peer, steps, inquiry) : 0;
   if (usual <= 0) {
     for (const FrequencySample& sample : inquiry.clocks.of(first.rank).samples)
       usual = std::max<double>(usual, sample.megahertz);
@@ -57,7 +55,7 @@ void checkClock(Suspicion& suspicion, Inquiry& inquiry) {
   const double computing = inquiry.steps.at(first.step).of(first.rank)->computing;
   const double slowdown = first.nanoseconds / (computing - first.nanoseconds);
   // A clock that begins low was no idle clock if the kernels were slow to match.
-  const double fromStart = meanMegahertz(first.rank, suspicion.mend, inquiry, true);
+  const double fromStart = meanMegahertz(first.rank, steps, inquiry, true);
   constexpr double kFarSlower = 0.5;
   if (slowdown > kFarSlower && std::abs(usual / fromStart - 1 - slowdown) < slowdown / 3)
     own = fromStart;
@@ -91,13 +89,14 @@ std::vector<Suspicion> findDroppedClocks(std::vector<int> ranks, Inquiry& inquir
   std::erase_if(ranks, [&](int rank) { return inquiry.cluster.rankInfo(rank)->database.empty(); });
   if (ranks.empty()) return {};
   ranks.resize(std::min(ranks.size(), kMostScreened));
-  const std::size_t suspects = ranks.size();
+  std::vector<int> suspects = ranks;
   for (const std::vector<int>& cohort : inquiry.peers.cohorts) {
-    if (ranks.size() < suspects + kMostChecked)
+    if (ranks.size() < suspects.size() + kMostChecked)
       ranks.insert(ranks.end(), {cohort.front(), cohort.back()});
   }
   inquiry.clocks.fetch(ranks);
 
+  std::erase_if(suspects, [&](int rank) { return inquiry.clocks.of(rank).fallsOnlyToIdle(); });
   std::map<int, Suspicion> found;
   for (const auto& [step, report] : inquiry.steps) {
     std::vector<std::pair<double, int>> clocks;
@@ -108,10 +107,9 @@ std::vector<Suspicion> findDroppedClocks(std::vector<int> ranks, Inquiry& inquir
     if (clocks.empty()) continue;
     std::sort(clocks.begin(), clocks.end());
     const auto [usual, peer] = clocks[clocks.size() * 3 / 4];
-    for (const int rank : std::span(ranks).first(suspects)) {
+    for (const int rank : suspects) {
       const double own = megahertzOf(rank, step, inquiry);
-      if (own <= 0 || own * kClearDrop > usual || inquiry.clocks.of(rank).fallsOnlyToIdle())
-        continue;
+      if (own <= 0 || own * kClearDrop > usual) continue;
       const Suspicion blank{
           {.cause = Cause::Compute, .ranks = {rank}, .peer = peer}, {}, kLeastShare};
       found.try_emplace(rank, blank)

@@ -13,11 +13,8 @@ constexpr double kLeastGrowth = 0.15;
 constexpr std::size_t kSampledPeers = 13;
 
 std::vector<int> sampleOf(const std::vector<int>& ranks, const auto& isWanted) {
-  std::vector<int> sample;
-  for (std::size_t i = 0, count = std::min(ranks.size(), 4 * kSampledPeers + 1); i < count; ++i) {
-    const int rank = ranks[i * ranks.size() / count];
-    if (isWanted(rank)) sample.push_back(rank);
-  }
+  std::vector<int> sample = evenSample(ranks, 4 * kSampledPeers + 1);
+  std::erase_if(sample, [&](int rank) { return !isWanted(rank); });
   const std::size_t stride = sample.size() / kSampledPeers + 1;
   std::size_t index = 0;
   std::erase_if(sample, [&](int) { return index++ % stride != 0; });

@@ -1,7 +1,6 @@
 #include "diagnosis/judge/imbalances.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "diagnosis/judge/kernel_comparison.hpp"
 #include "rankscope/statistics.hpp"
@@ -104,10 +103,8 @@ std::optional<Verdict> findHeavyStages(const Prices& prices, const Work& work, I
   verdict->peer = withKernels(cohorts[usual], prices, inquiry);
   std::optional<KernelComparison> comparison;
   if (heavy && verdict->peer) {
-    std::vector<StepId> steps;
-    for (const auto& entry : work) steps.push_back(entry.first);
     comparison = compareKernels(inquiry.kernels.of(*heavy), inquiry.kernels.of(*verdict->peer),
-                                steps, false);
+                                inquiry.stepIds(), false);
   }
   if (comparison) {
     for (Text& line : describeExtraWork(*comparison)) verdict->evidence.push_back(std::move(line));

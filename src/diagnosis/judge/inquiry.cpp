@@ -2,6 +2,7 @@
 #include "rankscope/ranking.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace rankscope::diagnosis {
 
@@ -16,6 +17,13 @@ Inquiry::Inquiry(Cluster& run, const Topology& layout, const Peers& compared,
       hosts(run) {
   for (const auto& entry : steps)
     meanPeriod += entry.second.period / static_cast<double>(steps.size());
+}
+
+std::vector<StepId> Inquiry::stepIds() const {
+  std::vector<StepId> ids;
+  ids.reserve(steps.size());
+  for (const auto& entry : steps) ids.push_back(entry.first);
+  return ids;
 }
 
 std::vector<int> Inquiry::hostMates(int rank) const {
@@ -48,6 +56,19 @@ double Suspicion::excess() const {
     most = std::max(most, byRank[speedup.rank] += speedup.nanoseconds);
   for (const Repair& repair : mend.repairs) most += repair.nanoseconds;
   return most;
+}
+
+std::vector<StepId> Suspicion::steps() const {
+  std::set<StepId> ids;
+  for (const Speedup& speedup : mend.speedups) ids.insert(speedup.step);
+  return {ids.begin(), ids.end()};
+}
+
+std::vector<int> evenSample(std::span<const int> ranks, std::size_t limit) {
+  std::vector<int> sample(std::min(ranks.size(), limit));
+  for (std::size_t i = 0; i < sample.size(); ++i)
+    sample[i] = ranks[i * ranks.size() / sample.size()];
+  return sample;
 }
 
 void sortByExcess(std::vector<Suspicion>& suspicions) {

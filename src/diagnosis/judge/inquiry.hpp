@@ -26,6 +26,7 @@ struct Inquiry {
   Looks<HostLook> hosts;
   std::vector<Text> notes;
 
+  std::vector<StepId> stepIds() const;
   /// The ranks of `rank`'s host that have step times, itself among them.
   std::vector<int> hostMates(int rank) const;
   bool liesOnOneHost(std::span<const int> ranks) const;
@@ -42,7 +43,12 @@ struct Suspicion {
 
   /// What its mend takes off, all steps together: an upper bound on its cost, roughly.
   double excess() const;
+  /// Those in which its mend speeds a rank up, ascending.
+  std::vector<StepId> steps() const;
 };
+
+/// At most `limit` of `ranks`, evenly spaced.
+std::vector<int> evenSample(std::span<const int> ranks, std::size_t limit);
 
 /// The largest first.
 void sortByExcess(std::vector<Suspicion>& suspicions);

@@ -40,15 +40,14 @@ WhatIf scenariosOf(const std::vector<Suspicion>& suspicions, std::size_t priced)
 bool keepThoughCheap(Suspicion& suspicion, const Inquiry& inquiry) {
   constexpr double kLeastOwnDelay = 0.05;
   Verdict& verdict = suspicion.verdict;
-  std::set<StepId> steps;
-  for (const Speedup& speedup : suspicion.mend.speedups) steps.insert(speedup.step);
+  std::vector<StepId> steps = suspicion.steps();
   const double delay = suspicion.excess() / static_cast<double>(inquiry.steps.size());
   if (verdict.confidence != Confidence::High || steps.size() < inquiry.steps.size() ||
       delay < kLeastOwnDelay * inquiry.meanPeriod) {
     return false;
   }
-  steps.erase(kNoStep);
-  verdict.steps.assign(steps.begin(), steps.end());
+  std::erase(steps, kNoStep);
+  verdict.steps = std::move(steps);
   verdict.evidence.push_back(
       tr("It is {:.1f} ms a step late, but the replay finds little of that holding up the step.",
          "其每迭代慢 {:.1f} ms，但回放显示其中只有很少一部分拖慢了整个迭代。", msFromNs(delay)));

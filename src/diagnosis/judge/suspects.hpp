@@ -1,4 +1,4 @@
-// The three ways in which hardware slows a job, each found from the step reports and confirmed by
+// The ways in which hardware slows a job, each found from the step reports and confirmed by
 // a closer look.
 #pragma once
 
@@ -14,7 +14,10 @@ std::vector<Suspicion> findSlowDevices(Inquiry& inquiry);
 /// Ranks and hosts whose devices wait for their CPU.
 std::vector<Suspicion> findStarvedDevices(Inquiry& inquiry);
 
-/// Links, ports and groups whose transfers are slow.
-std::vector<Suspicion> findSlowTransfers(Inquiry& inquiry);
+/// Links that are slow, and hosts, ports and rings of them.
+std::vector<Suspicion> findLinkFaults(Inquiry& inquiry);
+
+/// Groups whose transfers are slow, where their links were not recorded.
+std::vector<Suspicion> findSlowGroups(Inquiry& inquiry);
 
 }  // namespace rankscope::diagnosis

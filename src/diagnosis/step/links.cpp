@@ -16,8 +16,6 @@ constexpr double kSlowRatioAmongUnlike = 1.6;
 /// Smaller ops are bound by latency, and say nothing of a link unless compared with their like.
 constexpr double kLargeOpMb = 4;
 
-using Ends = std::pair<int, int>;
-
 struct Traffic {
   const LinkUse* use;
   int source;

@@ -7,6 +7,9 @@
 
 namespace rankscope::diagnosis {
 
+/// The two ranks of a link, the lower first.
+using Ends = std::pair<int, int>;
+
 /// One direction of a link, for one op family of one group. Pointer-free.
 struct SlowUse {
   int source = 0;  ///< global, as is the destination

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 #include <unordered_map>
 
 #include "rankscope/error.hpp"
@@ -53,15 +54,13 @@ class GraphBuilder {
     std::vector<std::unordered_map<std::string_view, std::size_t>> named(graph_.graphNames.size());
     for (std::size_t i = 0; i < nodes.size(); ++i) named[nodes[i].graph].emplace(nodes[i].name, i);
     for (std::size_t i = 0; i < nodes.size(); ++i) {
+      std::set<std::size_t> producers;
       for (const std::string& name : inputNames_[i]) {
         const auto found = named[nodes[i].graph].find(name);
-        if (found == named[nodes[i].graph].end() || found->second == i) continue;
-        std::vector<std::size_t>& consumers = nodes[found->second].consumers;
-        if (!consumers.empty() && consumers.back() == i) continue;
-        consumers.push_back(i);
-        nodes[i].producers.push_back(found->second);
+        if (found != named[nodes[i].graph].end() && found->second != i)
+          producers.insert(found->second);
       }
-      std::ranges::sort(nodes[i].producers);
+      nodes[i].producers.assign(producers.begin(), producers.end());
     }
     return std::move(graph_);
   }

@@ -21,8 +21,7 @@ struct GraphNode {
   std::string type{};
   GraphTensors inputs{};
   GraphTensors outputs{};
-  std::vector<std::size_t> producers{};  ///< ascending, as are the consumers
-  std::vector<std::size_t> consumers{};
+  std::vector<std::size_t> producers{};  ///< ascending
 };
 
 /// A file's graph and its subgraphs. Edges carry data; those that only order nodes are left out.

@@ -1,7 +1,6 @@
 #include "advisor/checks/shared/host_stalls.hpp"
 
 #include <map>
-#include <unordered_map>
 
 #include "rankscope/strings.hpp"
 
@@ -74,29 +73,6 @@ std::vector<Text> tameCollector() {
              "gc.collect() at the same step on every rank.",
              "请用 gc.set_threshold() 降低回收频率，或调用 gc.disable() 后让所有 rank "
              "在同一迭代执行 gc.collect()。")};
-}
-
-std::size_t addStackCounts(Table& table, Cell first, std::span<const Symbol> stacks,
-                           std::size_t limit) {
-  std::unordered_map<Symbol, std::int64_t> counts;
-  std::vector<Symbol> distinct;
-  for (const Symbol stack : stacks) {
-    if (counts[stack]++ == 0) distinct.push_back(stack);
-  }
-  keepLargest(distinct, limit, [&](Symbol stack) { return counts[stack]; });
-  for (const Symbol stack : distinct) table.add(first, stack, counts[stack]);
-  return counts.size();
-}
-
-Text stacksListed(const Table& table, std::size_t distinct) {
-  if (table.rowCount() >= distinct) return {};
-  return tr(" The evidence lists the most frequent call stacks, {} of {}.",
-            "明细只列出 {1} 个调用栈中最常见的 {0} 个。", table.rowCount(), distinct);
-}
-
-Text recordStacks() {
-  return tr("To see where in the code this happens, profile with with_stack=True.",
-            "如需定位到代码位置，请设置 with_stack=True 重新采集。");
 }
 
 }  // namespace rankscope::advisor

@@ -1,7 +1,6 @@
 // What the checks of host calls have in common.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "advisor/check.hpp"
@@ -26,13 +25,5 @@ Text avoidCompiling();
 HostEvents dataloaderCalls(const RankView& rank);
 
 std::vector<Text> tameCollector();
-
-/// Adds a row of `first`, a stack and its count for each distinct stack, most frequent first, up
-/// to `limit` rows. Returns how many distinct stacks there are.
-std::size_t addStackCounts(Table& table, Cell first, std::span<const Symbol> stacks,
-                           std::size_t limit);
-/// Like `listedOf`, for such a table.
-Text stacksListed(const Table& table, std::size_t distinct);
-Text recordStacks();
 
 }  // namespace rankscope::advisor
