@@ -40,9 +40,10 @@ void RankView::requireOfKernels(bool (*has)(const Kernel&), const Text& what) co
 }
 
 double RankView::stepNs() const {
+  const std::vector<StepTime> times = rank_.mainStepTimes();
   double onDevice = 0;
-  for (const StepTime& time : rank_.stepTimes) onDevice += 1000 * time.span();
-  onDevice /= std::max<double>(1, rank_.stepTimes.size());
+  for (const StepTime& time : times) onDevice += 1000 * time.span();
+  onDevice /= std::max<double>(1, times.size());
   const double onHost =
       summedLength(rank_.stepWindows) / std::max<double>(1, rank_.stepWindows.size());
   if (onDevice > 0 || onHost > 0) return std::max(onDevice, onHost);

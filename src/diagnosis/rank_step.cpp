@@ -18,8 +18,8 @@ Ns durationOf(double nanoseconds) {
 class StepBuilder {
  public:
   explicit StepBuilder(const RankProfile& rank) : rank_(rank) {
-    for (const StepTime& time : rank.stepTimes) {
-      if (time.span() > 0) entries_.try_emplace(time.step, Entry{&time});
+    for (const StepTime& time : rank.mainStepTimes()) {
+      if (time.span() > 0) entries_.try_emplace(time.step, Entry{time});
     }
   }
 
@@ -45,7 +45,7 @@ class StepBuilder {
 
  private:
   struct Entry {
-    const StepTime* time;
+    StepTime time;
     RankStep step{};
     std::map<std::uint32_t, std::uint16_t> groupIndexes{};
     std::map<std::tuple<std::uint16_t, OpKind, std::int32_t>, std::size_t> linkIndexes{};
@@ -112,8 +112,8 @@ class StepBuilder {
     std::stable_sort(step.ops.begin(), step.ops.end(),
                      [](const StepOp& a, const StepOp& b) { return a.span.start < b.span.start; });
     std::erase_if(step.links, [](const LinkUse& use) { return use.megabytes == 0; });
-    const Ns busy = durationOf(entry.time->span() * 1e3);
-    const Ns preparing = durationOf(entry.time->preparing.value_or(0) * 1e3);
+    const Ns busy = durationOf(entry.time.span() * 1e3);
+    const Ns preparing = durationOf(entry.time.preparing.value_or(0) * 1e3);
     step.span = {0, preparing + busy};
     if (!step.ops.empty()) {
       Interval ops = step.ops.front().span;
@@ -129,8 +129,8 @@ class StepBuilder {
       step.span.start = std::min(ops.start, previousEnd.value_or(ops.start - outside - preparing));
       step.span.end = ops.end + std::max<Ns>(0, outside - (ops.start - step.span.start));
     }
-    step.computing = static_cast<double>(durationOf(entry.time->computing.value_or(0) * 1e3));
-    step.idle = static_cast<double>(durationOf(entry.time->free.value_or(0) * 1e3) +
+    step.computing = static_cast<double>(durationOf(entry.time.computing.value_or(0) * 1e3));
+    step.idle = static_cast<double>(durationOf(entry.time.free.value_or(0) * 1e3) +
                                     std::max<Ns>(0, step.span.length() - busy));
   }
 

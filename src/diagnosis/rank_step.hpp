@@ -53,7 +53,7 @@ struct RankStep {
   }
 };
 
-/// One for each step that has a step time; of the first device, if there are several.
+/// One for each step that has a step time; of the busiest device, if there are several.
 std::map<StepId, RankStep> stepsOf(const RankProfile& rank);
 
 }  // namespace rankscope::diagnosis

@@ -47,7 +47,7 @@ struct Variable {
 
 double freeNs(const RankView& rank) {
   double us = 0;
-  for (const StepTime& time : rank->stepTimes) us += time.free.value_or(0);
+  for (const StepTime& time : rank->mainStepTimes()) us += time.free.value_or(0);
   return 1000 * us;
 }
 

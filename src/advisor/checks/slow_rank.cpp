@@ -38,7 +38,7 @@ class SlowRank final : public Check {
  public:
   Bytes summarize(const RankView& rank) const override {
     std::vector<Times> rows;
-    for (const StepTime& t : rank->stepTimes) {
+    for (const StepTime& t : rank->mainStepTimes()) {
       rows.push_back({t.step, rank->info.rank, t.computing, t.notOverlapped, t.free});
     }
     return pack(rows);

@@ -1,5 +1,6 @@
 // Where the device's time goes: computing, communication that is not hidden, and standing free.
 #include <array>
+#include <map>
 #include "advisor/check.hpp"
 #include "rankscope/statistics.hpp"
 #include "rankscope/strings.hpp"
@@ -96,22 +97,27 @@ std::vector<Item> itemsOfCalls(const RankView& rank) {
   return items;
 }
 
-/// A rank with several devices is represented by that of its first kernel.
-bool isShown(const RankView& rank, const DeviceEvent& event) {
-  const DeviceId shown = rank->kernels.front().device;
+/// A rank with several devices is represented by the one whose kernels take longest.
+DeviceId busiestDevice(const RankView& rank) {
+  std::map<DeviceId, Ns> times;
+  for (const Kernel& kernel : rank->kernels) times[kernel.device] += kernel.span.length();
+  return std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
+bool isShown(DeviceId shown, const DeviceEvent& event) {
   return event.device == shown || event.device == kNoDevice || shown == kNoDevice;
 }
 
 template <typename Event, typename Selects>
-IntervalSet timeOf(const RankView& rank, const std::vector<Event>& events, Selects selects) {
+IntervalSet timeOf(DeviceId shown, const std::vector<Event>& events, Selects selects) {
   std::vector<Interval> spans;
   for (const Event& event : events) {
-    if (isShown(rank, event) && selects(event)) spans.push_back(event.span);
+    if (isShown(shown, event) && selects(event)) spans.push_back(event.span);
   }
   return IntervalSet(std::move(spans));
 }
 
-void splitComputing(const RankView& rank, Breakdown& times) {
+void splitComputing(const RankView& rank, DeviceId shown, Breakdown& times) {
   BySymbol ofName(rank->strings, itemOfName);
   BySymbol ofType(rank->strings, itemOfType);
   const std::vector<Item> ofCalls = itemsOfCalls(rank);
@@ -120,7 +126,7 @@ void splitComputing(const RankView& rank, Breakdown& times) {
   std::array<Ns, Uncovered> sums{};
   for (std::size_t row = 0; row < rank->kernels.size(); ++row) {
     const Kernel& kernel = rank->kernels[row];
-    if (!isShown(rank, kernel) || ofType(kernel.type) == Computing) continue;
+    if (!isShown(shown, kernel) || ofType(kernel.type) == Computing) continue;
     Item item = ofName(kernel.name);
     if (item == None && kernel.frameworkCall != kNoRow) item = ofCalls[kernel.frameworkCall];
     if (item == None) item = ofType(kernel.type);
@@ -151,13 +157,14 @@ void splitCommunication(const RankView& rank, const IntervalSet& uncovered, Brea
 }
 
 Breakdown breakdownOf(const RankView& rank) {
+  const DeviceId shown = busiestDevice(rank);
   const auto all = [](const auto& /*event*/) { return true; };
-  const IntervalSet computing = timeOf(rank, rank->kernels, all);
-  const IntervalSet uncovered = timeOf(rank, rank->commOps, all) - computing;
+  const IntervalSet computing = timeOf(shown, rank->kernels, all);
+  const IntervalSet uncovered = timeOf(shown, rank->commOps, all) - computing;
   const IntervalSet busy = computing | uncovered;
   const IntervalSet free = busy.gaps();
   const IntervalSet copying =
-      timeOf(rank, rank->tasks,
+      timeOf(shown, rank->tasks,
              [sdma = rank.is("SDMA_SQE"), pcie = rank.is("PCIE_DMA_SQE")](const Task& t) {
                return t.role == TaskRole::Other && (sdma(t.type) || pcie(t.type));
              });
@@ -169,7 +176,7 @@ Breakdown breakdownOf(const RankView& rank) {
   times[Copies] = (free & copying).length();
   times[Unused] = (free - copying).length();
   times[Total] = busy.extent().length();
-  splitComputing(rank, times);
+  splitComputing(rank, shown, times);
   splitCommunication(rank, uncovered, times);
   return times;
 }

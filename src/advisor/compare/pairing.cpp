@@ -44,14 +44,9 @@ RankLoad RankLoad::of(const RankProfile& profile) {
   RankLoad load{profile.info.rank, profile.info.producer == Producer::Gpu, profile.info.present};
   load.hasKernelTypes = std::ranges::any_of(
       profile.kernels, [](const Kernel& kernel) { return !kernel.type.view().empty(); });
-  for (const StepTime& time : profile.stepTimes) {
-    const StepLoad device{time.step, time.computing.value_or(0), time.notOverlapped.value_or(0),
-                          time.free.value_or(0)};
-    if (load.steps.empty() || load.steps.back().step != time.step) {
-      load.steps.push_back(device);
-    } else if (device.computing > load.steps.back().computing) {
-      load.steps.back() = device;
-    }
+  for (const StepTime& time : profile.mainStepTimes()) {
+    load.steps.push_back({time.step, time.computing.value_or(0), time.notOverlapped.value_or(0),
+                          time.free.value_or(0)});
   }
   return load;
 }
