@@ -14,6 +14,8 @@
 namespace rankscope::recipes {
 namespace {
 
+constexpr int kVoteRound = 1;
+
 const Schema kRanks = declareTable(
     {"SlowRank",
      "A rank that arrived late at some collectives",
@@ -39,53 +41,99 @@ struct Vote {
   void serialize(auto& archive) { archive(start, group, op, ranks, durations); }
 };
 
-struct Ballot {
-  std::vector<Vote> votes;
+using VotesByRank = std::map<int, int>;
+
+/// Counts of collectives.
+struct Turnout {
   std::size_t tested = 0;
   std::size_t incomplete = 0;
+  std::size_t withVote = 0;
 
-  void test(const Instance& collective) {
-    std::vector<Ns> durations;
-    durations.reserve(collective.participants.size());
-    for (const Participant& op : collective.participants) durations.push_back(op.duration());
-    tested += durations.size() >= kFewestTested ? 1 : 0;
-    const std::vector<std::size_t> late = lateArrivals(durations);
-    if (late.empty()) return;
-
-    Vote& vote = votes.emplace_back();
-    vote.group = collective.groupId;
-    vote.op = collective.participants[0].name;
-    vote.durations = summarizeDurations(durations);
-    for (const std::size_t index : late) {
-      vote.ranks.push_back(collective.participants[index].rank);
-      vote.start = std::min(vote.start, collective.participants[index].span.start);
-    }
-  }
-
-  void add(Ballot more) {
-    std::ranges::move(more.votes, std::back_inserter(votes));
+  Turnout& operator+=(const Turnout& more) {
     tested += more.tested;
     incomplete += more.incomplete;
+    withVote += more.withVote;
+    return *this;
   }
-
-  void serialize(auto& archive) { archive(votes, tested, incomplete); }
+  void serialize(auto& archive) { archive(tested, incomplete, withVote); }
 };
 
-void describe(const Ballot& ballot, const std::map<int, int>& votesByRank, Cluster& cluster) {
+/// Absent if no rank was late.
+std::optional<Vote> voteOf(const Instance& collective) {
+  std::vector<Ns> durations;
+  durations.reserve(collective.participants.size());
+  for (const Participant& op : collective.participants) durations.push_back(op.duration());
+  const std::vector<std::size_t> late = lateArrivals(durations);
+  if (late.empty()) return std::nullopt;
+
+  Vote vote{.group = std::string(collective.groupId),
+            .op = std::string(collective.participants[0].name),
+            .durations = summarizeDurations(durations)};
+  for (const std::size_t index : late) {
+    vote.ranks.push_back(collective.participants[index].rank);
+    vote.start = std::min(vote.start, collective.participants[index].span.start);
+  }
+  return vote;
+}
+
+/// Votes grow with the ops, so no process holds them all: each quarter of a second is sorted by its
+/// owner, and the keys sort as the times do.
+std::string periodOf(const Vote& vote) {
+  constexpr int kPeriodBits = 28;
+  return fmt::format("{:011}", std::max<Ns>(vote.start, 0) >> kPeriodBits);
+}
+
+void castVotes(const Gathered& gathered, WorkerEmitter& out) {
+  const auto sizes = unpack<GroupSizes>(gathered.request);
+  Turnout turnout;
+  std::map<std::string, std::vector<Vote>> byPeriod;
+  forEachInstance(gathered, [&](const Instance& collective) {
+    if (!sizes.isWhole(collective)) {
+      ++turnout.incomplete;
+      return;
+    }
+    turnout.tested += collective.participants.size() >= kFewestTested ? 1 : 0;
+    if (std::optional<Vote> vote = voteOf(collective)) {
+      ++turnout.withVote;
+      byPeriod[periodOf(*vote)].push_back(std::move(*vote));
+    }
+  });
+  for (const auto& [period, votes] : byPeriod) out.toOwner(period, votes, kVoteRound);
+  out.toRoot(turnout);
+}
+
+void listVotes(const Gathered& period, WorkerEmitter& out) {
+  std::vector<Vote> votes;
+  for (const Message& message : period.messages) {
+    std::ranges::move(message.as<std::vector<Vote>>(), std::back_inserter(votes));
+  }
+  std::ranges::stable_sort(
+      votes, {}, [](const Vote& vote) { return std::tie(vote.start, vote.group, vote.op); });
+  Table ops(kOps);
+  VotesByRank byRank;
+  for (const Vote& vote : votes) {
+    addRow(ops, joinRanks(vote.ranks, ","), vote.op, vote.group, vote.start, vote.durations);
+    for (const int rank : vote.ranks) ++byRank[rank];
+  }
+  out.emit(std::move(ops));
+  out.toRoot(byRank);
+}
+
+void describe(const Turnout& turnout, const VotesByRank& votesByRank, Cluster& cluster) {
   constexpr std::size_t kRanksShown = 3;
-  if (ballot.incomplete > 0) {
+  if (turnout.incomplete > 0) {
     cluster.notify(
         {.cause = tr("slow_rank leaves out {} collectives that a member did not record",
-                     "slow_rank 忽略了 {} 个未被所有成员记录的集合通信", ballot.incomplete),
+                     "slow_rank 忽略了 {} 个未被所有成员记录的集合通信", turnout.incomplete),
          .remedy = tr("profile the same steps on all ranks", "请在所有 rank 上采集相同的迭代")});
   }
-  if (ballot.tested == 0) {
+  if (turnout.tested == 0) {
     return cluster.say(tr("slow_rank: no collective has the {} ranks that the test needs",
                           "slow_rank：没有达到检验所需 {} 个 rank 的集合通信", kFewestTested));
   }
   cluster.say(tr("slow_rank: a rank arrived late at {} of {} collectives",
-                 "slow_rank：{} 次集合通信（共 {} 次）中有 rank 迟到", ballot.votes.size(),
-                 ballot.tested));
+                 "slow_rank：{} 次集合通信（共 {} 次）中有 rank 迟到", turnout.withVote,
+                 turnout.tested));
   std::vector<std::pair<int, int>> ranks(votesByRank.begin(), votesByRank.end());
   keepLargest(ranks, kRanksShown, [](const auto& rank) { return rank.second; });
   for (const auto& [rank, votes] : ranks) {
@@ -101,39 +149,28 @@ class SlowRank final : public Analysis {
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    const auto sizes = unpack<GroupSizes>(gathered.request);
-    Ballot ballot;
-    forEachInstance(gathered, [&](const Instance& collective) {
-      if (sizes.isWhole(collective)) {
-        ballot.test(collective);
-      } else {
-        ++ballot.incomplete;
-      }
-    });
-    out.toRoot(ballot);
+    if (gathered.round == kVoteRound) return listVotes(gathered, out);
+    castVotes(gathered, out);
   }
 
   void reduce(Cluster& cluster) override {
     GroupSizes sizes;
     for (const Message& rank : cluster.summaries())
       sizes.count(rank.as<std::vector<std::string>>());
-    Ballot ballot;
-    for (const Message& reply : cluster.combine(pack(sizes))) ballot.add(reply.as<Ballot>());
-    std::ranges::stable_sort(ballot.votes, {}, [](const Vote& vote) {
-      return std::tie(vote.start, vote.group, vote.op);
-    });
+    Turnout turnout;
+    for (const Message& reply : cluster.combine(pack(sizes))) turnout += reply.as<Turnout>();
 
-    Table ops(kOps);
-    std::map<int, int> votesByRank;
-    for (const Vote& vote : ballot.votes) {
-      addRow(ops, joinRanks(vote.ranks, ","), vote.op, vote.group, vote.start, vote.durations);
-      for (const int rank : vote.ranks) ++votesByRank[rank];
-    }
+    cluster.emit(Table(kRanks));
+    cluster.emit(Table(kOps));
+    VotesByRank votesByRank;
+    cluster.combine(cluster.keys(kVoteRound), {}, kVoteRound, [&](const Message& reply) {
+      for (const auto& [rank, votes] : reply.as<VotesByRank>()) votesByRank[rank] += votes;
+    });
     Table ranks(kRanks);
     for (const auto& [rank, votes] : votesByRank) ranks.add(rank, votes);
     cluster.emit(std::move(ranks));
-    cluster.emit(std::move(ops));
-    describe(ballot, votesByRank, cluster);
+
+    describe(turnout, votesByRank, cluster);
   }
 };
 
