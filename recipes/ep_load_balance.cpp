@@ -7,7 +7,6 @@
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 #include "recipes/shared/shortfall.hpp"
-#include "recipes/shared/wording.hpp"
 
 namespace rankscope::recipes {
 namespace {

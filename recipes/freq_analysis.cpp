@@ -43,10 +43,9 @@ class FreqAnalysis final : public Analysis {
     for (const Message& message : cluster.summaries()) {
       const auto seen = message.as<std::vector<int>>();
       const auto count = [&](int megahertz) { return std::ranges::count(seen, megahertz); };
-      if (count(FrequencySample::kRatedMegahertz) == std::ssize(seen)) continue;
-      const bool isFree =
-          count(FrequencySample::kRatedMegahertz) + count(FrequencySample::kIdleMegahertz) ==
-          std::ssize(seen);
+      const auto rated = count(FrequencySample::kRatedMegahertz);
+      if (rated == std::ssize(seen)) continue;
+      const bool isFree = rated + count(FrequencySample::kIdleMegahertz) == std::ssize(seen);
       (isFree ? free : abnormal).add(message.rank, fmt::format("[{}]", fmt::join(seen, ", ")));
       (isFree ? freeRanks : abnormalRanks).push_back(message.rank);
     }

@@ -7,7 +7,6 @@
 #include "rankscope/strings.hpp"
 #include "recipes/calibrate_npu_gpu/reports.hpp"
 #include "recipes/modules/module_rows.hpp"
-#include "recipes/shared/wording.hpp"
 
 namespace rankscope::recipes {
 namespace {

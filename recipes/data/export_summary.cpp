@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "rankscope/columns.hpp"
 #include "rankscope/pooled.hpp"
 #include "rankscope/registry.hpp"
 #include "recipes/data/destination.hpp"

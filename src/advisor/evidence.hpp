@@ -4,11 +4,9 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
-#include <vector>
 
 #include "advisor/advice.hpp"
 #include "rankscope/columns.hpp"
-#include "rankscope/ranking.hpp"
 
 namespace rankscope::advisor {
 

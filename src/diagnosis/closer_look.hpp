@@ -3,7 +3,6 @@
 
 #include <cereal/types/map.hpp>
 #include <map>
-#include <span>
 #include <string>
 #include <vector>
 

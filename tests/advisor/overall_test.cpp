@@ -19,6 +19,23 @@ TEST(TimeBreakdown, SplitsOneWindow) {
               RowIs("计算时长", 4, "40.00%"));
 }
 
+TEST(Overviews, ShowTheBusiestDeviceOfARank) {
+  std::vector<RankProfile> ranks;
+  for (const int id : {0, 1}) {
+    Rank rank(id);
+    rank.kernel(0, 10).kernel(1000, 4000);
+    rank->kernels[0].device = 0;
+    rank->kernels[1].device = 5;
+    rank->stepTimes = {{.step = 1, .device = 0, .computing = 10},
+                       {.step = 1, .device = 5, .computing = 4000}};
+    ranks.push_back(rank.take());
+  }
+  const Report report = advise(std::move(ranks));
+  EXPECT_THAT(overviewOf(report, "time_breakdown").summary.en, HasSubstr("4.000 ms computing"));
+  EXPECT_THAT(columnOf(overviewOf(report, "slow_rank").evidence.rows, "compute(us)"),
+              ElementsAre(4000, 4000));
+}
+
 TEST(TimeBreakdown, LeadsTheOverviews) {
   REQUIRE_SHARED_DATA();
   const Report report = adviseOnDumps(realDump("pytorch-db-level1"));

@@ -94,6 +94,11 @@ TimelineSketch& TimelineSketch::link(const std::string& group, int source, int d
   return *this;
 }
 
+TimelineSketch& TimelineSketch::alsoTouchesADevice(double ms) {
+  profile_.stepTimes.insert(profile_.stepTimes.begin(), {.step = 1, .computing = ms * 1e3});
+  return *this;
+}
+
 TimelineSketch& TimelineSketch::endStep() {
   profile_.stepTimes.push_back(std::exchange(time_, {.step = time_.step + 1}));
   return *this;

@@ -22,6 +22,8 @@ class TimelineSketch {
   TimelineSketch& alongside(const std::string& kind, const std::string& group);
   TimelineSketch& link(const std::string& group, int source, int destination, double megabytes,
                        double ms);
+  /// Computes that long in the first step on another device, which is listed first.
+  TimelineSketch& alsoTouchesADevice(double ms);
   /// Ends the step, and begins the next.
   TimelineSketch& endStep();
 

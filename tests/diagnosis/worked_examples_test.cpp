@@ -41,6 +41,14 @@ TEST(Diagnosis, PricesASlowRankByWhatTheOthersWait) {
       ElementsAre(RowIs("fault", "rank", "2", "host1", 30000)));
 }
 
+TEST(Diagnosis, JudgesARankByItsBusiestDevice) {
+  std::vector<TimelineSketch> ranks = dataParallel({{100, 100, 130, 100}});
+  for (TimelineSketch& rank : ranks) rank.alsoTouchesADevice(0.1);
+  const Diagnosed result = diagnose(std::move(ranks));
+  ASSERT_THAT(result.verdicts, ElementsAre(Is("rank", {2}, "compute")));
+  EXPECT_NEAR(result.verdicts[0].lostMs, 30, 0.01);
+}
+
 TEST(Diagnosis, IsNotMisledByAClockThatRunsBehind) {
   const Diagnosed result = diagnose(dataParallel({{100, 100, 130, 100}}, -50));
   ASSERT_THAT(result.verdicts, ElementsAre(Is("rank", {2}, "compute")));
@@ -164,6 +172,24 @@ TEST(Diagnosis, NamesBothEndsOfASlowLinkWithoutMetadata) {
   ASSERT_THAT(result.verdicts, ElementsAre(Is("link", {6, 7}, "bandwidth")));
   EXPECT_NEAR(result.verdicts[0].lostMs, 20, 0.01);
   EXPECT_THAT(result.verdicts[0].evidence, HasSubstr("4.00 GB/s, where its like move 20.00 GB/s"));
+}
+
+TEST(Diagnosis, NamesEachOfTwoHostsWithEquallyManySlowLinks) {
+  // Hosts of two ranks form rings of four, a ring for each lane. Hosts 1 and 9 slow their links.
+  std::vector<TimelineSketch> ranks;
+  for (int rank = 0; rank < 32; ++rank) {
+    const int host = rank / 2;
+    const int place = host % 4;
+    const bool ringIsSlow = host % 8 < 4;
+    const std::string ring = fmt::format("ring{}_{}", host / 4, rank % 2);
+    ranks.emplace_back(rank, "host" + std::to_string(host))
+        .compute(100)
+        .op("allReduce", ring, ringIsSlow ? 125 : 105)
+        .link(ring, place, (place + 1) % 4, 100, ringIsSlow && place < 2 ? 25 : 5)
+        .op("allGather", "all", 126);
+  }
+  EXPECT_THAT(diagnose(std::move(ranks)).verdicts,
+              ElementsAre(Is("host", {2, 3}, "bandwidth"), Is("host", {18, 19}, "bandwidth")));
 }
 
 TEST(Diagnosis, NamesOnlyTheGroupWhereLinksWereNotRecorded) {

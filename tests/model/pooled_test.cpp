@@ -20,8 +20,9 @@ class Post final : public WorkerEmitter {
     pool.send(*this);
   }
 
-  std::map<std::vector<std::string>, Pooled> combine() {
-    for (const auto& [key, messages] : letters_) combinePooled({key, 0, messages, {}}, *this);
+  std::map<std::vector<std::string>, Pooled> combine(Holders holders = Holders::All) {
+    for (const auto& [key, messages] : letters_)
+      combinePooled({key, 0, messages, {}}, *this, holders);
     return results_;
   }
 
@@ -58,6 +59,7 @@ TEST(SamplePool, KeepsKeysApartAndListsEveryRankWithAnExtreme) {
   EXPECT_EQ(mixed.statistics.count, 9);
   EXPECT_THAT(mixed.minRanks, ElementsAre(3, 8));
   EXPECT_THAT(mixed.maxRanks, ElementsAre(8));
+  EXPECT_THAT(post.combine(Holders::Lowest).at({"a", "b"}).maxRanks, ElementsAre(3));
 }
 
 TEST(SamplePool, GivesTheStatisticsOfAllSamplesHoweverTheyAreSpread) {

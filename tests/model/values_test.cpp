@@ -12,6 +12,7 @@
 #include "rankscope/error.hpp"
 #include "rankscope/message.hpp"
 #include "rankscope/options.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/statistics.hpp"
 #include "rankscope/strings.hpp"
 #include "testing/rows.hpp"
@@ -101,6 +102,25 @@ TEST(Options, RefuseWhatIsNoNumber) {
         << value;
   }
   EXPECT_THROW(Options().add("n", "9223372036854775808").integer("n"), UsageError);
+}
+
+TEST(Options, KeepCountsAndSharesInRange) {
+  const auto given = [](const char* value) { return Options().add("x", value); };
+  EXPECT_EQ(given("1").positive("x"), 1);
+  EXPECT_EQ(given("1").share("x"), 1);
+  EXPECT_THROW(given("0").positive("x"), UsageError);
+  EXPECT_THROW(given("1.01").share("x"), UsageError);
+  EXPECT_THROW(given("-0.1").share("x"), UsageError);
+}
+
+TEST(Ranking, KeepsWhatAStableSortPutsFirst) {
+  EXPECT_TRUE(rc::check([](std::vector<int> items, std::uint8_t limit) {
+    const auto size = [](int item) { return item % 5; };
+    std::vector<int> sorted = items;
+    std::ranges::stable_sort(sorted, std::greater(), size);
+    keepLargest(items, limit, size);
+    RC_ASSERT(std::ranges::equal(items, leading(sorted, limit)));
+  }));
 }
 
 TEST(RankLists, AreTheUnionOfTheirRangesAndReadBackAsPrinted) {

@@ -93,6 +93,23 @@ TEST(SlowRank, ListsCollectivesByTimeAndMatchesARepeatedNameInOrder) {
   for (int i = 0; i < 30; ++i) EXPECT_THAT(votes[i], RowIs(i * kMs, std::to_string(i % 3)));
 }
 
+TEST(SlowRank, KeepsTheOrderOfVotesOverALongCapture) {
+  std::vector<std::vector<Op>> ops(3);
+  std::vector<::testing::Matcher<const Rows::value_type&>> expected;
+  for (int index = 0; index < 40; ++index) {
+    const Ns end = (index + 1) * 100 * kMs;
+    for (int rank = 0; rank < 3; ++rank) {
+      const Ns duration = rank == index % 2 ? kUs : kMs;
+      ops[rank].push_back({allReduce(index), end - duration, duration});
+    }
+    expected.push_back(RowIs(std::to_string(index % 2), allReduce(index)));
+  }
+  const Analysed result = analyse("slow_rank", ranksWith(ops));
+  EXPECT_THAT(result.rows("SlowOpStats", {"SlowRank", "OpName"}),
+              ::testing::ElementsAreArray(expected));
+  EXPECT_THAT(result.rows("SlowRank"), ElementsAre(RowIs(0, 20), RowIs(1, 20)));
+}
+
 TEST(SlowRank, SendsAndReceivesInAnySpellingGetNoVote) {
   for (const char* name :
        {"hcom_batchSendRecv__001_0_1", "HcclSend__001_0_1", "HcclRecv__001_0_1"}) {

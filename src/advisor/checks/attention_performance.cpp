@@ -1,6 +1,7 @@
 // FlashAttention kernels whose shapes or pipes leave the cores unused.
 #include "advisor/check.hpp"
 #include "advisor/checks/shared/pipe_survey.hpp"
+#include "model/shapes.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::advisor {

@@ -1,5 +1,6 @@
 // SDMA transfers that are slow while a matmul competes for the memory.
 #include "advisor/check.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::advisor {

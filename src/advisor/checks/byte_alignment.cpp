@@ -1,5 +1,6 @@
 // SDMA copies whose size is not a multiple of what the engine moves at once.
 #include "advisor/check.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/statistics.hpp"
 
 namespace rankscope::advisor {

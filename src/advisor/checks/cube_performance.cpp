@@ -1,6 +1,7 @@
 // Large matmuls whose shapes or pipes leave the cube unit unused.
 #include "advisor/check.hpp"
 #include "advisor/checks/shared/pipe_survey.hpp"
+#include "model/shapes.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::advisor {

@@ -2,6 +2,7 @@
 #include <map>
 #include <unordered_map>
 #include "advisor/check.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/statistics.hpp"
 
 namespace rankscope::advisor {

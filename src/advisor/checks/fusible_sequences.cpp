@@ -1,6 +1,7 @@
 // Recurring runs of kernels that wait for the host or for memory, and might be one kernel.
 #include <tsl/robin_map.h>
 #include "advisor/check.hpp"
+#include "rankscope/ranking.hpp"
 
 namespace rankscope::advisor {
 namespace {

@@ -6,6 +6,7 @@
 #include "advisor/checks/shared/ge_graph.hpp"
 #include "advisor/find_files.hpp"
 #include "advisor/rules/pattern.hpp"
+#include "rankscope/ranking.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::advisor {

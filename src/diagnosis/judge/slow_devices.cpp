@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kFirstLooks = 12;
 constexpr std::size_t kCandidatesJudged = 512;
+
 class SlowDevices {
  public:
   explicit SlowDevices(Inquiry& inquiry)

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t kFirstLooks = 6;
 constexpr std::size_t kCandidatesJudged = 256;
+
 class StarvedDevices {
  public:
   explicit StarvedDevices(Inquiry& inquiry)

@@ -1,4 +1,5 @@
 #include "advisor/checks/shared/call_stacks.hpp"
+#include "rankscope/ranking.hpp"
 
 #include <unordered_map>
 

@@ -3,7 +3,8 @@
 
 #include <span>
 
-#include "advisor/evidence.hpp"
+#include "rankscope/table.hpp"
+#include "rankscope/text.hpp"
 
 namespace rankscope::advisor {
 

@@ -1,5 +1,6 @@
 #include "advisor/checks/shared/flagged_kernels.hpp"
 
+#include "rankscope/ranking.hpp"
 #include "rankscope/statistics.hpp"
 
 namespace rankscope::advisor {

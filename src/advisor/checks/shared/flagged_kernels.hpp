@@ -1,7 +1,6 @@
 // What the checks that list single kernels have in common.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "advisor/check.hpp"

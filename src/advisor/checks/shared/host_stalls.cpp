@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "rankscope/ranking.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::advisor {

@@ -1,4 +1,5 @@
 #include "advisor/checks/shared/pipe_survey.hpp"
+#include "rankscope/ranking.hpp"
 
 namespace rankscope::advisor {
 

@@ -4,11 +4,9 @@
 
 #include <functional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "advisor/check.hpp"
-#include "model/shapes.hpp"
 
 namespace rankscope::advisor {
 
