@@ -102,6 +102,16 @@ Launch howLaunched() {
   return std::string_view(*size) == kSlurmStepSize ? Launch{processes, false} : Launch{};
 }
 
+void preferSharedMemory() {
+  const std::string_view onThisNode = variable("OMPI_COMM_WORLD_LOCAL_SIZE");
+  if (onThisNode.empty() || onThisNode != variable("OMPI_COMM_WORLD_SIZE")) return;
+  for (const char* choice : {"OMPI_MCA_pml", "OMPI_MCA_btl", "OMPI_MCA_mtl"}) {
+    if (!variable(choice).empty()) return;
+  }
+  setenv("OMPI_MCA_pml", "ob1", 0);
+  setenv("OMPI_MCA_btl", "self,vader", 0);
+}
+
 void refuseUnjoined(const Launch& launch) {
   throw Error(tr("{} processes were started, but MPI did not join them, so each would write the "
                  "result",

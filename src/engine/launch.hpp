@@ -18,6 +18,10 @@ struct Launch {
 /// RANKSCOPE_MPI=1 takes this process for a launched one, and RANKSCOPE_MPI=0 for a plain one.
 Launch howLaunched();
 
+/// Call before MPI starts. If mpirun put all processes on this node, Open MPI is told to join them
+/// by shared memory, which spares it 0.2 s of searching for networks. A user's choice stays.
+void preferSharedMemory();
+
 /// For when MPI joined fewer processes than were started.
 [[noreturn]] void refuseUnjoined(const Launch& launch);
 

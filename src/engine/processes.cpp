@@ -48,7 +48,10 @@ struct Processes::Mpi {
 Processes::Processes() : threads_(usableCores()) {
   const Launch launch = howLaunched();
   remark_ = launch.remark;
-  if (launch.offersMpi) mpi_ = std::make_unique<Mpi>();
+  if (launch.offersMpi) {
+    preferSharedMemory();
+    mpi_ = std::make_unique<Mpi>();
+  }
   count_ = mpi_ ? mpi_->world.size() : 1;
   if (count_ == 1) mpi_.reset();
   if (count_ < launch.processes) refuseUnjoined(launch);
