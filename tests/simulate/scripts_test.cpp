@@ -76,5 +76,23 @@ TEST(BenchmarkScript, CountsARunWithoutAResultAsFailedAndSparesThePeerTheLargeAd
   EXPECT_THAT(advisor.out, HasSubstr("| advisor-M | - | 0.0"));
 }
 
+TEST(SweepScript, TimesEachListedRecipeAndTellsThePeersFailureFromItsOwn) {
+  const TempDir dir;
+  putFile(dir / "steps-5/truth.json", "{}");
+  putFile(dir / "steps-50/truth.json", "{                  }");
+  const std::string ours = putProgram(dir / "ours", R"(case "$1 $3" in
+    recipes*) printf 'Host\n  a_sum: Sums\n      needs: x\n  b_sum: Fails\n' ;;
+    *b_sum) echo no kernels; exit 1 ;;
+    *) echo done > result ;;
+  esac)");
+  const Finished run =
+      script("sweep.py", {"*_sum", "--work", dir.path(), "--mpirun", "", "--repeats", "1",
+                          "--rankscope", ours, "--peer", "true", "--shapes", "steps"});
+  EXPECT_EQ(run.status, 0) << run.err;
+  EXPECT_THAT(run.out, HasSubstr("steps-50: 0 MB, 10.0 times the smaller dump"));
+  EXPECT_THAT(run.out, ::testing::ContainsRegex(R"(\| a_sum \| [0-9.]+ s.*\| no result \| - \|)"));
+  EXPECT_THAT(run.out, HasSubstr("| b_sum | no kernels | - |"));
+}
+
 }  // namespace
 }  // namespace rankscope::testing
