@@ -158,6 +158,7 @@ std::vector<Text> describeSlowKernels(const KernelComparison& comparison) {
   }
   keepLargest(slower, kKernelsNamed, [](const auto& entry) { return entry.first; });
   std::vector<Text> lines;
+  lines.reserve(slower.size());
   for (const auto& [lost, kernel] : slower) {
     lines.push_back(tr("{} takes {:.2f} times as long: {:.1f} ms a step.",
                        "{} 耗时为 {:.2f} 倍，每迭代多 {:.1f} ms。", labelOf(*kernel),
