@@ -41,15 +41,10 @@ OptionSpecs optionsOf(AdvisorTask task) {
 
 AdvisorRequest requestOf(AdvisorTask task, const Invocation& invocation) {
   const Options& options = invocation.options;
-  AdvisorRequest request{task, commonSettings(invocation)};
+  AdvisorRequest request{task, commonSettings(invocation, analysisOptions(task))};
   if (options.has("language")) request.language = invocation.language;
   request.writesReports =
       !options.flag("agent") || options.flag("reports") || options.flag("async");
-  for (const OptionSpec& option : analysisOptions(task)) {
-    for (std::string& value : options.list(option.name)) {
-      request.settings.options.add(option.name, std::move(value));
-    }
-  }
   return request;
 }
 
@@ -91,7 +86,8 @@ int startInBackground(const AdvisorRequest& request, Session& session, const Con
 int run(AdvisorTask task, const Invocation& invocation) {
   const Options& options = invocation.options;
   AdvisorRequest request = requestOf(task, invocation);
-  const Console console{invocation.language, options.flag("agent"), request.findingsLanguage()};
+  Console console = consoleOf(invocation);
+  console.summaryLanguage = request.findingsLanguage();
   if (options.flag("async")) return startInBackground(request, invocation.session, console);
   return runAndReport(console, [&](const ProgressCallback& onProgress) {
     request.onProgress = onProgress;

@@ -2,31 +2,23 @@
 #include <fmt/format.h>
 
 #include "command_line.hpp"
-#include "rankscope/registry.hpp"
+#include "common_options.hpp"
 #include "rankscope/strings.hpp"
+#include "run/selection.hpp"
 
 namespace rankscope::cli {
 namespace {
 
 using Words = std::vector<std::string>;
 
-Words recipeNames() {
-  Words names;
-  for (const AnalysisInfo* info : allAnalyses()) {
-    if (!info->category.empty()) names.push_back(info->name);
-  }
-  return names;
-}
-
 /// What may follow the option, separated by spaces. Empty for a path or free text.
 std::string valuesOf(const OptionSpec& option) {
   Words values = option.choices;
-  if (option.name == "mode" || option.name == "recipe") values = recipeNames();
-  if (option.name == "mode") {
-    values.insert(values.begin(),
-                  {"all", "communication_time", "communication_matrix", "everything"});
+  if (option.name == "mode") values = modeNames();
+  if (option.name == "export_type") values.assign(kExportNames.begin(), kExportNames.end());
+  if (option.name == "recipe") {
+    for (const AnalysisInfo* info : allRecipes()) values.push_back(info->name);
   }
-  if (option.name == "export_type") values = {"db", "text", "notebook", "hdf5", "xlsx"};
   return fmt::to_string(fmt::join(values, " "));
 }
 

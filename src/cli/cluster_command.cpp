@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "common_options.hpp"
 #include "engine/custom/recipe_files.hpp"
@@ -12,17 +11,16 @@ namespace rankscope::cli {
 namespace {
 
 std::vector<Export> parseExports(std::string_view list) {
-  // In the order of `Export`.
-  constexpr std::array<std::string_view, 5> kNames{"db", "text", "notebook", "hdf5", "xlsx"};
   std::vector<Export> formats;
   for (const std::string_view name : split(list, ',')) {
-    const auto* found = std::find(kNames.begin(), kNames.end(), lowerCase(trimmed(name)));
-    if (found == kNames.end()) {
+    const auto* found =
+        std::find(kExportNames.begin(), kExportNames.end(), lowerCase(trimmed(name)));
+    if (found == kExportNames.end()) {
       throw UsageError(
           tr("--export_type cannot be '{}'", "--export_type 不能为 '{}'", name),
           tr("give any of db,text,notebook,hdf5,xlsx", "可选 db,text,notebook,hdf5,xlsx"));
     }
-    const auto format = static_cast<Export>(found - kNames.begin());
+    const auto format = static_cast<Export>(found - kExportNames.begin());
     if (std::count(formats.begin(), formats.end(), format) == 0) formats.push_back(format);
   }
   return formats;
@@ -50,17 +48,15 @@ std::vector<OptionSpec> optionsOfRecipes(const std::vector<std::string>& words) 
 
 int runCluster(const Invocation& invocation) {
   const Options& options = invocation.options;
-  Request request{.settings = commonSettings(invocation),
+  Request request{.settings = commonSettings(invocation, recipeOptions()),
                   .modes = parseModes(options),
                   .failOnVerdict = options.flag("fail-on-verdict")};
   if (options.has("export_type"))
     request.settings.exports = parseExports(options.text("export_type"));
-  for (const OptionSpec& option : recipeOptions()) {
-    for (std::string& value : options.list(option.name)) {
-      request.settings.options.add(option.name, std::move(value));
-    }
-  }
-  return runAndReport(std::move(request), invocation);
+  return runAndReport(consoleOf(invocation), [&](const ProgressCallback& onProgress) {
+    request.onProgress = onProgress;
+    return invocation.session.run(request);
+  });
 }
 
 const CommandRegistration registration({

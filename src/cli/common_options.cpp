@@ -21,7 +21,7 @@ std::vector<OptionSpec> withCommonOptions(const std::vector<OptionSpec>& own) {
   return options;
 }
 
-Settings commonSettings(const Invocation& invocation) {
+Settings commonSettings(const Invocation& invocation, const std::vector<OptionSpec>& ofAnalyses) {
   const Options& options = invocation.options;
   Settings settings{.input = options.text("profiling_path"),
                     .output = options.text("output_path"),
@@ -31,6 +31,11 @@ Settings commonSettings(const Invocation& invocation) {
     settings.ranks = parseRankList(options.text("rank_list"), "rank_list");
   }
   if (options.integer("step_id") != -1) settings.step = options.integer("step_id");
+  for (const OptionSpec& option : ofAnalyses) {
+    for (std::string& value : options.list(option.name)) {
+      settings.options.add(option.name, std::move(value));
+    }
+  }
   return settings;
 }
 

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "rankscope/registry.hpp"
+#include "model/job_size.hpp"
 #include "rankscope/strings.hpp"
+#include "run/selection.hpp"
 
 namespace rankscope::cli {
 namespace {
@@ -68,20 +69,13 @@ Lines cutShort(Lines lines, bool eachRank) {
   return lines;
 }
 
-/// Up to the job's last rank or, if its size is not recorded, the last one found.
-Lines absentRanks(Probes probes) {
-  constexpr std::size_t kMostListed = 100'000;
-  const int size = std::max(std::ranges::max(probes, {}, &Probe::worldSize).worldSize,
-                            probes.back().info.rank + 1);
-  std::vector<int> absent;
-  auto next = probes.begin();
-  for (int rank = 0; rank < size && absent.size() < kMostListed; ++rank) {
-    if (next != probes.end() && next->info.rank == rank) {
-      ++next;
-    } else {
-      absent.push_back(rank);
-    }
-  }
+Lines ranksWithoutDump(Probes probes) {
+  const auto hasDump = [&](int rank) {
+    return std::ranges::binary_search(probes, rank, {},
+                                      [](const Probe& probe) { return probe.info.rank; });
+  };
+  const std::vector<int> absent =
+      absentRanks(std::ranges::max_element(probes, {}, &Probe::jobSize)->jobSize, hasDump);
   if (absent.empty()) return {};
   return {tr("{}: no dump", "{}：没有数据", ranksText(absent))};
 }
@@ -94,7 +88,7 @@ std::vector<Part> partsInUse() {
 }
 
 Lines whatIsMissing(Probes probes) {
-  Lines lines = absentRanks(probes);
+  Lines lines = ranksWithoutDump(probes);
   for (const Part part : partsInUse()) {
     const std::vector<int> ranks = ranksWhere(probes, [&](const Probe& probe) {
       return !(probe.info.present | probe.perhaps).has(part);
@@ -112,9 +106,7 @@ std::vector<std::pair<std::string, Parts>> modes() {
   std::vector<std::pair<std::string, Parts>> all{{"all", Part::StepTimes},
                                                  {"communication_time", Part::OpSummaries},
                                                  {"communication_matrix", Part::Links}};
-  for (const AnalysisInfo* info : allAnalyses()) {
-    if (!info->category.empty()) all.emplace_back(info->name, info->needs);
-  }
+  for (const AnalysisInfo* info : allRecipes()) all.emplace_back(info->name, info->needs);
   return all;
 }
 

@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include "command_line.hpp"
-#include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 #include "recipe_options.hpp"
+#include "run/selection.hpp"
 
 namespace rankscope::cli {
 namespace {
@@ -78,9 +78,7 @@ int runManual(const Invocation& /*invocation*/) {
              kOpening);
   for (const Command& command : commands()) fmt::print("{}", sectionOn(command));
   fmt::print(".SH RECIPES\n");
-  for (const AnalysisInfo* info : allAnalyses()) {
-    if (!info->category.empty()) fmt::print("{}", entry(info->name, info->summary));
-  }
+  for (const AnalysisInfo* info : allRecipes()) fmt::print("{}", entry(info->name, info->summary));
   fmt::print("{}", kClosing);
   return 0;
 }

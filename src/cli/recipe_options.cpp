@@ -5,7 +5,7 @@
 #include <map>
 
 #include "rankscope/custom_recipes.hpp"
-#include "rankscope/registry.hpp"
+#include "run/selection.hpp"
 
 namespace rankscope::cli {
 
@@ -40,8 +40,7 @@ std::vector<OptionSpec> recipeOptions() {
     std::map<std::string, std::vector<std::string>> recipesByHelp;
   };
   std::map<std::string, Shared> byName;
-  for (const AnalysisInfo* info : allAnalyses()) {
-    if (info->category.empty()) continue;
+  for (const AnalysisInfo* info : allRecipes()) {
     for (const OptionSpec& own : info->options) {
       const OptionSpec bare{.name = own.name, .type = own.type, .shortNames = own.shortNames};
       Shared& shared = byName.try_emplace(own.name, Shared{bare, {}}).first->second;

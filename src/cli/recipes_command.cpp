@@ -2,7 +2,6 @@
 
 #include "command.hpp"
 #include "output/terminal.hpp"
-#include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 #include "recipe_options.hpp"
 #include "run/selection.hpp"
@@ -41,8 +40,7 @@ Text describeRecipe(const AnalysisInfo& info) {
 
 void listRecipes(Language language) {
   std::map<std::string, Text> byCategory;
-  for (const AnalysisInfo* info : allAnalyses()) {
-    if (info->category.empty()) continue;
+  for (const AnalysisInfo* info : allRecipes()) {
     byCategory[info->category] += describeRecipe(*info) + Text::verbatim("\n");
   }
   for (const auto& [category, recipes] : byCategory) print(category + '\n' + recipes.in(language));
@@ -53,8 +51,8 @@ void listRecipes(Language language) {
 }
 
 void showRecipe(const std::string& name, Language language) {
-  const AnalysisInfo* info = findAnalysis(name);
-  if (info == nullptr || info->category.empty()) {
+  const AnalysisInfo* info = findRecipe(name);
+  if (info == nullptr) {
     throw UsageError(
         tr("there is no recipe '{}'", "没有名为 '{}' 的分析能力", name),
         tr("`rankscope recipes` lists them", "`rankscope recipes` 会列出全部分析能力"));

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <set>
 
+#include "model/dump_kinds.hpp"
 #include "output/database_writer.hpp"
 #include "output/terminal.hpp"
 #include "rankscope/strings.hpp"
@@ -23,21 +24,17 @@ std::string environment(const char* name) {
 
 Text whatWasRead(const std::vector<RankInfo>& infos) {
   std::vector<int> ranks;
-  std::set<std::string> kinds;
   std::set<std::string> hosts;
   std::set<int> steps;
   for (const RankInfo& rank : infos) {
     ranks.push_back(rank.rank);
-    kinds.insert(fmt::format("{} {}{}{}", nameOf(rank.producer), nameOf(rank.format),
-                             rank.level == Level::Unknown ? "" : " ",
-                             rank.level == Level::Unknown ? "" : nameOf(rank.level)));
     if (!rank.hostName.empty()) hosts.insert(rank.hostName);
     steps.insert(rank.steps.begin(), rank.steps.end());
   }
   Text line = tr("Read {0} rank{1} ({2})", "已读取 {0} 个 rank（{2}）{1:.0}", ranks.size(),
                  ranks.size() == 1 ? "" : "s", rankRanges(ranks));
   if (hosts.size() > 1) line += tr(" on {} hosts", "，{} 台主机", hosts.size());
-  line += tr(": {}", "：{}", fmt::to_string(fmt::join(kinds, ", ")));
+  line += tr(": {}", "：{}", fmt::to_string(fmt::join(kindsOf(infos), ", ")));
   if (steps.empty()) return line + tr("; no step marks.", "；无迭代标记。");
   return line + tr("; step{0} {1}.", "；迭代 {1}。{0:.0}", steps.size() == 1 ? "" : "s",
                    rankRanges(std::vector(steps.begin(), steps.end())));
@@ -132,6 +129,10 @@ void printForAgent(const Outcome& outcome, const Console& console) {
 
 }  // namespace
 
+Console consoleOf(const Invocation& invocation) {
+  return {invocation.language, invocation.options.flag("agent")};
+}
+
 int report(const Outcome& outcome, const Console& console) {
   if (console.isAgent) {
     printForAgent(outcome, console);
@@ -151,14 +152,6 @@ int runAndReport(const Console& console,
     });
   }
   return report(outcome, console);
-}
-
-int runAndReport(Request request, const Invocation& invocation) {
-  const Console console{invocation.language, invocation.options.flag("agent")};
-  return runAndReport(console, [&](const ProgressCallback& onProgress) {
-    request.onProgress = onProgress;
-    return invocation.session.run(request);
-  });
 }
 
 }  // namespace rankscope::cli

@@ -11,6 +11,8 @@ struct Console {
   std::optional<Language> summaryLanguage{};  ///< of stdout, if not `language`
 };
 
+Console consoleOf(const Invocation& invocation);
+
 /// Notices go to stderr and the summary to stdout. Returns the exit status.
 int report(const Outcome& outcome, const Console& console);
 
@@ -19,8 +21,5 @@ using ProgressCallback = decltype(Request::onProgress);
 /// Runs `work` with progress on a terminal, and reports its outcome.
 int runAndReport(const Console& console,
                  const std::function<Outcome(const ProgressCallback&)>& work);
-
-/// Runs `request` with progress on a terminal, and reports it.
-int runAndReport(Request request, const Invocation& invocation);
 
 }  // namespace rankscope::cli

@@ -7,7 +7,7 @@ int runStatus(const Invocation& invocation) {
   const Options& options = invocation.options;
   const std::string id = options.text("id");
   const JobStatus status = (options.flag("wait") ? awaitJob : jobStatus)(id, invocation.language);
-  return reportStatus(id, status, {invocation.language, options.flag("agent")});
+  return reportStatus(id, status, consoleOf(invocation));
 }
 
 const CommandRegistration registration({

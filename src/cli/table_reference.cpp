@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "output/markdown.hpp"
-#include "rankscope/registry.hpp"
 #include "run/selection.hpp"
 
 namespace rankscope::cli {
@@ -52,9 +51,7 @@ std::string describeTables(const output::Topic& topic) {
 
 std::string tableReference() {
   std::vector<std::string> names = selectAnalyses({"all"}, {.exports = {Export::Db, Export::Text}});
-  for (const AnalysisInfo* info : allAnalyses()) {
-    if (!info->category.empty()) names.push_back(info->name);
-  }
+  for (const AnalysisInfo* info : allRecipes()) names.push_back(info->name);
   std::string text = kIntroduction;
   for (const output::Topic& topic : topicsOf(names)) {
     if (topic.tables.empty()) continue;

@@ -1,6 +1,7 @@
 #include "common_options.hpp"
 #include "report/cluster/names.hpp"
 #include "reporting.hpp"
+#include "run/steps.hpp"
 
 namespace rankscope::cli {
 namespace {
@@ -13,7 +14,11 @@ int runTrace(const Invocation& invocation) {
     request.settings.options.add(rankscope::report::kTracedRanks,
                                  invocation.options.text("rank_list"));
   }
-  return runAndReport(std::move(request), invocation);
+  return runAndReport(consoleOf(invocation), [&](const ProgressCallback& onProgress) {
+    request.onProgress = onProgress;
+    return outcomeOf(
+        [&](Outcome& outcome) { discoverAndRun(invocation.session.engine(), request, outcome); });
+  });
 }
 
 const CommandRegistration registration({

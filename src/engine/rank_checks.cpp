@@ -82,27 +82,16 @@ void checkRanks(std::span<const RankInfo> ranks, const Settings& settings,
   warnOfMinority(ranks, steps, remedy, notices);
 }
 
-std::int64_t jobSizeKnownTo(const RankProfile& rank) {
-  int last = rank.info.rank;
-  if (rank.metadata.parallel) last = std::max(last, rank.metadata.parallel->world - 1);
-  for (const GroupInfo& group : rank.metadata.groups) {
-    for (const int member : group.ranks) last = std::max(last, member);
-  }
-  return std::int64_t{last} + 1;
-}
-
 void warnOfAbsentRanks(std::span<const RankInfo> ranks, std::int64_t jobSize,
                        const Settings& settings, std::vector<Notice>& notices) {
-  // Bounds the work that a nonsensical rank id or size can cause.
-  constexpr std::int64_t kLargestJob = 100'000;
   if (!settings.ranks.empty() || isWithin(settings.input, ranks.front().path)) return;
   std::set<int> accountedFor;
   for (const RankInfo& rank : ranks) accountedFor.insert(rank.rank);
   for (const Notice& notice : notices) {
     if (notice.rank) accountedFor.insert(*notice.rank);
   }
-  for (int rank = 0; rank < std::min(jobSize, kLargestJob); ++rank) {
-    if (accountedFor.contains(rank)) continue;
+  for (const int rank :
+       absentRanks(jobSize, [&](int each) { return accountedFor.contains(each); })) {
     notices.push_back({.rank = rank,
                        .file = settings.input,
                        .cause = tr("the dump is missing, so only the other ranks are analysed",

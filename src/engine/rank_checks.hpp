@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "model/job_size.hpp"
 #include "rankscope/error.hpp"
-#include "rankscope/profile.hpp"
 #include "rankscope/settings.hpp"
 
 namespace rankscope::engine {
@@ -14,9 +14,6 @@ namespace rankscope::engine {
 /// rank was read, or none has the step asked for.
 void checkRanks(std::span<const RankInfo> ranks, const Settings& settings,
                 std::vector<Notice>& notices);
-
-/// The fewest ranks that its job can have, by its own number, `world_size` and its groups.
-std::int64_t jobSizeKnownTo(const RankProfile& rank);
 
 /// Warns of each of the job's ranks that was not read and that no notice names yet, unless the
 /// user chose the ranks: with --rank_list, or by giving one dump as the input.

@@ -6,6 +6,7 @@
 #include "input/input_file.hpp"
 #include "input/summaries/summaries.hpp"
 #include "input/table_scan.hpp"
+#include "model/job_size.hpp"
 
 namespace rankscope::input {
 namespace {
@@ -91,14 +92,6 @@ Parts recomputable(Parts events, const RankProfile& profile) {
   return parts;
 }
 
-int worldSizeOf(const Metadata& metadata) {
-  int size = metadata.parallel ? metadata.parallel->world : 0;
-  for (const GroupInfo& group : metadata.groups) {
-    if (!group.ranks.empty()) size = std::max(size, std::ranges::max(group.ranks) + 1);
-  }
-  return size;
-}
-
 }  // namespace
 
 Probe probeRank(const Dump& dump, bool force, std::vector<Notice>& notices) {
@@ -108,7 +101,7 @@ Probe probeRank(const Dump& dump, bool force, std::vector<Notice>& notices) {
   profile.stepTimes = readRecordedStepTimes(source);
   completeIdentity(profile);
 
-  Probe probe{.info = profile.info, .worldSize = worldSizeOf(profile.metadata)};
+  Probe probe{.info = profile.info, .jobSize = jobSizeKnownTo(profile)};
   probe.info.path = dump.path;
   Parts& present = probe.info.present;
   present = recordedSummaries(source, profile);

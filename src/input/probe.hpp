@@ -8,11 +8,11 @@
 namespace rankscope::input {
 
 struct Probe {
-  RankInfo info{};    ///< `present` has every part that the dump holds or can compute
-  Parts perhaps{};    ///< parts that only reading its trace would confirm
-  int worldSize = 0;  ///< the job's number of ranks; 0 if not recorded
+  RankInfo info{};           ///< `present` has every part that the dump holds or can compute
+  Parts perhaps{};           ///< parts that only reading its trace would confirm
+  std::int64_t jobSize = 0;  ///< the ranks that the job has, as far as this one knows
 
-  void serialize(auto& archive) { archive(info, perhaps, worldSize); }
+  void serialize(auto& archive) { archive(info, perhaps, jobSize); }
 };
 
 /// Reports the files that fail to open, but misses damage further inside. Throws `LimitError` only.

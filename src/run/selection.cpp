@@ -4,15 +4,27 @@
 #include <set>
 
 #include "cluster/modes.hpp"
+#include "cluster/step_trace.hpp"
 #include "diagnosis/faulty_hosts.hpp"
 #include "engine/engine.hpp"
-#include "rankscope/registry.hpp"
 #include "report/cluster/names.hpp"
 
 namespace rankscope {
 namespace {
 
-constexpr std::string_view kEverything = "everything";
+constexpr const char* kEverything = "everything";
+
+bool isRecipe(const AnalysisInfo& info) {
+  return !info.category.empty();
+}
+
+[[noreturn]] void refuseMode(const std::string& name) {
+  throw UsageError(tr("there is no mode '{}'", "没有名为 '{}' 的模式", name),
+                   tr("give -m all, communication_time, communication_matrix, or a recipe that "
+                      "`rankscope recipes` lists",
+                      "-m 可以是 all、communication_time、communication_matrix，或 `rankscope "
+                      "recipes` 列出的分析能力"));
+}
 
 const OptionSpec* missingOption(const AnalysisInfo& info, const Options& given) {
   for (const OptionSpec& option : info.options) {
@@ -23,13 +35,7 @@ const OptionSpec* missingOption(const AnalysisInfo& info, const Options& given) 
 
 void select(const std::string& name, std::vector<std::string>& selected) {
   const AnalysisInfo* info = findAnalysis(name);
-  if (info == nullptr) {
-    throw UsageError(tr("there is no mode '{}'", "没有名为 '{}' 的模式", name),
-                     tr("give -m all, communication_time, communication_matrix, or a recipe that "
-                        "`rankscope recipes` lists",
-                        "-m 可以是 all、communication_time、communication_matrix，或 `rankscope "
-                        "recipes` 列出的分析能力"));
-  }
+  if (info == nullptr) refuseMode(name);
   if (std::find(selected.begin(), selected.end(), name) != selected.end()) return;
   selected.push_back(name);
   for (const std::string& companion : info->alsoWrites) select(companion, selected);
@@ -40,7 +46,7 @@ void dropTwins(std::vector<std::string>& selected, const Settings& settings) {
   std::set<std::string> recipeTables;
   for (const std::string& name : selected) {
     const AnalysisInfo& info = *findAnalysis(name);
-    if (info.category.empty()) continue;
+    if (!isRecipe(info)) continue;
     for (const Schema& table : info.tables) recipeTables.insert(table->name);
   }
   const std::vector<std::string> ofModes = cluster::analysesOf("all", settings);
@@ -52,6 +58,31 @@ void dropTwins(std::vector<std::string>& selected, const Settings& settings) {
 }
 
 }  // namespace
+
+std::vector<const AnalysisInfo*> allRecipes() {
+  std::vector<const AnalysisInfo*> recipes = allAnalyses();
+  std::erase_if(recipes, [](const AnalysisInfo* info) { return !isRecipe(*info); });
+  return recipes;
+}
+
+const AnalysisInfo* findRecipe(std::string_view name) {
+  const AnalysisInfo* info = findAnalysis(name);
+  return info != nullptr && isRecipe(*info) ? info : nullptr;
+}
+
+std::vector<std::string> modeNames() {
+  std::vector<std::string> names{"all", "communication_time", "communication_matrix"};
+  names.insert(names.end(), {kEverything, cluster::kStepTrace, diagnosis::kDiagnosis});
+  for (const AnalysisInfo* info : allRecipes()) names.push_back(info->name);
+  return names;
+}
+
+void checkModes(const std::vector<std::string>& modes) {
+  const std::vector<std::string> known = modeNames();
+  for (const std::string& mode : modes) {
+    if (std::ranges::find(known, mode) == known.end()) refuseMode(mode);
+  }
+}
 
 bool hasClusterMode(const std::vector<std::string>& modes) {
   return std::any_of(modes.begin(), modes.end(), cluster::isMode);
@@ -67,10 +98,8 @@ std::vector<std::string> selectAnalyses(const std::vector<std::string>& modes,
       select(report::kClusterReport, selected);
       select(diagnosis::kFaultyHosts, selected);
     } else if (mode == kEverything) {
-      for (const AnalysisInfo* info : allAnalyses()) {
-        if (!info->category.empty() && missingOption(*info, settings.options) == nullptr) {
-          select(info->name, selected);
-        }
+      for (const AnalysisInfo* info : allRecipes()) {
+        if (missingOption(*info, settings.options) == nullptr) select(info->name, selected);
       }
     } else {
       select(mode, selected);
@@ -83,9 +112,9 @@ std::vector<std::string> selectAnalyses(const std::vector<std::string>& modes,
 std::vector<Notice> recipesLeftOut(const std::vector<std::string>& modes, const Options& given) {
   std::vector<Notice> notes;
   if (std::count(modes.begin(), modes.end(), kEverything) == 0) return notes;
-  for (const AnalysisInfo* info : allAnalyses()) {
+  for (const AnalysisInfo* info : allRecipes()) {
     const OptionSpec* option = missingOption(*info, given);
-    if (info->category.empty() || option == nullptr) continue;
+    if (option == nullptr) continue;
     notes.push_back({.severity = Severity::Note,
                      .cause = tr("{} is left out", "未运行 {}", info->name),
                      .remedy = tr("give --{} to run it", "请指定 --{} 以运行", option->name)});
@@ -98,8 +127,8 @@ std::vector<output::Topic> topicsOf(const std::vector<std::string>& analyses) {
       {"cluster_analysis", "Step times, communication and the verdict on a cluster"}};
   for (const std::string& name : analyses) {
     const AnalysisInfo& info = *findAnalysis(name);
-    if (!info.category.empty()) topics.push_back({name, info.summary});
-    std::vector<Schema>& tables = (info.category.empty() ? topics.front() : topics.back()).tables;
+    if (isRecipe(info)) topics.push_back({name, info.summary});
+    std::vector<Schema>& tables = (isRecipe(info) ? topics.back() : topics.front()).tables;
     tables.insert(tables.end(), info.tables.begin(), info.tables.end());
   }
   return topics;

@@ -6,14 +6,25 @@
 
 #include "output/topic.hpp"
 #include "rankscope/error.hpp"
+#include "rankscope/registry.hpp"
 #include "rankscope/settings.hpp"
 
 namespace rankscope {
 
+/// The analyses that users know, by name. The others are parts of a mode or a command.
+std::vector<const AnalysisInfo*> allRecipes();
+/// Null if there is none.
+const AnalysisInfo* findRecipe(std::string_view name);
+
+/// What `-m` takes: the modes, then the recipes.
+std::vector<std::string> modeNames();
+/// Throws `UsageError` for a name that is not among those.
+void checkModes(const std::vector<std::string>& modes);
+
 /// Whether any of `modes` is `all`, `communication_time` or `communication_matrix`.
 bool hasClusterMode(const std::vector<std::string>& modes);
 
-/// The analyses whose results are written, each once. Throws `UsageError` for an unknown mode.
+/// The analyses whose results are written, each once. `modes` may name any analysis.
 std::vector<std::string> selectAnalyses(const std::vector<std::string>& modes,
                                         const Settings& settings);
 

@@ -14,6 +14,9 @@ using Findings = decltype(engine::JobResult::findings);
 Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
                        const Request& request, Outcome& outcome);
 
+/// The same on the dumps of the request's input. Its modes may name any analysis.
+void discoverAndRun(engine::Engine& engine, const Request& request, Outcome& outcome);
+
 /// What `work` makes of a new outcome, with the exit status that its notices or exception imply.
 Outcome outcomeOf(const std::function<void(Outcome&)>& work);
 

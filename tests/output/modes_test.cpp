@@ -42,9 +42,17 @@ TEST_F(Modes, EverythingRunsWhatItCanAndNamesTheRest) {
   EXPECT_THAT(rows("ComputeOpAllRankStats"), SizeIs(2));
 }
 
+TEST_F(Modes, StepTraceAndDiagnosisRunWithoutTheReport) {
+  ASSERT_EQ(run({"-m", "step_trace,diagnosis"}).status, 0);
+  EXPECT_TRUE(exists(results + "/verdict.json"));
+  EXPECT_FALSE(exists(results + "/report.html"));
+}
+
 TEST_F(Modes, MistakesAreWrongUsage) {
   for (const Arguments& mistake : std::vector<Arguments>{{"-m", "hccl_summ"},
                                                          {"-m", "hccl_sum,"},
+                                                         {"-m", "topology"},
+                                                         {"-m", "all,trace"},
                                                          {"-m", "cann_api_sum", "--top_num", "3"},
                                                          {"--export_type", "db,pdf"}}) {
     EXPECT_EQ(run(mistake).status, 2) << mistake[1];

@@ -2,27 +2,29 @@
 
 #include <algorithm>
 
+#include "model/job_size.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
 
-void noteAbsentRanks(Inquiry& inquiry, const Settings& settings) {
-  constexpr int kLargestJob = 1 << 20;
-  int world = inquiry.peers.roles.rbegin()->first + 1;
-  if (inquiry.topology.sizes) world = std::max(world, inquiry.topology.sizes->world);
+/// Beyond what the ranks record, their ops and links show members and peers.
+std::int64_t jobSizeOf(const Inquiry& inquiry) {
+  int last = inquiry.peers.roles.rbegin()->first;
+  if (inquiry.topology.sizes) last = std::max(last, inquiry.topology.sizes->world - 1);
   for (const Group& group : inquiry.peers.groups) {
-    world = std::max({world, std::min(group.members.back(), kLargestJob) + 1,
-                      static_cast<int>(group.globalRanks.size())});
+    last = std::max({last, group.members.back(), static_cast<int>(group.globalRanks.size()) - 1});
   }
   for (const auto& entry : inquiry.steps) {
     for (const RankMeasure& measure : entry.second.ranks)
-      world = std::max(world, measure.hccsPeers + measure.rdmaPeers + 1);
+      last = std::max(last, measure.hccsPeers + measure.rdmaPeers);
   }
-  std::vector<int> absent;
-  for (int rank = 0; rank < std::min(world, kLargestJob); ++rank) {
-    if (!inquiry.peers.roles.contains(rank)) absent.push_back(rank);
-  }
+  return std::int64_t{last} + 1;
+}
+
+void noteAbsentRanks(Inquiry& inquiry, const Settings& settings) {
+  const std::vector<int> absent =
+      absentRanks(jobSizeOf(inquiry), [&](int rank) { return inquiry.peers.roles.contains(rank); });
   if (absent.empty()) return;
   inquiry.notes.push_back(
       tr("No step times of rank{0} {1} were read, so a fault there cannot be seen; ",

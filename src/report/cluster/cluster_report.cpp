@@ -2,10 +2,10 @@
 // what other analyses found, and has a few ranks read again for detail.
 #include <filesystem>
 #include <mutex>
-#include <set>
 
 #include "cluster/step_trace.hpp"
 #include "engine/dump_analysis.hpp"
+#include "model/dump_kinds.hpp"
 #include "rankscope/registry.hpp"
 #include "report/cluster/detail.hpp"
 #include "report/cluster/names.hpp"
@@ -34,17 +34,6 @@ std::uintmax_t timelineBytes(const input::DumpFiles& files) {
     if (!failure) total += bytes;
   }
   return total;
-}
-
-/// `PyTorch db Level1`, once for each kind of dump.
-std::set<std::string> kindsOf(std::span<const RankInfo> ranks) {
-  std::set<std::string> kinds;
-  for (const RankInfo& rank : ranks) {
-    std::string kind = fmt::format("{} {}", nameOf(rank.producer), nameOf(rank.format));
-    if (rank.level != Level::Unknown) kind += fmt::format(" {}", nameOf(rank.level));
-    kinds.insert(std::move(kind));
-  }
-  return kinds;
 }
 
 class ClusterReport final : public engine::DumpAnalysis {

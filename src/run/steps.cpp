@@ -1,0 +1,154 @@
+#include "run/steps.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "diagnosis/faulty_hosts.hpp"
+#include "output/results.hpp"
+#include "run/selection.hpp"
+
+namespace rankscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string resultsFolder(const Settings& settings) {
+  fs::path parent = settings.output.empty() ? settings.input : settings.output;
+  if (settings.output.empty() && fs::is_regular_file(parent)) parent = parent.parent_path();
+  return parent / "cluster_analysis_output";
+}
+
+Export formatFollowing(const engine::Catalog& catalog) {
+  const bool hasDb = std::any_of(catalog.begin(), catalog.end(), [](const engine::CatalogEntry& e) {
+    return e.dump.format == DumpFormat::Db;
+  });
+  return hasDb ? Export::Db : Export::Text;
+}
+
+/// `analyses` and, with a cluster mode, those of all three modes in `formats`: a run replaces
+/// their outputs too, since Insight would show a leftover beside the new results.
+std::vector<std::string> withAllModes(std::vector<std::string> analyses, const Request& request,
+                                      const std::vector<Export>& formats) {
+  if (!hasClusterMode(request.modes)) return analyses;
+  for (std::string& name : selectAnalyses({"all"}, {.exports = formats})) {
+    analyses.push_back(std::move(name));
+  }
+  return analyses;
+}
+
+output::Owned ownedBy(const std::vector<std::string>& names) {
+  output::Owned owned;
+  for (const std::string& name : names) {
+    const AnalysisInfo& info = *findAnalysis(name);
+    owned.tables.insert(owned.tables.end(), info.tables.begin(), info.tables.end());
+    owned.files.insert(owned.files.end(), info.files.begin(), info.files.end());
+  }
+  return owned;
+}
+
+/// Insight caches text results in a `cluster.db`, which it reuses without looking at the files.
+void dealWithInsightCache(const Settings& settings, output::Owned& owned, Outcome& outcome) {
+  constexpr const char* kCache = "cluster.db";
+  owned.files.emplace_back(kCache);
+  const fs::path outside = fs::path(resultsFolder(settings)).parent_path() / kCache;
+  std::error_code ignored;
+  if (!fs::exists(outside, ignored)) return;
+  outcome.notices.push_back(
+      {.severity = Severity::Note,
+       .file = outside,
+       .cause = tr("MindStudio Insight keeps earlier results here",
+                   "MindStudio Insight 在此缓存了之前的结果"),
+       .remedy = tr("delete it to see the new ones there", "删除后才能在其中看到新结果")});
+}
+
+/// The copies of dumps that recipes leave among the results can be a later run's input.
+void spareInput(const Settings& settings, output::Owned& owned) {
+  std::error_code absent;
+  const fs::path below = fs::relative(settings.input, resultsFolder(settings), absent);
+  if (!below.empty() && *below.begin() != "..")
+    std::erase_if(owned.files, output::reachesSubfolders);
+}
+
+void noteFaults(const Findings& findings, bool failOnVerdict, Outcome& outcome) {
+  const auto found = findings.find(diagnosis::kFaultyHosts);
+  if (found == findings.end() || found->second.analysis == nullptr) return;
+  const auto& hosts = *found->second.as<diagnosis::FaultyHosts>();
+  outcome.faultyHosts = hosts.names();
+  if (failOnVerdict && hosts.foundFault()) outcome.status = ExitStatus::FaultFound;
+}
+
+}  // namespace
+
+Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
+                       const Request& request, Outcome& outcome) {
+  Settings settings = request.settings;
+  // Insight takes a folder for db or text by what it holds, so the default result of a cluster
+  // mode also replaces one in the other form.
+  std::vector<Export> superseded;
+  if (settings.exports.empty()) {
+    settings.exports = {formatFollowing(catalog)};
+    if (hasClusterMode(request.modes)) {
+      // A notebook goes with the text files that it loads.
+      superseded = settings.exportsAs(Export::Db) ? std::vector{Export::Text, Export::Notebook}
+                                                  : std::vector{Export::Db};
+    }
+  }
+  const std::vector<std::string> selected = selectAnalyses(request.modes, settings);
+  std::vector<Export> formats = settings.exports;
+  formats.insert(formats.end(), superseded.begin(), superseded.end());
+  output::Results results(resultsFolder(settings), settings.exports, superseded,
+                          topicsOf(withAllModes(selected, request, formats)));
+  engine::JobResult job =
+      engine.run(catalog, {settings, selected, &results, request.onProgress}, outcome.notices);
+
+  std::vector<std::string> ran = selected;
+  std::erase_if(ran, [&](const std::string& name) { return !job.findings.at(name).analysis; });
+  output::Owned owned = ownedBy(withAllModes(ran, request, formats));
+  if (hasClusterMode(request.modes)) dealWithInsightCache(settings, owned, outcome);
+  spareInput(settings, owned);
+  output::Published published = results.publish(owned, job.workerFiles);
+
+  outcome.ranks = std::move(job.ranks);
+  for (RankInfo& rank : outcome.ranks) {
+    std::erase_if(rank.steps, [&](StepId step) { return step != settings.step.value_or(step); });
+  }
+  outcome.summary = std::move(job.summary);
+  outcome.agentMessage = std::move(job.agentMessage);
+  outcome.folder = fs::absolute(results.folder()).lexically_normal();
+  outcome.files = std::move(published.files);
+  outcome.tables = std::move(published.tables);
+  noteFaults(job.findings, request.failOnVerdict, outcome);
+  return std::move(job.findings);
+}
+
+void discoverAndRun(engine::Engine& engine, const Request& request, Outcome& outcome) {
+  Settings settings = request.settings;
+  checkOptions(selectAnalyses(request.modes, settings), settings);
+  if (settings.exportsAs(Export::Notebook) && !settings.exportsAs(Export::Text)) {
+    settings.exports.push_back(Export::Text);
+  }
+  outcome.notices = recipesLeftOut(request.modes, settings.options);
+  const engine::Catalog catalog = engine.discover(settings, outcome.notices);
+  Request whole{settings, request.modes, request.onProgress, request.failOnVerdict};
+  if (request.failOnVerdict && !hasClusterMode(request.modes)) {
+    whole.modes.insert(whole.modes.end(), {diagnosis::kDiagnosis, diagnosis::kFaultyHosts});
+  }
+  runAndPublish(engine, catalog, whole, outcome);
+}
+
+Outcome outcomeOf(const std::function<void(Outcome&)>& work) {
+  Outcome outcome;
+  try {
+    work(outcome);
+    const bool lostSome =
+        std::any_of(outcome.notices.begin(), outcome.notices.end(),
+                    [](const Notice& n) { return n.severity == Severity::Unreadable; });
+    if (lostSome && outcome.status == ExitStatus::Done)
+      outcome.status = ExitStatus::RanksUnreadable;
+  } catch (const std::exception& failure) {
+    return failedOutcome(failure, std::move(outcome.notices));
+  }
+  return outcome;
+}
+
+}  // namespace rankscope
