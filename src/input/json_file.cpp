@@ -1,5 +1,6 @@
 #include "input/json_file.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "input/input_file.hpp"
@@ -39,18 +40,12 @@ class Workspace {
 
 thread_local Workspace workspace;
 
-}  // namespace
+simdjson::simdjson_result<JsonValue> parseCopy(std::string_view text, const std::string& path) {
+  text.copy(workspace.buffer(text.size()).data(), text.size());
+  return workspace.parse(text.size(), path);
+}
 
-JsonObject readJsonObject(const std::string& path) {
-  InputFile file(path);
-  if (file.size() > kMaxWholeJsonSize) {
-    throw LimitError(tr("a JSON file other than a trace may have {} GiB at most",
-                        "trace 以外的 JSON 文件不能超过 {} GiB", kMaxWholeJsonSize >> 30),
-                     tr("export the dump as db, or profile fewer steps",
-                        "请以 db 格式导出，或减少采集的 step 数"),
-                     path);
-  }
-  const auto document = workspace.parse(file.read(workspace.buffer(file.size())), path);
+JsonObject objectOf(const simdjson::simdjson_result<JsonValue>& document, const std::string& path) {
   if (document.error() == simdjson::UTF8_ERROR) {
     throw Error(tr("the file is not UTF-8 text", "文件不是 UTF-8 文本"),
                 tr("save it as UTF-8, or copy it again", "请另存为 UTF-8，或重新拷贝"), path);
@@ -65,10 +60,51 @@ JsonObject readJsonObject(const std::string& path) {
   return object;
 }
 
+void checkWholeSize(std::size_t size, const std::string& path) {
+  if (size <= kMaxWholeJsonSize) return;
+  throw LimitError(tr("one record in it exceeds the limit of {} GiB",
+                      "其中一条记录超过 {} GiB 的上限", kMaxWholeJsonSize >> 30),
+                   restoreOriginal(), path);
+}
+
+JsonObject readWhole(InputFile& file) {
+  checkWholeSize(file.size(), file.path());
+  return objectOf(workspace.parse(file.read(workspace.buffer(file.size())), file.path()),
+                  file.path());
+}
+
+/// Adds a piece to `text`, or doubles it if it is longer. False at the end of the file.
+bool readMore(InputFile& file, std::string& text) {
+  const std::size_t known = text.size();
+  text.resize(std::min(known + std::max(known, kJsonPieceSize), kMaxWholeJsonSize + 1));
+  text.resize(known + file.read(std::span(text).subspan(known)));
+  checkWholeSize(text.size(), file.path());
+  return text.size() > known;
+}
+
+}  // namespace
+
+JsonObject readJsonObject(const std::string& path) {
+  InputFile file(path);
+  return readWhole(file);
+}
+
+void readJsonInPieces(const std::string& path, IsDivisible isDivisible,
+                      const std::function<void(JsonObject)>& visit) {
+  InputFile file(path);
+  if (file.size() <= kJsonPieceSize) return visit(readWhole(file));
+  std::string text;
+  while (readMore(file, text)) {
+    if (const auto piece = takeWholeMembers(text, isDivisible)) {
+      visit(objectOf(parseCopy(*piece, path), path));
+    }
+  }
+  visit(objectOf(parseCopy(text, path), path));
+}
+
 std::optional<JsonValue> parseJson(std::string_view text, const std::string& path) {
-  text.copy(workspace.buffer(text.size()).data(), text.size());
   JsonValue value;
-  if (workspace.parse(text.size(), path).get(value) != simdjson::SUCCESS) return std::nullopt;
+  if (parseCopy(text, path).get(value) != simdjson::SUCCESS) return std::nullopt;
   return value;
 }
 

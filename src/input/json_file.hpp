@@ -1,23 +1,29 @@
-// The JSON files that are read whole: everything but traces.
+// The JSON files other than traces, as documents in memory.
 #pragma once
 
 #include <simdjson.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "input/json_pieces.hpp"
 
 namespace rankscope::input {
 
 using JsonValue = simdjson::dom::element;
 using JsonObject = simdjson::dom::object;
 
-// A thread has one document at a time: what these two return is valid until its next call of
-// either. Both throw `LimitError` for text nested too deeply.
+// A thread has one document at a time: what these three give is valid until its next call of
+// any. All throw `LimitError` for text nested too deeply.
 
 /// Throws `Error` unless the file holds one JSON object.
 JsonObject readJsonObject(const std::string& path);
+/// The same in bounded memory: a large object comes as several, which hold its members in order.
+void readJsonInPieces(const std::string& path, IsDivisible isDivisible,
+                      const std::function<void(JsonObject)>& visit);
 /// Absent if `text`, which comes from the file `path`, is not JSON.
 std::optional<JsonValue> parseJson(std::string_view text, const std::string& path);
 

@@ -16,12 +16,15 @@ void checkSize(const std::string& path, FileKind kind, bool force) {
       tr("give --force to read it anyway", "如需读取，请加上 --force"), path);
 }
 
+Text restoreOriginal() {
+  return tr("no profiler writes that: restore the original file, or move it away",
+            "这不是 profiler 写出的内容，请恢复原文件或将其移走");
+}
+
 void throwNestedTooDeeply(const std::string& path) {
   throw LimitError(tr("the JSON is nested deeper than the limit of {} levels",
                       "JSON 嵌套超过 {} 层的上限", kMaxJsonDepth),
-                   tr("no profiler writes that: restore the original file, or move it away",
-                      "这不是 profiler 写出的内容，请恢复原文件或将其移走"),
-                   path);
+                   restoreOriginal(), path);
 }
 
 }  // namespace rankscope::input

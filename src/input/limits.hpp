@@ -23,8 +23,12 @@ constexpr std::uint64_t maxFileSize(FileKind kind) {
   return (kind == FileKind::Csv ? 5 : kind == FileKind::Json ? 10 : 20) * kGib;
 }
 
-/// In bytes, of a JSON file that is parsed in memory, as all but traces are. Nothing lifts it.
-inline constexpr std::uint64_t kMaxWholeJsonSize = std::uint64_t{3} << 30;
+/// In bytes. A summary that is larger is parsed in pieces of about this size.
+inline constexpr std::size_t kJsonPieceSize = std::size_t{8} << 20;
+
+/// In bytes, of JSON that cannot be divided: a dump's description, or one op of a summary. The
+/// parser takes no more, so nothing lifts it.
+inline constexpr std::size_t kMaxWholeJsonSize = std::size_t{3} << 30;
 
 /// Of JSON arrays and objects. The profilers' files nest 7 deep at most.
 inline constexpr std::size_t kMaxJsonDepth = 64;
@@ -34,6 +38,9 @@ inline constexpr std::size_t kMaxRowSize = std::size_t{16} << 20;
 
 /// Throws `LimitError` if the file is too large and `force` is not set. Opens nothing.
 void checkSize(const std::string& path, FileKind kind, bool force);
+
+/// The remedy for a limit that no profiler comes near.
+Text restoreOriginal();
 
 [[noreturn]] void throwNestedTooDeeply(const std::string& path);
 

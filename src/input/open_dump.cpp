@@ -39,7 +39,8 @@ void OpenDump::readEvents(Parts parts, RankProfile& profile) {
 }
 
 void OpenDump::report(Severity severity, std::string file, Text cause, Text remedy) {
-  addOnce({severity, dump_.rank, std::move(file), std::move(cause), std::move(remedy)}, notices_);
+  Notice notice{severity, dump_.rank, std::move(file), std::move(cause), std::move(remedy)};
+  if (std::ranges::find(notices_, notice) == notices_.end()) notices_.push_back(std::move(notice));
 }
 
 bool OpenDump::hasUnreadableFile() const {

@@ -32,6 +32,7 @@ class OpenDump {
 
   void readEvents(Parts parts, RankProfile& profile);
 
+  /// Does nothing if the same was reported before.
   void report(Severity severity, std::string file, Text cause, Text remedy = {});
   bool hasUnreadableFile() const;
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "rankscope/error.hpp"
 #include "simulate/expand/expand.hpp"
@@ -102,9 +102,10 @@ Truth simulate(const Scenario& scenario, const std::string& folder) {
   {
     const Timing timing = timeJob(job, faults);
     stepNs = timing.stepNs;
+    const std::set<int> absent(scenario.absentRanks.begin(), scenario.absentRanks.end());
     parallelFor(scenario.ranks(), [&](std::size_t index) {
       const auto rank = static_cast<int>(index);
-      if (std::count(scenario.absentRanks.begin(), scenario.absentRanks.end(), rank) > 0) return;
+      if (absent.contains(rank)) return;
       writeDump(job, profileOf(job, replay(job, faults, timing, rank)), folder);
     });
   }

@@ -21,6 +21,14 @@ using ::testing::Not;
 
 using Figures = std::map<std::string, double>;
 
+TEST(StepFinder, GivesTheFirstOfWindowsThatOverlap) {
+  const input::DeviceWindow windows[] = {{0, {10, 30}}, {1, {20, 50}}, {2, {60, 60}}, {3, {0, 15}}};
+  const auto stepAt = input::stepFinder(windows);
+  const std::pair<Ns, StepId> cases[] = {
+      {9, 3}, {10, 0}, {29, 0}, {30, 1}, {50, input::kOutsideSteps}, {60, input::kOutsideSteps}};
+  for (const auto& [time, step] : cases) EXPECT_EQ(stepAt(time), step) << time;
+}
+
 /// All that a trace tells of a group.
 std::string_view lastDigits(Symbol group) {
   return group.view().substr(group.view().size() - 3);

@@ -94,6 +94,50 @@ TEST_F(Summaries, TellAbsentCellsFromZero) {
   EXPECT_THAT(summariesOf(readCleanly()), Contains("7 time 300 400 100 500 - - 0 300 -"));
 }
 
+/// A text dump without events, in which the figures that begin like `cells` are null.
+class BlankCells : public Summaries {
+ protected:
+  void blank(const std::string& file, const std::vector<std::string>& cells) const {
+    const std::string path = writeTextDump(dump, 1) + "/" + file;
+    std::string json = readFile(path);
+    for (const std::string& cell : cells) {
+      const std::size_t figure = json.find(':', json.find(cell)) + 1;
+      json.replace(figure, json.find_first_of(",}", figure) - figure, "null");
+    }
+    putFile(path, json);
+  }
+};
+
+TEST_F(BlankCells, AreComputedFromTheRestOfTheirRow) {
+  for (const char* cell : {"Elapse Time", "Transit Time", "Wait Time(ms)\": 0.29", "Idle Time",
+                           "Bandwidth(GB/s)\": 20"}) {
+    blank("communication.json", {cell});
+    expectExample();
+  }
+}
+
+TEST_F(BlankCells, AreElseRecomputedFromTheEvents) {
+  blank("communication.json", {"Elapse Time", "Wait Time"});
+  writeProfilerDb(profilerDb, 1);
+  expectExample();
+  blank("communication_matrix.json", {"Transit Size"});
+  expectExample();
+}
+
+TEST_F(BlankCells, ElseCostTheirRowWithAWarning) {
+  blank("communication.json", {"Elapse Time", "Wait Time", "Transit Size(MB)\": 2"});
+  const auto [profile, notices] = readFirst(dump);
+  EXPECT_THAT(linesOf(notices), Contains(HasSubstr("communication.json: 2 rows of its")));
+  ASSERT_EQ(profile.opSummaries.size(), 1);
+  ASSERT_EQ(profile.opSummaries[0].transferCount, 1);
+  EXPECT_EQ(profile.transfersOf(profile.opSummaries[0])[0].transport, Transport::Sdma);
+
+  blank("communication_matrix.json", {"Transit Time"});
+  const Reading links = readFirst(dump);
+  EXPECT_THAT(linesOf(links.notices), ElementsAre(HasSubstr("matrix.json: 1 rows of its")));
+  EXPECT_EQ(summariesOf(links.profile).size(), exampleSummaries(1).size() - 1);
+}
+
 TEST_F(Summaries, HaveNoStepWithoutStepMarks) {
   writeDbDump(dump, 1);
   runSql(profilerDb,

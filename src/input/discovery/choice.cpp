@@ -6,8 +6,8 @@
 
 #include "input/discovery.hpp"
 #include "input/discovery/captures.hpp"
-#include "input/discovery/folder.hpp"
 #include "input/discovery/sizes.hpp"
+#include "input/names.hpp"
 
 namespace rankscope::input {
 namespace {

@@ -6,30 +6,11 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <memory>
 
-#include "input/info_files.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::input {
-namespace {
-
-/// `YYYYMMDDhhmmss`, with or without milliseconds.
-std::optional<Ns> parseTimestamp(std::string_view digits) {
-  using namespace std::chrono;
-  if ((digits.size() != 14 && digits.size() != 17) || !parseInteger(digits)) return std::nullopt;
-  const auto field = [&](std::size_t start, std::size_t length) {
-    return static_cast<int>(parseInteger(digits.substr(start, length)).value_or(0));
-  };
-  const year_month_day date = year(field(0, 4)) / field(4, 2) / field(6, 2);
-  if (!date.ok() || date.year() < year(1971) || date.year() > year(2200)) return std::nullopt;
-  return nanoseconds(sys_days(date).time_since_epoch() + hours(field(8, 2)) +
-                     minutes(field(10, 2)) + seconds(field(12, 2)) + milliseconds(field(14, 3)))
-      .count();
-}
-
-}  // namespace
 
 // With readdir, since std::filesystem parses every path into components, which triples the cost.
 Folder::Folder(std::string absolutePath) : path(std::move(absolutePath)) {
@@ -85,38 +66,6 @@ Notice cannotList(const Folder& folder, Severity severity) {
           .cause =
               tr("the folder cannot be listed: {}", "无法列出该目录：{}", folder.failure.message()),
           .remedy = tr("check the folder and its permissions", "请检查该目录及其权限")};
-}
-
-std::string_view fileName(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
-std::string_view parentOf(std::string_view path) {
-  return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
-}
-
-std::optional<std::string_view> between(std::string_view name, std::string_view prefix,
-                                        std::string_view suffix) {
-  if (!name.starts_with(prefix)) return std::nullopt;
-  name.remove_prefix(prefix.size());
-  if (!name.ends_with(suffix)) return std::nullopt;
-  return name.substr(0, name.size() - suffix.size());
-}
-
-std::optional<int> numberBetween(std::string_view name, std::string_view prefix,
-                                 std::string_view suffix) {
-  return asIndex(parseInteger(between(name, prefix, suffix).value_or("")));
-}
-
-std::optional<StampedName> parseStampedName(std::string_view name) {
-  std::optional<StampedName> last;
-  for (const std::string_view field : split(name, '_')) {
-    if (const auto time = parseTimestamp(field.substr(0, field.find('.')))) {
-      const std::size_t start = field.data() - name.data();
-      last = {name.substr(0, start == 0 ? 0 : start - 1), *time};
-    }
-  }
-  return last;
 }
 
 }  // namespace rankscope::input

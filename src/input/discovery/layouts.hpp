@@ -8,6 +8,7 @@
 
 #include "input/discovery.hpp"
 #include "input/discovery/folder.hpp"
+#include "input/names.hpp"
 
 namespace rankscope::input {
 

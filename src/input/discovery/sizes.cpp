@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "input/discovery.hpp"
+#include "input/summaries/summaries.hpp"
 
 namespace rankscope::input {
 namespace {
@@ -17,9 +18,8 @@ bool isRead(const std::string& file, const Dump& dump, Parts parts) {
 
   const auto isAmong = [&](const auto& paths) { return std::ranges::count(paths, file) > 0; };
   if (!isAmong(files.traces) && !isAmong(files.kernelDetails)) return true;
-  const Parts summaries = Part::StepTimes | Part::OpSummaries | Part::Links;
-  const bool needsEvents =
-      !parts.without(summaries).dataParts().empty() || (lacksAnalysis && files.stepTrace.empty());
+  const bool needsEvents = !parts.without(kSummaryParts).dataParts().empty() ||
+                           (lacksAnalysis && files.stepTrace.empty());
   return needsEvents && files.profilerDb.empty();
 }
 

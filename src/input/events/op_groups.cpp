@@ -5,7 +5,7 @@
 
 #include "input/events/namesakes.hpp"
 #include "input/microseconds.hpp"
-#include "input/summaries/summary_files.hpp"
+#include "input/summaries/blanks.hpp"
 #include "input/table_scan.hpp"
 
 namespace rankscope::input::events {
@@ -13,16 +13,18 @@ namespace {
 
 std::vector<OpSummary> readOpSummaries(const Request& request, StringPool& strings) {
   const DumpFiles& files = request.dump.files;
-  std::vector<OpSummary> ops;
+  OpTable table;
   if (!files.analysisDb.empty()) {
     request.tryReading(files.analysisDb, FileKind::Database,
-                       [&] { ops = readOps(openDumpDatabase(files.analysisDb), strings).ops; });
+                       [&] { table = readOps(openDumpDatabase(files.analysisDb), strings); });
   }
-  if (ops.empty() && !files.communication.empty()) {
+  if (table.ops.empty() && !files.communication.empty()) {
     request.tryReading(files.communication, FileKind::Json,
-                       [&] { ops = readCommunicationJson(files.communication, strings).ops; });
+                       [&] { table = readCommunicationJson(files.communication, strings); });
   }
-  return ops;
+  // An op that stays without a duration is kept, for `sortEvents` to warn of.
+  for (OpSummary& op : table.ops) settleTimes(op);
+  return std::move(table.ops);
 }
 
 /// Null unless exactly one group has a hash that ends in `digits`.

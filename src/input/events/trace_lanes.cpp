@@ -4,6 +4,7 @@
 #include "input/events/id_map.hpp"
 #include "input/events/recorded.hpp"
 #include "input/events/trace_layout.hpp"
+#include "input/names.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::input::events {
@@ -14,9 +15,7 @@ template <typename Key>
 std::string_view namedPart(const std::map<Key, std::string>& names, const Key& key,
                            std::string_view prefix, std::string_view suffix = {}) {
   const auto found = names.find(key);
-  if (found == names.end() || !found->second.starts_with(prefix)) return {};
-  const std::string_view rest = std::string_view(found->second).substr(prefix.size());
-  return rest.ends_with(suffix) ? rest.substr(0, rest.size() - suffix.size()) : std::string_view();
+  return found == names.end() ? "" : between(found->second, prefix, suffix).value_or("");
 }
 
 /// A device's processes are labelled `NPU 3`. Older ones are labelled `NPU`, and have the device in

@@ -1,6 +1,7 @@
 // The profiler's summaries, computed from its events by its own rules.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -27,8 +28,8 @@ std::vector<DeviceWindow> deviceWindows(const RankProfile& events);
 /// The step of an op that starts in no window. The profiler leaves such ops out.
 inline constexpr StepId kOutsideSteps = kNoStep - 1;
 
-/// The step of the first window that holds `time`, else `kOutsideSteps`.
-StepId stepOfWindow(std::span<const DeviceWindow> windows, Ns time);
+/// Gives the step of the first of `windows` that holds a time, else `kOutsideSteps`.
+std::function<StepId(Ns)> stepFinder(std::span<const DeviceWindow> windows);
 
 /// From the kernels and the communication ops.
 std::vector<StepTime> recomputeStepTimes(const RankProfile& events,

@@ -184,11 +184,12 @@ RecomputedTraffic recomputeTraffic(const RankProfile& events, std::span<const De
     if (task.op != kNoRow) tasksOfOps[task.op].add(task);
   }
 
+  const auto stepAt = stepFinder(windows);
   RecomputedTraffic traffic;
   std::vector<OpTransfer>& transfers = traffic.ops.transfers;
   for (std::size_t i = 0; i < events.commOps.size(); ++i) {
     const CommOp& op = events.commOps[i];
-    OpSummary summary{.step = stepOfWindow(windows, op.span.start),
+    OpSummary summary{.step = stepAt(op.span.start),
                       .name = strings.intern(op.name.view()),
                       .group = strings.intern(op.group.view()),
                       .kind = op.kind,

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <boost/icl/interval_map.hpp>
 #include <limits>
 #include <map>
 
@@ -63,11 +64,17 @@ std::vector<DeviceWindow> deviceWindows(const RankProfile& events) {
   return windows;
 }
 
-StepId stepOfWindow(std::span<const DeviceWindow> windows, Ns time) {
-  for (const DeviceWindow& window : windows) {
-    if (window.span.start <= time && time < window.span.end) return window.step;
+std::function<StepId(Ns)> stepFinder(std::span<const DeviceWindow> windows) {
+  // Windows may overlap, and an insertion leaves what is there.
+  using Steps = boost::icl::interval_map<Ns, StepId, boost::icl::partial_enricher>;
+  Steps steps;
+  for (const auto& [step, span, hostStart] : windows) {
+    steps.insert({Steps::interval_type::right_open(span.start, span.end), step});
   }
-  return kOutsideSteps;
+  return [steps = std::move(steps)](Ns time) {
+    const auto found = steps.find(time);
+    return found == steps.end() ? kOutsideSteps : found->second;
+  };
 }
 
 void assignSteps(const RankProfile& events, std::span<const DeviceWindow> windows,
@@ -80,9 +87,10 @@ void assignSteps(const RankProfile& events, std::span<const DeviceWindow> window
         std::pair(strings.find(op.name.view()).index(), strings.find(op.group.view()).index()),
         op.span.start);
   }
+  const auto stepAt = stepFinder(windows);
   const auto stepOf = [&](const auto& row, Ns ownStart) {
     const auto start = starts.emplace(std::pair(row.name.index(), row.group.index()), ownStart);
-    return stepOfWindow(windows, start.first->second);
+    return stepAt(start.first->second);
   };
   if (ops.raw) {
     for (OpSummary& op : ops.ops) op.step = stepOf(op, op.start);

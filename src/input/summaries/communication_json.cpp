@@ -19,22 +19,36 @@ struct Entry {
   JsonObject content;
 };
 
+bool isOpType(std::string_view key) {
+  return key == "p2p" || key == "collective";
+}
+
+bool holdsEntries(std::size_t depth, std::string_view key) {
+  return depth == 1 ? parseStep(key).has_value() : depth == 2 && isOpType(key);
+}
+
 /// What the two files have in common: step, type, and `<name>@<group>`.
 class SummaryDocument {
  public:
-  SummaryDocument(const std::string& path, StringPool& strings) : path_(path), strings_(strings) {
-    for (const Member member : readJsonObject(path)) {
-      if (const auto step = parseStep(member.key)) {
-        addStep(*step, objectIn(member));
-      } else {
-        raw_ = true;
-        addEntry(kNoStep, member);
-      }
-    }
-  }
+  using Visit = std::function<void(const Entry&)>;
 
-  const std::vector<Entry>& entries() const { return entries_; }
-  bool isRaw() const { return raw_; }
+  SummaryDocument(const std::string& path, StringPool& strings) : path_(path), strings_(strings) {}
+
+  /// Returns whether the file is raw, which is to say without steps.
+  bool forEachEntry(const Visit& visit) const {
+    bool raw = false;
+    readJsonInPieces(path_, holdsEntries, [&](JsonObject piece) {
+      for (const Member member : piece) {
+        if (const auto step = parseStep(member.key)) {
+          visitStep(*step, objectIn(member), visit);
+        } else {
+          raw = true;
+          visitEntry(kNoStep, member, visit);
+        }
+      }
+    });
+    return raw;
+  }
 
   JsonObject objectIn(const Member& member) const {
     JsonObject object;
@@ -42,13 +56,13 @@ class SummaryDocument {
     return object;
   }
 
-  /// Null and `N/A` are 0.
+  /// Null and `N/A` are `kBlank`.
   double numberIn(const Member& member) const { return numberIn(member.key, member.value); }
   double numberIn(std::string_view key, JsonValue value) const {
     if (double plain = 0; value.get(plain) == simdjson::SUCCESS) return plain;
     if (const auto spelled = realOf(value)) return *spelled;
     if (!meansAbsent(textOf(value))) failAt(key);
-    return 0;
+    return kBlank;
   }
 
   [[noreturn]] void failAt(std::string_view key) const {
@@ -57,28 +71,26 @@ class SummaryDocument {
   }
 
  private:
-  void addStep(StepId step, JsonObject types) {
+  void visitStep(StepId step, JsonObject types, const Visit& visit) const {
     for (const Member type : types) {
-      if (type.key != "p2p" && type.key != "collective") {
-        addEntry(step, type);
+      if (!isOpType(type.key)) {
+        visitEntry(step, type, visit);
         continue;
       }
-      for (const Member member : objectIn(type)) addEntry(step, member);
+      for (const Member member : objectIn(type)) visitEntry(step, member, visit);
     }
   }
 
-  void addEntry(StepId step, const Member& member) {
+  void visitEntry(StepId step, const Member& member, const Visit& visit) const {
     if (isTotal(member.key)) return;
     const std::size_t at = member.key.rfind('@');
     const std::string_view group = at == std::string_view::npos ? "" : member.key.substr(at + 1);
-    entries_.push_back({step, strings_.intern(member.key.substr(0, at)), strings_.intern(group),
-                        objectIn(member)});
+    visit({step, strings_.intern(member.key.substr(0, at)), strings_.intern(group),
+           objectIn(member)});
   }
 
   const std::string& path_;
   StringPool& strings_;
-  std::vector<Entry> entries_;
-  bool raw_ = false;
 };
 
 void readTimes(const SummaryDocument& document, JsonObject times, OpSummary& op) {
@@ -149,6 +161,28 @@ void readTransport(const SummaryDocument& document, const Member& traffic, OpTab
   }
 }
 
+void readOp(const SummaryDocument& document, const Entry& entry, OpTable& table) {
+  OpSummary op{.step = entry.step,
+               .name = entry.name,
+               .group = entry.group,
+               .kind = opKind(entry.name.view()),
+               .firstTransfer = static_cast<std::uint32_t>(table.transfers.size())};
+  bool hasTimes = false;
+  for (const Member section : entry.content) {
+    if (section.key == "Communication Time Info") {
+      readTimes(document, document.objectIn(section), op);
+      hasTimes = true;
+    } else if (section.key == "Communication Bandwidth Info") {
+      for (const Member traffic : document.objectIn(section)) {
+        readTransport(document, traffic, table);
+      }
+    }
+  }
+  if (!hasTimes) document.failAt(entry.name.view());
+  op.transferCount = table.transfers.size() - op.firstTransfer;
+  table.ops.push_back(op);
+}
+
 Link readLink(const SummaryDocument& document, const Entry& entry, const Member& ends,
               StringPool& strings) {
   const std::size_t dash = ends.key.find('-');
@@ -180,40 +214,19 @@ Link readLink(const SummaryDocument& document, const Entry& entry, const Member&
 
 OpTable readCommunicationJson(const std::string& path, StringPool& strings) {
   const SummaryDocument document(path, strings);
-  OpTable table{.raw = document.isRaw()};
-  table.ops.reserve(document.entries().size());
-  for (const Entry& entry : document.entries()) {
-    OpSummary op{.step = entry.step,
-                 .name = entry.name,
-                 .group = entry.group,
-                 .kind = opKind(entry.name.view()),
-                 .firstTransfer = static_cast<std::uint32_t>(table.transfers.size())};
-    bool hasTimes = false;
-    for (const Member section : entry.content) {
-      if (section.key == "Communication Time Info") {
-        readTimes(document, document.objectIn(section), op);
-        hasTimes = true;
-      } else if (section.key == "Communication Bandwidth Info") {
-        for (const Member traffic : document.objectIn(section)) {
-          readTransport(document, traffic, table);
-        }
-      }
-    }
-    if (!hasTimes) document.failAt(entry.name.view());
-    op.transferCount = table.transfers.size() - op.firstTransfer;
-    table.ops.push_back(op);
-  }
+  OpTable table;
+  table.raw = document.forEachEntry([&](const Entry& entry) { readOp(document, entry, table); });
   return table;
 }
 
 LinkTable readMatrixJson(const std::string& path, StringPool& strings) {
   const SummaryDocument document(path, strings);
-  LinkTable table{.raw = document.isRaw()};
-  for (const Entry& entry : document.entries()) {
+  LinkTable table;
+  table.raw = document.forEachEntry([&](const Entry& entry) {
     for (const Member ends : entry.content) {
       table.links.push_back(readLink(document, entry, ends, strings));
     }
-  }
+  });
   return table;
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <cmath>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -41,8 +43,16 @@ inline bool isTotal(std::string_view opName) {
 /// Whether a matrix entry of that name is a total or a single op, rather than one op picked out.
 bool isAdditive(std::string_view linkName);
 
+/// What a reader puts for a figure of an op or link that is NULL or `N/A`, until `settleBlanks`.
+inline constexpr double kBlank = std::numeric_limits<double>::quiet_NaN();
+
+inline bool isBlank(double figure) {
+  return std::isnan(figure);
+}
+
 inline bool movedNothing(const OpTransfer& transfer) {
-  return transfer.sizeMb == 0 && transfer.timeMs == 0 && transfer.packetCount == 0;
+  const auto isNothing = [](double figure) { return figure == 0 || isBlank(figure); };
+  return isNothing(transfer.sizeMb) && isNothing(transfer.timeMs) && transfer.packetCount == 0;
 }
 
 /// 0 where the cell is absent or no time.

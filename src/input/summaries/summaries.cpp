@@ -5,7 +5,7 @@
 #include <set>
 
 #include "input/recompute/recompute.hpp"
-#include "input/summaries/summary_files.hpp"
+#include "input/summaries/blanks.hpp"
 
 namespace rankscope::input {
 namespace {
@@ -16,6 +16,7 @@ OpTable readRecordedOps(OpenDump& source, StringPool& strings) {
   OpTable table;
   const auto take = [&](OpTable read, const std::string& path) {
     table = std::move(read);
+    table.incomplete = {settleBlanks(table), path};
     if (!table.leftOut.empty()) source.report(Severity::Warning, path, table.leftOut);
   };
   source.withAnalysisDb([&](const auto& db) { take(readOps(db, strings), db.path()); });
@@ -28,10 +29,14 @@ OpTable readRecordedOps(OpenDump& source, StringPool& strings) {
 
 LinkTable readRecordedLinks(OpenDump& source, StringPool& strings) {
   LinkTable table;
-  source.withAnalysisDb([&](const auto& database) { table = readLinks(database, strings); });
+  const auto take = [&](LinkTable read, const std::string& path) {
+    table = std::move(read);
+    table.incomplete = {settleBlanks(table), path};
+  };
+  source.withAnalysisDb([&](const auto& db) { take(readLinks(db, strings), db.path()); });
   if (table.links.empty()) {
     source.withFile(&DumpFiles::matrix, FileKind::Json,
-                    [&](const std::string& path) { table = readMatrixJson(path, strings); });
+                    [&](const std::string& path) { take(readMatrixJson(path, strings), path); });
   }
   table.raw = table.raw && !table.links.empty();
   return table;
@@ -109,6 +114,17 @@ void dropWhatIsOutsideSteps(OpenDump& source, OpTable& ops, LinkTable& links) {
   }
 }
 
+void warnOfIncomplete(OpenDump& source, const Incomplete& incomplete, Part part) {
+  if (incomplete.rows == 0) return;
+  source.report(Severity::Warning, incomplete.file,
+                tr("{} rows of its {} have empty cells: one without its duration or size is left "
+                   "out, and other such cells count as 0",
+                   "{1}中有 {0} 行含空单元格：缺少耗时或数据量的行未计入，其余空单元格按 0 计",
+                   incomplete.rows, nameOf(part)),
+                tr("parse the dump anew", "请重新解析数据"));
+}
+
+/// Of the first that is lost.
 void warnOfLostSummaries(OpenDump& source, Parts parts, const RankProfile& profile) {
   const Dump& dump = source.dump();
   if (dump.loose || source.hasUnreadableFile() || !dump.files.analysisDb.empty()) return;
@@ -120,12 +136,13 @@ void warnOfLostSummaries(OpenDump& source, Parts parts, const RankProfile& profi
         tr("copy the whole dump again, or parse it anew", "请重新完整拷贝或重新解析数据"));
   };
   if (parts.has(Part::StepTimes) && profile.stepTimes.empty()) {
-    warn(dump.format == DumpFormat::Db ? "analysis.db" : "step_trace_time.csv", Part::StepTimes);
+    return warn(dump.format == DumpFormat::Db ? "analysis.db" : "step_trace_time.csv",
+                Part::StepTimes);
   }
   if (profile.info.level == Level::Unknown || !mayHaveTraffic(profile)) return;
   if (parts.has(Part::OpSummaries) && profile.opSummaries.empty() &&
       dump.files.communication.empty()) {
-    warn("communication.json", Part::OpSummaries);
+    return warn("communication.json", Part::OpSummaries);
   }
   if (parts.has(Part::Links) && profile.links.empty() && dump.files.matrix.empty()) {
     warn("communication_matrix.json", Part::Links);
@@ -164,13 +181,17 @@ void readSummaries(OpenDump& source, Parts parts, RankProfile& profile) {
   Parts lacking;
   if (parts.has(Part::StepTimes) && profile.stepTimes.empty()) lacking |= Part::StepTimes;
   if (mayHaveTraffic(profile)) {
-    if (parts.has(Part::OpSummaries) && ops.ops.empty()) lacking |= Part::OpSummaries;
-    if (parts.has(Part::Links) && links.links.empty()) lacking |= Part::Links;
+    const bool lacksOps = ops.ops.empty() || ops.incomplete.rows > 0;
+    const bool lacksLinks = links.links.empty() || links.incomplete.rows > 0;
+    if (parts.has(Part::OpSummaries) && lacksOps) lacking |= Part::OpSummaries;
+    if (parts.has(Part::Links) && lacksLinks) lacking |= Part::Links;
   }
   if (!lacking.empty() || ops.raw || links.raw) {
     completeFromEvents(source, lacking, profile, ops, links);
     dropWhatIsOutsideSteps(source, ops, links);
   }
+  warnOfIncomplete(source, ops.incomplete, Part::OpSummaries);
+  warnOfIncomplete(source, links.incomplete, Part::Links);
 
   profile.opSummaries = std::move(ops.ops);
   profile.opTransfers = std::move(ops.transfers);

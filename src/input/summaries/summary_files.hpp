@@ -1,5 +1,5 @@
 // The profiler's own summaries, from its analysis database or from its text files. The readers
-// throw `Error`, and intern names in `strings`.
+// throw `Error`, and intern names in `strings`. A figure of an op or link may be `kBlank`.
 #pragma once
 
 #include <string>
@@ -12,16 +12,24 @@
 
 namespace rankscope::input {
 
+/// The rows of a table whose empty cells could not be computed.
+struct Incomplete {
+  std::size_t rows = 0;
+  std::string file{};
+};
+
 struct OpTable {
   std::vector<OpSummary> ops{};
   std::vector<OpTransfer> transfers{};
   bool raw = false;  ///< as msprof writes it: without steps
   Text leftOut{};    ///< what the file holds that fits nowhere; usually empty
+  Incomplete incomplete{};
 };
 
 struct LinkTable {
   std::vector<Link> links{};
   bool raw = false;  ///< as msprof writes it: without steps, and op by op
+  Incomplete incomplete{};
 };
 
 std::vector<StepTime> readStepTimes(const sqlite::Database& analysisDb);

@@ -45,16 +45,16 @@ struct NamedOp {
 struct Share {
   MemberTimes times{};
   std::vector<LinkTotal> links{};
-  std::vector<StepOps> steps{};
+  std::vector<StepOps> steps{};    ///< ascending
   std::vector<NamedOp> longest{};  ///< the longest first
 
   void serialize(auto& archive) { archive(times, links, steps, longest); }
 };
 
 std::vector<SmallOp>& opsOf(Share& share, StepId step) {
-  const auto found = std::find_if(share.steps.rbegin(), share.steps.rend(),
-                                  [&](const StepOps& each) { return each.step == step; });
-  return found != share.steps.rend() ? found->ops : share.steps.emplace_back(StepOps{step}).ops;
+  auto found = std::ranges::lower_bound(share.steps, step, {}, &StepOps::step);
+  if (found == share.steps.end() || found->step != step) found = share.steps.insert(found, {step});
+  return found->ops;
 }
 
 void addOp(const OpSummary& summary, double weight, Share& share) {
