@@ -11,7 +11,7 @@ namespace rankscope::input {
 inline bool meansAbsent(std::string_view cell) {
   constexpr std::string_view kSpellings[] = {"", "N/A", "NA", "#N/A", "NaN", "NULL", "None"};
   return cell.size() <= 4 && std::ranges::any_of(kSpellings, [&](std::string_view spelling) {
-           return equalsIgnoringCase(cell, spelling);
+           return cell.size() == spelling.size() && equalsIgnoringCase(cell, spelling);
          });
 }
 

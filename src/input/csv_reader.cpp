@@ -97,6 +97,8 @@ std::string_view CsvReader::plainNumber(Column column, std::string& storage) con
 }
 
 std::optional<double> CsvReader::real(Column column) const {
+  if (!column) return std::nullopt;
+  if (const auto plain = parseReal(rows_->cell(*column))) return plain;
   std::string storage;
   const std::string_view number = plainNumber(column, storage);
   if (number.empty()) return std::nullopt;
@@ -106,7 +108,9 @@ std::optional<double> CsvReader::real(Column column) const {
 }
 
 std::optional<std::int64_t> CsvReader::integer(Column column) const {
-  if (const auto exact = parseInteger(text(column))) return exact;
+  const std::string_view cell = text(column);
+  if (cell.empty()) return std::nullopt;
+  if (const auto exact = parseInteger(cell)) return exact;
   const auto value = real(column);
   if (!value) return std::nullopt;
   if (*value != std::trunc(*value) || std::abs(*value) >= 0x1p63) failNumber(column);

@@ -50,7 +50,7 @@ void CsvRows::skipToHeader(std::initializer_list<std::string_view> keys) {
     throw Error(tr("the file is UTF-16 text", "文件是 UTF-16 编码"),
                 tr("save it as CSV in UTF-8", "请另存为 UTF-8 编码的 CSV"), path());
   }
-  if (unread_.starts_with("\xEF\xBB\xBF")) unread_.remove_prefix(3);
+  unread_ = withoutByteOrderMark(unread_);
   if (unread_.find('\n') == std::string_view::npos) lineEnd_ = '\r';
   for (const std::string_view line : split(unread_, lineEnd_)) {
     for (const char separator : {',', ';', '\t', '|'}) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "rankscope/text.hpp"
 
@@ -13,6 +14,10 @@ namespace rankscope::input {
 
 /// Throws `Error`, with the remedy for a file that was cut off, emptied or overwritten.
 [[noreturn]] void throwDamaged(const std::string& path, Text cause);
+
+inline std::string_view withoutByteOrderMark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
 
 class InputFile {
  public:

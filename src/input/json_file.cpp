@@ -26,8 +26,7 @@ class Workspace {
   }
 
   simdjson::simdjson_result<JsonValue> parse(std::size_t size, const std::string& path) {
-    std::string_view text(text_.data(), size);
-    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    const std::string_view text = withoutByteOrderMark({text_.data(), size});
     auto document = parser_.parse(text.data(), text.size(), /*realloc_if_needed=*/false);
     if (document.error() == simdjson::DEPTH_ERROR) throwNestedTooDeeply(path);
     return document;

@@ -13,11 +13,14 @@ struct Cut {
   std::vector<std::string_view> keys{};  ///< the first stands for the outermost object
 };
 
-/// The place of the closing quote; at least the size of `text` if there is none.
+/// The place of the closing quote; the size of `text` if there is none.
 std::size_t endOfString(std::string_view text, std::size_t openingQuote) {
-  std::size_t at = openingQuote + 1;
-  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
-  return at;
+  for (std::size_t at = openingQuote; (at = text.find('"', at + 1)) != std::string_view::npos;) {
+    std::size_t backslashes = 0;
+    while (text[at - 1 - backslashes] == '\\') ++backslashes;
+    if (backslashes % 2 == 0) return at;
+  }
+  return text.size();
 }
 
 /// Has no keys if there is none.

@@ -36,6 +36,9 @@ inline constexpr std::size_t kMaxJsonDepth = 64;
 /// In bytes, of a CSV row.
 inline constexpr std::size_t kMaxRowSize = std::size_t{16} << 20;
 
+/// In bytes, of an event in a trace.
+inline constexpr std::size_t kMaxEventSize = std::size_t{64} << 20;
+
 /// Throws `LimitError` if the file is too large and `force` is not set. Opens nothing.
 void checkSize(const std::string& path, FileKind kind, bool force);
 

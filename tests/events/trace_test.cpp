@@ -64,6 +64,13 @@ RC_GTEST_PROP(Trace, GivesTheSameInAnyOrderAndSlicing, (unsigned seed)) {
   RC_ASSERT(linesOf(dump.read()) == kExpected);
 }
 
+RC_GTEST_PROP(Trace, GivesTheSameWhereverAReadEndsAndTheWindowSlides, (unsigned seed)) {
+  static const Lines kExpected = linesOfTrace(exampleTrace());
+  const std::string whole = exampleTrace();
+  const std::string padding((std::size_t{1} << 18) - seed % whole.size(), 'x');
+  RC_ASSERT(linesOfTrace("[\"" + padding + "\"," + whole.substr(1)) == kExpected);
+}
+
 TEST(Trace, WithoutCannCallsTakesStepsFromTheFrameworkOps) {
   const Lines lines = linesOfTrace(jsonArray(exampleWithout("Node@launch")));
   EXPECT_THAT(lines, Contains(StartsWith("op 1050-1250 #1 ")));

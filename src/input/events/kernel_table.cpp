@@ -97,6 +97,9 @@ class KernelTableReader {
       const std::size_t counter =
           std::ranges::find(counters, name, &KernelCounter::name) - counters.begin();
       if (counter == counters.size()) counters.push_back({name});
+      counters[counter].values.resize(profile_.kernels.size(), kNotCounted);
+      // Of two columns for one counter, the last counts.
+      std::erase_if(counterColumns_, [&](const auto& other) { return other.counter == counter; });
       counterColumns_.push_back({column, counter, spelling->scale});
     }
   }
@@ -155,9 +158,8 @@ class KernelTableReader {
     kernel.taskId = recordedId(csv_.integer(columns_.task));
     profile_.kernels.push_back(kernel);
     for (const auto& [column, counter, scale] : counterColumns_) {
-      std::vector<double>& values = profile_.kernelCounters[counter].values;
-      values.resize(profile_.kernels.size(), kNotCounted);
-      values.back() = csv_.real(column).value_or(kNotCounted) * scale;
+      profile_.kernelCounters[counter].values.push_back(csv_.real(column).value_or(kNotCounted) *
+                                                        scale);
     }
   }
 

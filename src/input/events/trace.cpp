@@ -36,27 +36,34 @@ void findCommunicationTasks(RankProfile& profile) {
   }
 }
 
-}  // namespace
-
-void readTrace(const Request& request, RankProfile& profile) {
-  const std::vector<std::string>& slices = request.dump.files.traces;
-  if (slices.empty()) return;
+/// Absent if a slice cannot be read.
+std::optional<TraceLayout> collect(const Request& request, RankProfile& profile) {
   const Request widened = request.forParts(withGoBetweens(request));
   TraceCollector collector(widened, profile);
   bool whole = true;
-  for (const std::string& slice : slices) {
+  for (const std::string& slice : request.dump.files.traces) {
     whole &= request.tryReading(slice, FileKind::Json, [&] {
       forEachTraceEvent(slice, request.force,
                         [&](const TraceEvent& event) { collector.add(event); });
     });
   }
-  if (!whole) return keepParts(profile, {});
+  return whole ? std::optional(collector.finish()) : std::nullopt;
+}
 
-  const TraceLayout layout = collector.finish();
-  std::ranges::stable_sort(profile.stepWindows, {},
-                           [](const StepWindow& window) { return window.span.start; });
-  resolveLanes(request, layout, profile);
-  resolveFlows(request, layout, profile);
+}  // namespace
+
+void readTrace(const Request& request, RankProfile& profile) {
+  const std::vector<std::string>& slices = request.dump.files.traces;
+  if (slices.empty()) return;
+  // The layout is large, and gone before sorting needs room.
+  if (const std::optional<TraceLayout> layout = collect(request, profile)) {
+    std::ranges::stable_sort(profile.stepWindows, {},
+                             [](const StepWindow& window) { return window.span.start; });
+    resolveLanes(request, *layout, profile);
+    resolveFlows(request, *layout, profile);
+  } else {
+    return keepParts(profile, {});
+  }
   findCommunicationTasks(profile);
   sortEvents(request, slices.front(), profile);
   describeOpsByTasks(profile);

@@ -56,6 +56,12 @@ std::optional<FlowKind> flowKind(std::string_view category) {
   return std::nullopt;
 }
 
+bool linksWantedEvents(FlowKind kind, const Request& request) {
+  if (kind == FlowKind::Backward) return request.wants(Part::FrameworkCalls);
+  return request.wants(kDeviceParts) &&
+         request.wants(Part::FrameworkCalls | Part::CannCalls | Part::Marks | Part::EventSteps);
+}
+
 /// A trace ends each frame with `;\r\n`.
 std::string framePerLine(std::string_view stack) {
   std::string lines;
@@ -69,6 +75,15 @@ std::string framePerLine(std::string_view stack) {
 }
 
 }  // namespace
+
+const Point* FlowStarts::find(std::int64_t id) {
+  if (!recent_.empty() && recent_.back().first == id) return &recent_.back().second;
+  for (; !recent_.empty(); recent_.pop_front()) {
+    earlier_[recent_.front().first] = recent_.front().second;
+  }
+  const auto found = earlier_.find(id);
+  return found == earlier_.end() ? nullptr : &found->second;
+}
 
 void TraceCollector::add(const TraceEvent& event) {
   const std::string_view phase = event[Field::Phase];
@@ -85,10 +100,9 @@ void TraceCollector::add(const TraceEvent& event) {
 
 TraceLayout TraceCollector::finish() {
   for (Flow& flow : flowsWithoutStart_) {
-    const auto& starts = flowStarts_.at(static_cast<std::size_t>(flow.kind));
-    const auto start = starts.find(flow.id);
-    if (start == starts.end()) continue;
-    flow.from = start->second;
+    const Point* start = flowStarts_.at(static_cast<std::size_t>(flow.kind)).find(flow.id);
+    if (start == nullptr) continue;
+    flow.from = *start;
     layout_.flows.push_back(flow);
   }
   return std::move(layout_);
@@ -148,20 +162,17 @@ void TraceCollector::addName(const TraceEvent& event) {
 
 void TraceCollector::addFlowEnd(const TraceEvent& event) {
   const std::optional<FlowKind> kind = flowKind(event[Field::Category]);
-  if (!kind ||
-      !request_.wants(Part::FrameworkCalls | Part::CannCalls | Part::Marks | Part::EventSteps) ||
-      (*kind == FlowKind::Launch && sawConnectionIds_)) {
-    return;
-  }
+  if (!kind || !linksWantedEvents(*kind, request_)) return;
+  if (*kind == FlowKind::Launch && sawConnectionIds_) return;
   const std::optional<Ns> time = event.time(Field::Time);
   if (!time) return;
   const Point point{laneOf(event), *time};
   const std::int64_t id = idOf(event, Field::FlowId);
-  auto& starts = flowStarts_.at(static_cast<std::size_t>(*kind));
+  FlowStarts& starts = flowStarts_.at(static_cast<std::size_t>(*kind));
   if (event[Field::Phase] == "s") {
-    starts[id] = point;
-  } else if (const auto start = starts.find(id); start != starts.end()) {
-    layout_.flows.push_back({*kind, id, start->second, point});
+    starts.add(id, point);
+  } else if (const Point* start = starts.find(id)) {
+    layout_.flows.push_back({*kind, id, *start, point});
   } else {
     flowsWithoutStart_.push_back({*kind, id, {}, point});
   }

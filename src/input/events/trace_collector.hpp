@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "input/events/id_map.hpp"
@@ -10,6 +12,19 @@
 #include "input/events/trace_stream.hpp"
 
 namespace rankscope::input::events {
+
+/// The latest start of each flow id. Ids recur, but the ends of a flow are written together, so
+/// nothing is hashed until an end comes apart from its start.
+class FlowStarts {
+ public:
+  void add(std::int64_t id, const Point& start) { recent_.emplace_back(id, start); }
+  /// Null if there is none. Valid until the next call.
+  const Point* find(std::int64_t id);
+
+ private:
+  std::deque<std::pair<std::int64_t, Point>> recent_;
+  tsl::robin_map<std::int64_t, Point, IdHash> earlier_;
+};
 
 /// Events are told by their own category and arguments, since the names of their processes may
 /// come last in the file.
@@ -45,8 +60,7 @@ class TraceCollector {
   const Request& request_;
   RankProfile& profile_;
   TraceLayout layout_;
-  /// By kind and id, the latest start. Ids recur, but the ends of a flow are written together.
-  std::array<tsl::robin_map<std::int64_t, Point, IdHash>, 4> flowStarts_;
+  std::array<FlowStarts, 4> flowStarts_;  ///< by kind
   std::vector<Flow> flowsWithoutStart_;
   bool sawConnectionIds_ = false;
 };

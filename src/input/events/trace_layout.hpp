@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <string>
 #include <tuple>
@@ -49,7 +50,7 @@ struct Flow {
 struct TraceLayout {
   std::map<std::int64_t, std::string> processLabels{};
   std::map<Lane, std::string> laneNames{};
-  std::vector<Flow> flows{};
+  std::deque<Flow> flows{};
 
   // Parallel to the members of the profile.
   std::vector<Lane> kernels{};

@@ -1,17 +1,53 @@
 #include "input/events/trace_stream.hpp"
 
 #include <rapidjson/reader.h>
-#include <zlib.h>
 
-#include <memory>
-#include <span>
+#include <cstring>
 #include <utility>
-#include <vector>
 
+#include "input/events/trace_text.hpp"
 #include "input/input_file.hpp"
 #include "input/limits.hpp"
 #include "input/microseconds.hpp"
 #include "rankscope/strings.hpp"
+
+namespace rankscope::input::events {
+namespace {
+
+/// `TraceText` as a stream that RapidJSON parses in place.
+struct InPlaceStream {
+  using Ch = char;
+
+  explicit InPlaceStream(TraceText& source) : text(&source), next(source.begin()) {}
+  // The parser copies its stream there and back for each token. Copying more than it needs stalls
+  // the processor on the stores just made, and halves the speed.
+  InPlaceStream(const InPlaceStream& other) : text(other.text), next(other.next) {}
+  InPlaceStream& operator=(const InPlaceStream& other) {
+    next = other.next;
+    return *this;
+  }
+
+  char Peek() const { return *next != '\0' ? *next : text->readOn(next); }
+  char Take() { return *next++; }
+  std::size_t Tell() const { return text->offsetOf(next); }
+
+  char* PutBegin() { return unescaped = next; }
+  void Put(char byte) { *unescaped++ = byte; }
+  std::size_t PutEnd(const char* begin) const { return unescaped - begin; }
+
+  TraceText* text;
+  char* unescaped = nullptr;
+  char* next;
+};
+
+}  // namespace
+}  // namespace rankscope::input::events
+
+/// Parsing numbers in place depends on it.
+template <>
+struct rapidjson::StreamTraits<rankscope::input::events::InPlaceStream> {
+  static constexpr int copyOptimization = 1;
+};
 
 namespace rankscope::input::events {
 namespace {
@@ -55,76 +91,24 @@ constexpr Spelling kArguments[] = {
     {"labels", Field::Label},
 };
 
-std::optional<Field> fieldNamed(std::span<const Spelling> spellings, std::string_view key) {
-  for (const auto& [spelling, field] : spellings) {
-    if (spelling.size() == key.size() && spelling[0] == key[0] && spelling == key) return field;
+/// Unrolled, each comparison is with a constant and takes an instruction or two.
+template <const auto& Spellings>
+std::optional<Field> fieldNamed(std::string_view key) {
+#pragma GCC unroll 32
+  for (const auto& [spelling, field] : Spellings) {
+    if (key.size() == spelling.size() &&
+        std::memcmp(key.data(), spelling.data(), spelling.size()) == 0) {
+      return field;
+    }
   }
   return std::nullopt;
 }
 
-/// The bytes of a plain or gzipped file, as a RapidJSON stream. Past the end they are 0.
-class ByteStream {
- public:
-  using Ch = char;
-
-  ByteStream(const std::string& path, bool force) : path_(path), force_(force) {
-    const InputFile readable(path);
-    file_.reset(gzopen(path.c_str(), "rbe"));
-    if (!file_) throw std::bad_alloc();
-    refill();
-    if (std::string_view(next_, end_).starts_with("\xEF\xBB\xBF")) {
-      for (int i = 0; i < 3; ++i) Take();
-    }
-  }
-
-  char Peek() const { return *next_; }
-  char Take() {
-    const char taken = *next_;
-    if (++next_ == end_) refill();
-    return taken;
-  }
-  std::size_t Tell() const {
-    return atEnd_ ? size_ : size_ - static_cast<std::size_t>(end_ - next_);
-  }
-  bool atEnd() const { return atEnd_; }
-
-  // Only for parsing in place, which is not done.
-  static char* PutBegin() { return nullptr; }
-  static void Put(char /*byte*/) {}
-  static std::size_t PutEnd(char* /*begin*/) { return 0; }
-
- private:
-  void refill() {
-    const int count = gzread(file_.get(), buffer_.data(), static_cast<unsigned>(buffer_.size()));
-    int status = Z_OK;
-    const char* reason = gzerror(file_.get(), &status);
-    if (status != Z_OK) throwDamaged(path_, tr("cannot be read: {}", "无法读取：{}", reason));
-    size_ += static_cast<std::size_t>(count);
-    if (!force_ && size_ > maxFileSize(FileKind::Json)) {
-      throw LimitError(tr("it unpacks to more than the size limit of {} GiB",
-                          "解压后超过 {} GiB 的上限", maxFileSize(FileKind::Json) >> 30),
-                       tr("give --force to read it anyway", "如需读取，请加上 --force"), path_);
-    }
-    atEnd_ = count == 0;
-    if (atEnd_) buffer_[0] = '\0';
-    next_ = buffer_.data();
-    end_ = next_ + (atEnd_ ? 1 : count);
-  }
-
-  const std::string& path_;
-  bool force_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_{nullptr, gzclose};
-  std::vector<char> buffer_ = std::vector<char>(std::size_t{1} << 16);
-  const char* next_ = nullptr;
-  const char* end_ = nullptr;
-  std::size_t size_ = 0;
-  bool atEnd_ = false;
-};
-
 class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, EventHandler> {
  public:
-  EventHandler(const std::string& path, const std::function<void(const TraceEvent&)>& visit)
-      : path_(path), visit_(visit) {}
+  EventHandler(const std::string& path, InPlaceStream& stream,
+               const std::function<void(const TraceEvent&)>& visit)
+      : path_(path), stream_(stream), visit_(visit) {}
 
   bool foundEvents() const { return foundEvents_; }
 
@@ -132,10 +116,10 @@ class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Even
     key_.reset();
     const std::string_view key(text, size);
     if (depth_ == eventDepth_) {
-      key_ = fieldNamed(kMembers, key);
+      key_ = fieldNamed<kMembers>(key);
       inArguments_ = key == "args";
     } else if (eventDepth_ != kOutside && depth_ == eventDepth_ + 1 && inArguments_) {
-      key_ = fieldNamed(kArguments, key);
+      key_ = fieldNamed<kArguments>(key);
     } else if (depth_ == 1) {
       atEventList_ = key == "traceEvents";
     }
@@ -179,11 +163,15 @@ class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Even
   static constexpr std::size_t kOutside = 0;
 
   void descend() {
+    // An event's fields point into the text. Outside one, nothing does.
+    if (eventDepth_ == kOutside || depth_ < eventDepth_)
+      stream_.next = stream_.text->slide(stream_.next);
     key_.reset();
     if (++depth_ > kMaxJsonDepth) throwNestedTooDeeply(path_);
   }
 
   const std::string& path_;
+  InPlaceStream& stream_;
   const std::function<void(const TraceEvent&)>& visit_;
   TraceEvent event_;
   std::optional<Field> key_;
@@ -197,6 +185,7 @@ class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Even
 }  // namespace
 
 std::optional<std::int64_t> TraceEvent::integer(Field field) const {
+  if (!has(field)) return std::nullopt;
   std::string_view text = (*this)[field];
   if (text.ends_with(".0")) text.remove_suffix(2);
   return parseInteger(text);
@@ -209,14 +198,17 @@ std::optional<Ns> TraceEvent::time(Field field) const {
 void forEachTraceEvent(const std::string& path, bool force,
                        const std::function<void(const TraceEvent&)>& visit) {
   // Python writes NaN and Infinity as they are.
-  constexpr unsigned kFlags =
-      rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
-  ByteStream bytes(path, force);
-  EventHandler handler(path, visit);
-  if (!rapidjson::Reader().Parse<kFlags>(bytes, handler) || !bytes.atEnd()) {
-    throwDamaged(path, bytes.atEnd() ? tr("the JSON is cut off", "JSON 不完整")
-                                     : tr("the JSON is malformed at byte {}",
-                                          "JSON 在第 {} 字节处格式错误", bytes.Tell()));
+  constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag |
+                              rapidjson::kParseNanAndInfFlag;
+  TraceText text(path, force);
+  InPlaceStream stream(text);
+  EventHandler handler(path, stream, visit);
+  const bool isWhole = !rapidjson::Reader().Parse<kFlags>(stream, handler).IsError();
+  const bool isAtEnd = stream.Peek() == '\0' && text.endsAt(stream.next);
+  if (!isWhole || !isAtEnd) {
+    throwDamaged(path, isAtEnd ? tr("the JSON is cut off", "JSON 不完整")
+                               : tr("the JSON is malformed at byte {}",
+                                    "JSON 在第 {} 字节处格式错误", stream.Tell()));
   }
   if (!handler.foundEvents()) {
     throwDamaged(path, tr("it holds no list of trace events", "其中没有 trace 事件列表"));

@@ -50,13 +50,14 @@ enum class Field : std::uint8_t {
   Megahertz,
 };
 
-/// Numbers are held as their text, since a time has more digits than a double.
+/// Numbers are held as their text, since a time has more digits than a double. The texts are
+/// valid while the event is visited.
 class TraceEvent {
  public:
   bool has(Field field) const { return (present_ & bit(field)) != 0; }
   /// Empty if absent.
   std::string_view operator[](Field field) const {
-    return has(field) ? std::string_view(values_[index(field)]) : std::string_view();
+    return has(field) ? values_[index(field)] : std::string_view();
   }
   std::optional<std::int64_t> integer(Field field) const;
   /// From microseconds.
@@ -72,7 +73,7 @@ class TraceEvent {
   static constexpr std::size_t index(Field field) { return static_cast<std::size_t>(field); }
   static constexpr std::uint64_t bit(Field field) { return std::uint64_t{1} << index(field); }
 
-  std::array<std::string, static_cast<std::size_t>(Field::Megahertz) + 1> values_;
+  std::array<std::string_view, static_cast<std::size_t>(Field::Megahertz) + 1> values_;
   std::uint64_t present_ = 0;
 };
 
