@@ -6,6 +6,7 @@
 #include <map>
 
 #include "model/job_size.hpp"
+#include "model/rank_list.hpp"
 #include "rankscope/strings.hpp"
 #include "run/selection.hpp"
 
@@ -18,10 +19,6 @@ using Lines = std::vector<Text>;
 
 constexpr std::size_t kLongestList = 16;
 constexpr std::size_t kLineWidth = 96;
-
-Text ranksText(const std::vector<int>& ranks) {
-  return tr("rank{1} {0}", "rank {0}{1:.0}", rankRanges(ranks), ranks.size() == 1 ? "" : "s");
-}
 
 std::vector<int> ranksWhere(Probes probes, const auto& holds) {
   std::vector<int> ranks;
@@ -44,7 +41,7 @@ Lines linesByTrait(Probes probes, const auto& trait) {
   }
   Lines lines;
   for (const auto& [text, ranks] : groups)
-    lines.push_back(tr("{}: {}", "{}：{}", ranksText(ranks), text));
+    lines.push_back(tr("{}: {}", "{}：{}", describeRanks(ranks), text));
   return lines;
 }
 
@@ -77,7 +74,7 @@ Lines ranksWithoutDump(Probes probes) {
   const std::vector<int> absent =
       absentRanks(std::ranges::max_element(probes, {}, &Probe::jobSize)->jobSize, hasDump);
   if (absent.empty()) return {};
-  return {tr("{}: no dump", "{}：没有数据", ranksText(absent))};
+  return {tr("{}: no dump", "{}：没有数据", describeRanks(absent))};
 }
 
 /// What the analyses would read, in the order of `Part`.
@@ -95,7 +92,7 @@ Lines whatIsMissing(Probes probes) {
     });
     if (ranks.empty()) continue;
     const Text who =
-        ranks.size() == probes.size() ? tr("all ranks", "所有 rank") : ranksText(ranks);
+        ranks.size() == probes.size() ? tr("all ranks", "所有 rank") : describeRanks(ranks);
     lines.push_back(tr("{}: no {}; {}", "{}：没有{}；{}", who, nameOf(part), settingFor(part)));
   }
   return lines;
@@ -118,7 +115,7 @@ Text verdictOn(Parts needs, Probes probes) {
   };
   const std::vector<int> sure = ranksWith([](const Probe& probe) { return probe.info.present; });
   if (sure.size() == probes.size()) return tr("Possible", "可以运行");
-  if (!sure.empty()) return tr("Possible for {}", "可对 {} 运行", ranksText(sure));
+  if (!sure.empty()) return tr("Possible for {}", "可对 {} 运行", describeRanks(sure));
   if (!ranksWith([](const Probe& probe) { return probe.info.present | probe.perhaps; }).empty()) {
     return tr("Possible if the traces hold their events", "trace 中有相应事件时可以运行");
   }

@@ -27,6 +27,13 @@ TEST(Views, GiveTheVerdictAndEachRanksTimes) {
   EXPECT_EQ(data["leftOut"], Json::array());
 }
 
+TEST(Views, ShowTheBusiestDeviceOfARankAsTheDiagnosisDoes) {
+  std::vector<RankProfile> ranks = jobWithSlowRank();
+  std::vector<StepTime>& times = ranks[0].stepTimes;
+  times.insert(times.begin(), {.step = times[0].step, .computing = 1});
+  EXPECT_EQ(reportOn(std::move(ranks))["times"][1]["computing"][0], 40'000);
+}
+
 TEST(Views, GiveAGroupsTimesAndLinksPerStep) {
   const Json group = reportOn(jobWithSlowRank())["groups"].at(0);
   EXPECT_EQ(group["ops"], 10);

@@ -81,8 +81,7 @@ void thinOut(Timeline& timeline, Interval window) {
 std::optional<Excerpt> excerptOf(const RankProfile& rank, const ExcerptRequest& request) {
   const std::vector<Interval> turns = turnsOf(rank, request.step);
   if (turns.empty()) return std::nullopt;
-  const IntervalSet idle =
-      (IntervalSet::covering(rank.kernels) | IntervalSet::covering(rank.commOps)).gaps();
+  const IntervalSet idle = rank.busyTime().gaps();
   Excerpt excerpt;
   excerpt.firstKernel = request.firstKernel ? std::min(*request.firstKernel, turns.size() - 1)
                                             : idlestRun(turns, idle, request.seeksOneStall);

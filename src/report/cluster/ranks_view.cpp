@@ -19,7 +19,7 @@ std::size_t roomFor(std::size_t ranks) {
   return 52'000 + 8 * ranks;
 }
 
-/// By rank, as in `Cluster::ranks`; of a rank's first device, as in the diagnosis.
+/// By rank, as in `Cluster::ranks`; of a rank's busiest device, as in the diagnosis.
 std::vector<TimesByStep> timesOf(const Cluster& cluster) {
   std::vector<TimesByStep> times(cluster.ranks().size());
   const auto ofRank = [&](std::int64_t rank) -> TimesByStep& {
@@ -27,7 +27,7 @@ std::vector<TimesByStep> timesOf(const Cluster& cluster) {
   };
   if (const auto* trace = cluster.finding(cluster::kStepTrace).as<cluster::StepTrace>()) {
     for (const auto& [rank, steps] : trace->timesByRank()) {
-      for (const StepTime& time : steps) {
+      for (const StepTime& time : RankProfile{.stepTimes = steps}.mainStepTimes()) {
         if (time.span() <= 0) continue;
         ofRank(rank).emplace(time.step,
                              Times{time.computing.value_or(0), time.overlapped.value_or(0),
