@@ -23,7 +23,7 @@ struct InPlaceStream {
   // the processor on the stores just made, and halves the speed.
   InPlaceStream(const InPlaceStream& other) : text(other.text), next(other.next) {}
   InPlaceStream& operator=(const InPlaceStream& other) {
-    next = other.next;
+    if (this != &other) next = other.next;
     return *this;
   }
 

@@ -31,9 +31,9 @@ bool settleTransfers(OpSummary& op, std::vector<OpTransfer>& transfers) {
     zeroIfBlank(transfer.packetMb);
     zeroIfBlank(transfer.packetTimeMs);
   }
-  const std::size_t leftOut = std::ranges::remove_if(own, lacksSizeOrTime<OpTransfer>).size();
-  op.transferCount -= leftOut;
-  return leftOut == 0;
+  const auto end = std::remove_if(own.begin(), own.end(), lacksSizeOrTime<OpTransfer>);
+  op.transferCount = end - own.begin();
+  return end == own.end();
 }
 
 }  // namespace
