@@ -20,7 +20,7 @@ struct Question<KernelLook> {
 template <>
 struct Question<ClockLook> {
   static constexpr std::string_view kName = "clock";
-  static constexpr Parts kParts = Part::Frequencies;
+  static constexpr Parts kParts = Part::Frequencies | Part::StepTimes;
 };
 template <>
 struct Question<HostLook> {
@@ -40,6 +40,16 @@ KernelLook lookAtKernels(const RankProfile& rank) {
     look[step] = {std::move(totals), hasShapes};
   }
   return look;
+}
+
+/// Of the device whose step times are judged, where the samples name it.
+ClockLook lookAtClock(const RankProfile& rank) {
+  const std::vector<StepTime> times = rank.mainStepTimes();
+  const DeviceId device = times.empty() ? kNoDevice : times.front().device;
+  ClockLook look;
+  std::ranges::copy_if(rank.frequencies, std::back_inserter(look.samples),
+                       [&](const FrequencySample& sample) { return sample.device == device; });
+  return look.samples.empty() ? ClockLook{rank.frequencies} : look;
 }
 
 void measureCalls(const RankProfile& rank, HostLook& look) {
@@ -138,7 +148,7 @@ bool ClockLook::fallsOnlyToIdle() const {
 
 void answerLook(const RankProfile& rank, std::string_view request, WorkerEmitter& out) {
   if (request == Question<KernelLook>::kName) out.toRoot(lookAtKernels(rank));
-  if (request == Question<ClockLook>::kName) out.toRoot(ClockLook{rank.frequencies});
+  if (request == Question<ClockLook>::kName) out.toRoot(lookAtClock(rank));
   if (request == Question<HostLook>::kName) out.toRoot(lookAtHost(rank));
 }
 

@@ -95,7 +95,13 @@ TimelineSketch& TimelineSketch::link(const std::string& group, int source, int d
 }
 
 TimelineSketch& TimelineSketch::alsoTouchesADevice(double ms) {
-  profile_.stepTimes.insert(profile_.stepTimes.begin(), {.step = 1, .computing = ms * 1e3});
+  profile_.stepTimes.insert(profile_.stepTimes.begin(),
+                            {.step = 1, .device = 0, .computing = ms * 1e3});
+  return *this;
+}
+
+TimelineSketch& TimelineSketch::clock(DeviceId device, double atMs, int megahertz) {
+  profile_.frequencies.push_back({kEpoch + nsFromUs((atMs + clockMs_) * 1e3), device, megahertz});
   return *this;
 }
 

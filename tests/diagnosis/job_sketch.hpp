@@ -24,6 +24,8 @@ class TimelineSketch {
                        double ms);
   /// Computes that long in the first step on another device, which is listed first.
   TimelineSketch& alsoTouchesADevice(double ms);
+  /// From `atMs` on. Its own device is `kNoDevice`, and the other one 0.
+  TimelineSketch& clock(DeviceId device, double atMs, int megahertz);
   /// Ends the step, and begins the next.
   TimelineSketch& endStep();
 

@@ -49,6 +49,15 @@ TEST(Diagnosis, JudgesARankByItsBusiestDevice) {
   EXPECT_NEAR(result.verdicts[0].lostMs, 30, 0.01);
 }
 
+TEST(Diagnosis, ReadsTheFrequencyOfTheBusiestDeviceAlone) {
+  std::vector<TimelineSketch> ranks = dataParallel({{100, 100, 150, 100}});
+  ranks[2].alsoTouchesADevice(0.1);
+  ranks[2].clock(kNoDevice, -30, 1800).clock(kNoDevice, -20, 1200).clock(0, -10, 1800);
+  const Diagnosed result = diagnose(std::move(ranks));
+  ASSERT_THAT(result.verdicts, ElementsAre(Is("rank", {2}, "frequency")));
+  EXPECT_THAT(result.verdicts[0].evidence, HasSubstr("1200 MHz instead of 1800 MHz"));
+}
+
 TEST(Diagnosis, IsNotMisledByAClockThatRunsBehind) {
   const Diagnosed result = diagnose(dataParallel({{100, 100, 130, 100}}, -50));
   ASSERT_THAT(result.verdicts, ElementsAre(Is("rank", {2}, "compute")));
