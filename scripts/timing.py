@@ -64,7 +64,8 @@ class Bench:
 
 
 def writable_copy(dump: Path, folder: Path) -> Path:
-    copy = shutil.copytree(dump, folder / dump.name)
+    copy = folder / dump.name
+    shutil.copytree(dump, copy)
     for path in [copy, *copy.rglob("*")]:
         path.chmod(0o700)
     return copy
