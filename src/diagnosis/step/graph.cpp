@@ -10,7 +10,7 @@ namespace rankscope::diagnosis {
 namespace {
 
 void addTrack(Graph& graph, int rank, RankStep step, const Peers& peers,
-              std::vector<OpIdentity>& identities) {
+              std::vector<std::uint64_t>& names, std::vector<Index>& groups) {
   Track track{rank,
               peers.of(rank),
               step.span,
@@ -26,7 +26,8 @@ void addTrack(Graph& graph, int rank, RankStep step, const Peers& peers,
                          .track = static_cast<Index>(graph.tracks.size()),
                          .megabytes = op.megabytes,
                          .kind = op.kind});
-    identities.push_back({op.name, track.groups[op.group]});
+    names.push_back(op.name);
+    groups.push_back(track.groups[op.group]);
   }
   graph.tracks.push_back(std::move(track));
 }
@@ -126,15 +127,17 @@ std::size_t mostOpsIn(const GatheredStream& step) {
 
 Graph buildGraph(const GatheredStream& step, const Peers& peers) {
   Graph graph;
-  std::vector<OpIdentity> identities;
+  std::vector<std::uint64_t> names;
+  std::vector<Index> groups;
   graph.ops.reserve(mostOpsIn(step));
-  identities.reserve(graph.ops.capacity());
+  names.reserve(graph.ops.capacity());
+  groups.reserve(graph.ops.capacity());
   step.forEachMessage([&](const Message& message) {
-    addTrack(graph, message.rank, message.as<RankStep>(), peers, identities);
+    addTrack(graph, message.rank, message.as<RankStep>(), peers, names, groups);
   });
 
-  joinTracks(graph, identities, peers);
-  for (Track& track : graph.tracks) sequenceTrack(graph, track, identities);
+  joinTracks(graph, std::move(names), groups, peers);
+  for (Track& track : graph.tracks) sequenceTrack(graph, track, groups);
   findHiddenBarriers(graph);
   Orderer(graph).run();
   return graph;

@@ -1,5 +1,7 @@
 #include "diagnosis/step/graph_store.hpp"
 
+#include <malloc.h>
+
 namespace rankscope::diagnosis {
 namespace {
 
@@ -7,6 +9,13 @@ namespace {
 constexpr std::size_t kOpsPerRank = 800;
 constexpr std::size_t kLeastOpsKept = 750'000;
 constexpr std::size_t kLeastOpsInAll = 4'000'000;
+
+/// Building a graph leaves a third of its size in freed pieces, too small for the work on it.
+void returnFreedMemory([[maybe_unused]] std::size_t ops) {
+#ifdef __GLIBC__
+  if (ops > kLeastOpsKept) malloc_trim(0);
+#endif
+}
 
 }  // namespace
 
@@ -30,7 +39,10 @@ void GraphStore::use(const GatheredStream& step, const Peers& peers, bool willBe
 
   std::exception_ptr failure;
   try {
-    if (!built) built = std::make_unique<Built>(buildGraph(step, peers));
+    if (!built) {
+      built = std::make_unique<Built>(buildGraph(step, peers));
+      returnFreedMemory(ops);
+    }
     work(built->graph, built->norms);
   } catch (...) {
     failure = std::current_exception();

@@ -48,9 +48,11 @@ void keepThoseEndingTogether(std::vector<std::pair<Interval, Interval>>& ops) {
 
 class Joiner {
  public:
-  Joiner(Graph& graph, std::span<const OpIdentity> identities, const Peers& peers)
+  Joiner(Graph& graph, std::vector<std::uint64_t> names, std::span<const Index> groups,
+         const Peers& peers)
       : graph_(graph),
-        identities_(identities),
+        names_(std::move(names)),
+        groups_(groups),
         peers_(peers),
         rosters_(peers.groups.size()),
         solver_(hostsOf(graph)) {}
@@ -87,8 +89,8 @@ class Joiner {
   Index trackOf(Index op) const { return graph_.ops[op].track; }
 
   void enrol(Index op) {
-    if (identities_[op].group == kNone) return;
-    Roster& roster = rosters_[identities_[op].group];
+    if (groups_[op] == kNone) return;
+    Roster& roster = rosters_[groups_[op]];
     if (roster.tracks.empty() || roster.tracks.back() != trackOf(op)) {
       roster.tracks.push_back(trackOf(op));
       roster.ops.emplace_back();
@@ -104,7 +106,7 @@ class Joiner {
     for (std::size_t member = 0; member < roster.ops.size(); ++member) {
       storage[member].reserve(roster.ops[member].size());
       for (const Index op : roster.ops[member]) {
-        storage[member].push_back({spanOf(op), identities_[op].name, graph_.ops[op].kind});
+        storage[member].push_back({spanOf(op), names_[op], graph_.ops[op].kind});
       }
       members.push_back({storage[member]});
     }
@@ -166,11 +168,8 @@ class Joiner {
     for (const auto& [rank, i] : byRank) {
       const Track& track = graph_.tracks[roster.tracks[i]];
       for (const LinkUse& use : track.links) {
-        if (track.groups[use.group] != group || !isPointToPoint(use.family) ||
-            static_cast<std::size_t>(use.destination) >= globalRanks.size()) {
-          continue;
-        }
-        const auto peer = byRank.find(globalRanks[use.destination]);
+        if (track.groups[use.group] != group || !isPointToPoint(use.family)) continue;
+        const auto peer = byRank.find(globalRankOf(use.destination, globalRanks));
         if (peer != byRank.end()) members[i].peers.push_back(peer->second);
       }
     }
@@ -223,8 +222,9 @@ class Joiner {
     }
   }
 
-  /// Growing these would double the memory that they take.
+  /// This is the peak of a large job's memory, which growing by doubling would raise.
   void makeRoomForMeetings() {
+    names_ = std::vector<std::uint64_t>();
     std::size_t meetings = 0;
     std::size_t feeds = graph_.ops.size();
     for (const Roster& roster : rosters_) {
@@ -335,7 +335,8 @@ class Joiner {
   }
 
   Graph& graph_;
-  std::span<const OpIdentity> identities_;
+  std::vector<std::uint64_t> names_;
+  std::span<const Index> groups_;
   const Peers& peers_;
   std::vector<Roster> rosters_;
   ClockSolver solver_;
@@ -344,8 +345,9 @@ class Joiner {
 
 }  // namespace
 
-void joinTracks(Graph& graph, std::span<const OpIdentity> identities, const Peers& peers) {
-  Joiner(graph, identities, peers).run();
+void joinTracks(Graph& graph, std::vector<std::uint64_t> names, std::span<const Index> groups,
+                const Peers& peers) {
+  Joiner(graph, std::move(names), groups, peers).run();
 }
 
 }  // namespace rankscope::diagnosis

@@ -5,14 +5,10 @@
 
 namespace rankscope::diagnosis {
 
-/// What matching needs to know of an op, beyond `Op`.
-struct OpIdentity {
-  std::uint64_t name;
-  Index group;  ///< in `Peers::groups`
-};
-
 /// Given tracks and ops on their own clocks, moves them to one and fills the meetings, channels,
-/// feeds and islands. `identities` is parallel to the ops.
-void joinTracks(Graph& graph, std::span<const OpIdentity> identities, const Peers& peers);
+/// feeds and islands. Parallel to the ops are their `names`, from `nameKey`, and their `groups`, in
+/// `Peers::groups`.
+void joinTracks(Graph& graph, std::vector<std::uint64_t> names, std::span<const Index> groups,
+                const Peers& peers);
 
 }  // namespace rankscope::diagnosis

@@ -24,7 +24,7 @@ bool postedTogether(const Op& a, const Op& b) {
 
 /// An op ran in the background if another group's op started meanwhile. The earlier ones of its
 /// group and kind then did too, even those that fit between two other ops.
-void markBackground(std::span<Op> ops, std::span<const OpIdentity> identities) {
+void markBackground(std::span<Op> ops, std::span<const Index> groups) {
   std::map<Queue, bool> overlappedLater;
   for (std::size_t i = ops.size(); i-- > 0;) {
     bool overlaps = false;
@@ -32,7 +32,7 @@ void markBackground(std::span<Op> ops, std::span<const OpIdentity> identities) {
          ++j) {
       overlaps = !postedTogether(ops[i], ops[j]);
     }
-    const Queue queue{identities[i].group, ops[i].kind};
+    const Queue queue{groups[i], ops[i].kind};
     if (overlaps && !isPointToPoint(ops[i].kind)) overlappedLater[queue] = true;
     ops[i].isBackground = overlaps || overlappedLater.contains(queue);
   }
@@ -88,9 +88,9 @@ void followInGroup(Op& op, Index background, std::span<const Op> ops) {
 
 }  // namespace
 
-void sequenceTrack(Graph& graph, Track& track, std::span<const OpIdentity> identities) {
+void sequenceTrack(Graph& graph, Track& track, std::span<const Index> groups) {
   markBackground(std::span(graph.ops).subspan(track.firstOp, track.opCount),
-                 identities.subspan(track.firstOp, track.opCount));
+                 groups.subspan(track.firstOp, track.opCount));
   std::vector<Op>& ops = graph.ops;
   Index main = kNone;
   Index joint = kNone;
@@ -104,7 +104,7 @@ void sequenceTrack(Graph& graph, Track& track, std::span<const OpIdentity> ident
       op.gap = op.start - (main == kNone ? track.span.start : ops[main].end);
     }
 
-    const auto queued = backgroundByGroup.find(identities[index].group);
+    const auto queued = backgroundByGroup.find(groups[index]);
     if (queued != backgroundByGroup.end() && !outlastsStartOf(ops[queued->second], op)) {
       followInGroup(op, queued->second, ops);
     } else if (joint != kNone && !joinsMain) {
@@ -113,9 +113,9 @@ void sequenceTrack(Graph& graph, Track& track, std::span<const OpIdentity> ident
     }
 
     if (op.isBackground) {
-      backgroundByGroup[identities[index].group] = index;
+      backgroundByGroup[groups[index]] = index;
     } else {
-      backgroundByGroup.erase(identities[index].group);
+      backgroundByGroup.erase(groups[index]);
       joint = !joinsMain ? kNone : op.end < ops[main].end ? index : main;
       if (joint != index) main = index;
     }

@@ -2,11 +2,12 @@
 // from which ops overlap.
 #pragma once
 
-#include "diagnosis/step/meetings.hpp"
+#include "diagnosis/step/graph.hpp"
 
 namespace rankscope::diagnosis {
 
 /// Fills `gap`, `main`, `other`, `second` and `isBackground` of the track's ops, and `lastToEnd`.
-void sequenceTrack(Graph& graph, Track& track, std::span<const OpIdentity> identities);
+/// `groups` is parallel to the graph's ops.
+void sequenceTrack(Graph& graph, Track& track, std::span<const Index> groups);
 
 }  // namespace rankscope::diagnosis
