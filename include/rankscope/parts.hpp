@@ -27,11 +27,14 @@ enum class Part : std::uint8_t {
   GcPauses,
   Hardware,
 
-  // These four fill no member of their own; they change how the others are read.
+  // These five fill no member of their own; they change how the others are read.
   CommOpsIfNoSummaries,  ///< read CommOps from ranks that have no OpSummaries, as at Level0
   CommOpDetails,         ///< implies CommOps: their payloads too, which in text costs the trace
   EventSteps,            ///< fill the events' `step`, which costs a scan of the launches
   WholeCapture,          ///< keep every step under --step_id; the analysis applies it itself
+  /// Implies CommOps: their steps too, and the CommTasks of sends and receives, which name their
+  /// other ends. Far cheaper than EventSteps and CommTasks.
+  CommOpsToMatch,
 };
 
 class Parts {
@@ -49,7 +52,7 @@ class Parts {
   }
   constexpr bool operator==(const Parts&) const = default;
 
-  /// The members that hold data: all but the last four.
+  /// The members that hold data: all but the last five.
   std::vector<Part> dataParts() const;
 
   void serialize(auto& archive) { archive(bits_); }

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,11 @@ namespace rankscope {
 class Cluster;
 
 inline constexpr const char* kTopology = "topology";
+
+/// `globalRanks[local]`; -1 if there is no such place.
+inline int globalRankOf(int local, std::span<const int> globalRanks) {
+  return static_cast<std::size_t>(local) < globalRanks.size() ? globalRanks[local] : -1;
+}
 
 /// A communication group that some rank used.
 struct Group {

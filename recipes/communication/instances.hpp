@@ -49,11 +49,11 @@ struct Instance {
   const Participant& longest() const;
 };
 
-/// `WithinStep` needs Part::EventSteps.
+/// `WithinStep` needs Part::EventSteps or Part::CommOpsToMatch.
 enum class Match : std::uint8_t { ByName, WithinStep };
 
 void sendCollectives(const RankProfile& rank, Match match, WorkerEmitter& out);
-/// Ask for Part::CommTasks, which tell the other end. All members of a group must send in one
+/// Ask for Part::CommOpsToMatch, which tells the other end. All members of a group must send in one
 /// phase.
 void sendTransfers(const RankProfile& rank, WorkerEmitter& out);
 

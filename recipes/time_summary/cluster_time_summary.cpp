@@ -28,17 +28,6 @@ double microseconds(Ns nanoseconds) {
   return static_cast<double>(nanoseconds) / 1000;
 }
 
-/// A process that touched several devices trains on the one that worked most.
-std::map<StepId, const StepTime*> busiestDevices(const RankProfile& rank) {
-  const auto work = [](const StepTime* time) { return time->span() - time->free.value_or(0); };
-  std::map<StepId, const StepTime*> busiest;
-  for (const StepTime& time : rank.stepTimes) {
-    const StepTime*& best = busiest[time.step];
-    if (best == nullptr || work(&time) > work(best)) best = &time;
-  }
-  return busiest;
-}
-
 /// A rank's asynchronous copies, and what else kept its device busy.
 class Copies {
  public:
@@ -78,15 +67,15 @@ std::map<StepId, Times> ownTimes(const RankProfile& rank) {
     copies.addTo(steps[step], window);
   }
   if (rank.info.steps.empty()) copies.addTo(steps[kNoStep], {0, std::numeric_limits<Ns>::max()});
-  for (const auto& [step, time] : busiestDevices(rank)) {
-    Times& times = steps[step];
-    if (times[Step] == 0) times[Step] = time->span();
-    times[Computation] = time->computing.value_or(0);
-    times[NotOverlapped] = time->notOverlapped.value_or(0);
-    times[Overlapped] = time->overlapped.value_or(0);
-    times[Communication] = time->communication.value_or(0);
+  for (const StepTime& time : rank.mainStepTimes()) {
+    Times& times = steps[time.step];
+    if (times[Step] == 0) times[Step] = time.span();
+    times[Computation] = time.computing.value_or(0);
+    times[NotOverlapped] = time.notOverlapped.value_or(0);
+    times[Overlapped] = time.overlapped.value_or(0);
+    times[Communication] = time.communication.value_or(0);
     // The profiler's free time ends with the last kernel or op; copies may lie beyond.
-    times[Free] = std::max(time->free.value_or(0) - times[UncoveredMemory], 0.0);
+    times[Free] = std::max(time.free.value_or(0) - times[UncoveredMemory], 0.0);
   }
   return steps;
 }
@@ -249,7 +238,7 @@ const Registration<ClusterTimeSummary> registration({
     .summary = "Each step's time per rank: computation, waiting, transmitting, copies and idling",
     .needs = Part::StepTimes,
     // A copy belongs to the step in which it ran, which --step_id does not go by.
-    .wants = Part::StepWindows | Part::CommOps | Part::CommTasks | Part::Tasks | Part::EventSteps |
+    .wants = Part::StepWindows | Part::CommOps | Part::CommOpsToMatch | Part::Tasks |
              Part::WholeCapture,
     .tables = {summarySchema("*")},
 });

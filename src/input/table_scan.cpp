@@ -89,7 +89,7 @@ bool hasRows(const sqlite::Database& database, std::string_view table) {
 
 bool scanTable(const sqlite::Database& database, std::string_view table,
                const std::vector<std::string_view>& columns,
-               const std::function<void(ScannedRow)>& visit) {
+               const std::function<void(ScannedRow)>& visit, std::string_view condition) {
   if (!hasTable(database, table)) return false;
   std::string arguments;
   for (const std::string_view column : columns) {
@@ -106,8 +106,8 @@ bool scanTable(const sqlite::Database& database, std::string_view table,
   }
   try {
     database
-        .prepare(fmt::format("SELECT {}({}) FROM {} NOT INDEXED", sqlite::quoted(function),
-                             arguments, sqlite::quoted(table)))
+        .prepare(fmt::format("SELECT {}({}) FROM {} NOT INDEXED WHERE {}", sqlite::quoted(function),
+                             arguments, sqlite::quoted(table), condition))
         .run();
   } catch (const Error&) {
     if (scan.failure) std::rethrow_exception(scan.failure);

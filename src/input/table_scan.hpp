@@ -56,13 +56,14 @@ class ScannedRow {
   sqlite3_value** values_;
 };
 
-/// Visits every row of `table` in stored order; returns false if there is no such table.
+/// Visits the rows of `table` that meet the SQL `condition`, in stored order. Returns false if
+/// there is no such table.
 ///
 /// A column is named in any letter case, and may list alternatives, of which the first present is
 /// read: `blockNum|blockDim|block_dim`. An absent column reads as NULL, unless its name begins with
 /// `!`: then `Error` is thrown. At most 127 columns.
 bool scanTable(const sqlite::Database& database, std::string_view table,
                const std::vector<std::string_view>& columns,
-               const std::function<void(ScannedRow)>& visit);
+               const std::function<void(ScannedRow)>& visit, std::string_view condition = "1");
 
 }  // namespace rankscope::input

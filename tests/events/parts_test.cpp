@@ -54,15 +54,6 @@ TEST(Parts, ThatWereNotAskedForStayEmpty) {
   EXPECT_EQ(profile.commOps.at(0).launch, kNoRow);
 }
 
-TEST(Parts, OfASecondCallAreLinkedToThoseOfTheFirst) {
-  ScratchDump dump;
-  const Parts first = Part::Kernels | Part::EventSteps;
-  RankProfile profile = dump.withDatabase().read(first);
-  input::readEvents(dump.dump, kAllEvents.without(first | Part::KernelCounters), false, profile,
-                    dump.notices);
-  EXPECT_EQ(linesOf(profile), linesOf(dump.read(kAllEvents.without(Part::KernelCounters))));
-}
-
 TEST(Hardware, IsTheFirstDeviceOfTheInfoFile) {
   ScratchDump dump;
   dump.withFile(

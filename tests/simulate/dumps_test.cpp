@@ -198,6 +198,28 @@ TEST(SimulatedDump, ARetransmissionHoldsUpOnePacketOfManyAndNoOther) {
               ::testing::ElementsAre(::testing::AllOf(::testing::Gt(900e6), ::testing::Lt(907e6))));
 }
 
+TEST(SimulatedDump, OpsToMatchHaveTheStepsAndTransferTasksOfAFullRead) {
+  for (const DumpFormat format : {DumpFormat::Db, DumpFormat::Text}) {
+    const Simulated job({.tensor = 2, .batchedExchange = false, .format = format});
+    const auto essenceOf = [&](Parts parts) {
+      const RankProfile profile = job.read(0, parts | Part::Tasks);
+      std::vector<std::pair<std::int64_t, std::int64_t>> essence;
+      for (const CommOp& op : profile.commOps) essence.emplace_back(op.span.start, op.step);
+      for (const Task& task : profile.tasks) {
+        essence.emplace_back(task.span.start, static_cast<int>(task.role));
+      }
+      const std::size_t withoutTransfers = essence.size();
+      for (const CommTask& task : profile.commTasks) {
+        if (task.op == kNoRow || !isPointToPoint(profile.commOps[task.op].kind)) continue;
+        essence.emplace_back(task.span.start, task.destination);
+      }
+      EXPECT_GT(essence.size(), withoutTransfers);
+      return essence;
+    };
+    EXPECT_EQ(essenceOf(Part::CommOpsToMatch), essenceOf(Part::CommTasks | Part::EventSteps));
+  }
+}
+
 TEST(SimulatedDump, UnevenSequencesShowInTheShapes) {
   const Simulated job(
       {.pipeline = 1, .microbatches = 2, .sequenceSpread = 0.5, .counters = Counters::None});

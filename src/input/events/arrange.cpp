@@ -91,11 +91,12 @@ Order soundByStart(const std::vector<Event>& events) {
   };
   if (std::ranges::all_of(events, isInPlace)) return std::nullopt;
 
-  std::vector<Key> keys;
-  keys.reserve(events.size());
+  std::vector<Key> keys(events.size());
+  std::size_t sound = 0;
   for (Row row = 0; row < nextRow(events); ++row) {
-    if (isSound(events[row].span)) keys.push_back({events[row].span, row});
+    if (isSound(events[row].span)) keys[sound++] = {events[row].span, row};
   }
+  keys.resize(sound);
   // Files are nearly in order, which this sort finds out.
   boost::sort::spinsort(keys.begin(), keys.end(), kStartsBefore);
   std::vector<Row> rows(keys.size());

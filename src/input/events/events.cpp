@@ -1,11 +1,9 @@
 #include "input/events/events.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "input/events/arrange.hpp"
 #include "input/events/hardware.hpp"
-#include "input/events/linking.hpp"
 #include "input/events/nsight.hpp"
 #include "input/events/profiler_db.hpp"
 #include "input/events/text_files.hpp"
@@ -16,9 +14,8 @@ namespace {
 
 Parts withImplied(Parts parts) {
   constexpr std::pair<Part, Part> kImplied[] = {
-      {Part::KernelCounters, Part::Kernels},
-      {Part::CommTasks, Part::CommOps},
-      {Part::CommOpDetails, Part::CommOps},
+      {Part::KernelCounters, Part::Kernels},    {Part::CommTasks, Part::CommOps},
+      {Part::CommOpDetails, Part::CommOps},     {Part::CommOpsToMatch, Part::CommOps},
       {Part::CallStacks, Part::FrameworkCalls},
   };
   for (const auto& [part, implied] : kImplied) {
@@ -27,29 +24,22 @@ Parts withImplied(Parts parts) {
   return parts;
 }
 
-/// The parts that an earlier call left in `profile`.
-Parts partsReadBefore(RankProfile& profile) {
-  Parts parts = profile.filledParts();
-  const auto noteSteps = [&](const auto& events) {
-    const auto hasStep = [](const auto& event) { return event.step != kNoStep; };
-    if (std::ranges::any_of(events, hasStep)) parts |= Part::EventSteps;
-  };
-  forEachDeviceMember(profile, noteSteps);
-  forEachHostMember(profile, noteSteps);
-  const auto hasCount = [](const CommOp& op) { return op.count != kUnknown; };
-  if (std::ranges::any_of(profile.commOps, hasCount)) parts |= Part::CommOpDetails;
-  return parts;
+/// For the readers that have no cheaper way to match ops.
+Parts withAllForMatching(Parts parts) {
+  return parts.has(Part::CommOpsToMatch) ? parts | Part::CommTasks | Part::EventSteps : parts;
 }
 
 void readTimeline(const Request& request, RankProfile& profile) {
+  const Request inFull = request.forParts(withAllForMatching(request.parts));
   const std::string& path = request.dump.files.profilerDb;
   const auto readDatabase = [&] {
-    const auto read = request.dump.producer == Producer::Gpu ? readNsightDb : readProfilerDb;
-    read(request, openDumpDatabase(path), profile);
+    const sqlite::Database database = openDumpDatabase(path);
+    if (request.dump.producer == Producer::Gpu) return readNsightDb(inFull, database, profile);
+    readProfilerDb(request, database, profile);
   };
   if (!path.empty() && request.tryReading(path, FileKind::Database, readDatabase)) return;
   keepParts(profile, {});
-  readTextFiles(request, profile);
+  readTextFiles(inFull, profile);
 }
 
 }  // namespace
@@ -62,9 +52,8 @@ void readEvents(const Dump& dump, Parts parts, bool force, RankProfile& profile,
   if (request.wants(Part::Hardware)) readHardware(request, profile);
   if (!request.wants(kTimelineParts)) return;
 
-  const Parts kept = request.parts | partsReadBefore(profile);
-  keepParts(profile, {});
-  readTimeline(request.forParts(kept), profile);
+  readTimeline(request, profile);
+  const Parts kept = withAllForMatching(request.parts);
   // `keepStep` tells the frequencies of a step by its window.
   keepParts(profile,
             kept.has(Part::EventSteps | Part::Frequencies) ? kept | Part::StepWindows : kept);

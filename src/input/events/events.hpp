@@ -9,7 +9,7 @@
 namespace rankscope::input {
 
 /// Fills the members of `profile` from `stepWindows` on, as far as `parts` asks for them and the
-/// dump has them. `profile.info` and `profile.metadata` must be filled.
+/// dump has them. `profile.info` and `profile.metadata` must be filled, and its events empty.
 ///
 /// The profiler database is read if there is a sound one, else the text files. Of those, the
 /// kernel table gives kernels and communication ops; without it, ops come from the communication
@@ -18,8 +18,6 @@ namespace rankscope::input {
 ///
 /// A file that cannot be read adds one `Severity::Unreadable` notice and gives no event at all, as
 /// half a timeline would pass for an idle device. Only `LimitError` is thrown.
-///
-/// A later call keeps the parts of an earlier one, but reads them again to link them: ask once.
 void readEvents(const Dump& dump, Parts parts, bool force, RankProfile& profile,
                 std::vector<Notice>& notices);
 

@@ -58,16 +58,18 @@ StepId stepAt(const std::vector<StepWindow>& windows, Ns time) {
   return later != windows.begin() && later[-1].span.holds(time) ? later[-1].step : kNoStep;
 }
 
+void assignStep(DeviceEvent& event, const RankProfile& profile) {
+  if (event.launch != kNoRow) {
+    event.step = stepAt(profile.stepWindows, profile.cannCalls[event.launch].span.start);
+  } else if (event.step == kNoStep) {
+    event.step = stepAt(profile.stepWindows, event.span.start);
+  }
+}
+
 void assignSteps(RankProfile& profile) {
   if (profile.stepWindows.empty()) return;
   forEachDeviceMember(profile, [&](auto& events) {
-    for (DeviceEvent& event : events) {
-      if (event.launch != kNoRow) {
-        event.step = stepAt(profile.stepWindows, profile.cannCalls[event.launch].span.start);
-      } else if (event.step == kNoStep) {
-        event.step = stepAt(profile.stepWindows, event.span.start);
-      }
-    }
+    for (DeviceEvent& event : events) assignStep(event, profile);
   });
   forEachHostMember(profile, [&](auto& events) {
     for (HostEvent& event : events) event.step = stepAt(profile.stepWindows, event.span.start);

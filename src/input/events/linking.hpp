@@ -35,7 +35,9 @@ void describeOpsByTasks(RankProfile& profile);
 /// The step that holds `time`: of two that touch, the later.
 StepId stepAt(const std::vector<StepWindow>& windows, Ns time);
 
-/// Fills every `step` from `stepWindows`. Device work without a launch keeps a step that it has.
+/// Fills `step` from `stepWindows`. Without a launch, it keeps a step that it has.
+void assignStep(DeviceEvent& event, const RankProfile& profile);
+/// The same for every device and host event.
 void assignSteps(RankProfile& profile);
 
 }  // namespace rankscope::input::events

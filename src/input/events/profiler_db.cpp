@@ -88,11 +88,13 @@ bool readLaunchTimes(const ProfilerDb& source) {
   const std::size_t calls = maxRows(source.database, "CANN_API");
   std::vector<std::int64_t> ids;
   RowsById wanted(calls);
-  forEachDeviceMember(source.profile, [&](const auto& events) {
+  const auto addIds = [&](const auto& events) {
     for (const DeviceEvent& event : events) {
       if (std::exchange(wanted[event.connectionId], 0) == kNoRow) ids.push_back(event.connectionId);
     }
-  });
+  };
+  addIds(source.profile.commOps);
+  if (source.request.wants(Part::EventSteps)) forEachDeviceMember(source.profile, addIds);
   source.profile.cannCalls.reserve(ids.size());
 
   constexpr std::size_t kRowsScannedPerLookup = 8;
@@ -156,14 +158,18 @@ void readNamedEvents(const Request& request, const sqlite::Database& database,
 
 void readProfilerDb(const Request& request, const sqlite::Database& database,
                     RankProfile& profile) {
-  if (request.wants(Part::StepWindows | Part::EventSteps)) readStepWindows(database, profile);
+  if (request.wants(Part::StepWindows) || request.wantsSteps()) readStepWindows(database, profile);
   if (request.wants(Part::Frequencies)) readFrequencies(request, database, profile);
   if (request.wants(Part::GcPauses)) readGcPauses(database, profile);
   if (request.wants(kNamedParts)) readNamedEvents(request, database, profile);
   sortEvents(request, database.path(), profile);
   linkLaunches(profile);
   describeOpsByTasks(profile);
-  if (request.wants(Part::EventSteps)) assignSteps(profile);
+  if (request.wants(Part::EventSteps)) {
+    assignSteps(profile);
+  } else if (request.wants(Part::CommOpsToMatch)) {
+    for (CommOp& op : profile.commOps) assignStep(op, profile);
+  }
 }
 
 }  // namespace rankscope::input::events

@@ -1,6 +1,21 @@
+#include <fmt/format.h>
+
 #include "input/events/profiler_db.hpp"
 
 namespace rankscope::input::events {
+namespace {
+
+/// As a condition on the table of tasks.
+std::string ofTransfers(const ProfilerDb& source) {
+  std::vector<std::int64_t> ids;
+  for (const CommOp& op : source.profile.commOps) {
+    if (isPointToPoint(op.kind)) ids.push_back(op.opId);
+  }
+  if (ids.empty() || !hasColumn(source.database, kCommTaskTable, "opId")) return "0";
+  return fmt::format("opId IN ({})", fmt::join(ids, ","));
+}
+
+}  // namespace
 
 void readCommOps(const ProfilerDb& source) {
   enum Column {
@@ -74,7 +89,7 @@ void describeCommTasks(const ProfilerDb& source, DescribedTasks<CommTask>& tasks
   scanTable(source.database, kCommTaskTable,
             {"!globalTaskId", "opId", "taskType", "transportType", "linkType", "rdmaType",
              "planeId", "srcRank", "dstRank", "isMaster", "size"},
-            add);
+            add, source.request.wants(Part::CommTasks) ? "1" : ofTransfers(source));
 }
 
 }  // namespace rankscope::input::events

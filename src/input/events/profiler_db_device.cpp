@@ -213,7 +213,7 @@ void readDeviceTables(const ProfilerDb& source) {
                            rowsIfWanted(source, Part::CommTasks, kCommTaskTable));
   if (request.wants(Part::Kernels)) describeKernels(source, kernels);
   if (request.wants(Part::CommOps)) readCommOps(source);
-  if (request.wants(Part::CommTasks)) describeCommTasks(source, commTasks);
+  if (request.wants(Part::CommTasks | Part::CommOpsToMatch)) describeCommTasks(source, commTasks);
 
   Placements placements(source);
   if (request.wants(Part::Tasks) || !profile.kernels.empty() || !profile.commTasks.empty() ||

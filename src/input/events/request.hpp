@@ -28,9 +28,10 @@ struct Request {
   bool wantsDevice(DeviceId device) const {
     return dump.onlyDevice == kNoDevice || device == kNoDevice || device == dump.onlyDevice;
   }
+  bool wantsSteps() const { return wants(Part::EventSteps | Part::CommOpsToMatch); }
   /// Whether the launches are needed, if only to tell the steps.
   bool wantsLaunches() const {
-    return wants(Part::CannCalls) || (wants(Part::EventSteps) && wants(kDeviceParts));
+    return wants(Part::CannCalls) || (wantsSteps() && wants(kDeviceParts));
   }
   Request forParts(Parts others) const { return {dump, others, force, notices}; }
 
