@@ -6,7 +6,6 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -41,13 +40,6 @@ struct AnalysisInfo {
 
 /// Throws `Error` if the name is taken.
 void registerAnalysis(AnalysisInfo info);
-/// Null if there is none.
-const AnalysisInfo* findAnalysis(std::string_view name);
-/// By name.
-std::vector<const AnalysisInfo*> allAnalyses();
-
-/// An instance for `settings`, whose options it sees completed by its own defaults.
-std::unique_ptr<Analysis> createAnalysis(const AnalysisInfo& info, Settings settings);
 
 /// Registers `T`, which is constructed from `Settings` if it can be.
 template <typename T>

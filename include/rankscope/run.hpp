@@ -53,9 +53,6 @@ struct Outcome {
   }
 };
 
-/// The outcome of a run that ended in `failure`.
-Outcome failedOutcome(const std::exception& failure, std::vector<Notice> notices = {});
-
 /// This process's place among those that a launcher started. Without one it is alone, uses every
 /// core and never initialises MPI. A program has one session at a time.
 ///
@@ -75,6 +72,7 @@ class Session {
   /// On the root. Failures come back in the outcome, and leave earlier results whole.
   Outcome run(const Request& request);
 
+  /// For rankscope's own commands: its header is not public.
   engine::Engine& engine();
 
  private:

@@ -6,6 +6,7 @@
 #include "inspection.hpp"
 #include "output/terminal.hpp"
 #include "reporting.hpp"
+#include "run/steps.hpp"
 
 namespace rankscope::cli {
 namespace {

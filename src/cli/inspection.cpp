@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/registry.hpp"
 #include "model/job_size.hpp"
 #include "model/rank_list.hpp"
 #include "rankscope/strings.hpp"

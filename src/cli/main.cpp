@@ -6,6 +6,7 @@
 #include "command_line.hpp"
 #include "engine/engine.hpp"
 #include "reporting.hpp"
+#include "run/steps.hpp"
 #include "timings.hpp"
 
 int main(int argc, char** argv) {

@@ -18,11 +18,8 @@ bool continuesRun(const RankInfo& before, const RankInfo& next) {
 void joinHccsPeers(const RankLayout& layout, const Topology& topology, DisjointSets& hosts) {
   for (const GroupSighting& sighting : layout.groups) {
     for (const int local : sighting.hccsPeers) {
-      const std::vector<int>& globalRanks = topology.group(sighting.hash)->globalRanks;
-      if (static_cast<std::size_t>(local) < globalRanks.size() &&
-          topology.placements.contains(globalRanks[local])) {
-        hosts.join(layout.rank, globalRanks[local]);
-      }
+      const int peer = globalRankOf(local, topology.group(sighting.hash)->globalRanks);
+      if (topology.placements.contains(peer)) hosts.join(layout.rank, peer);
     }
   }
 }

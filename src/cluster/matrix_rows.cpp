@@ -7,12 +7,9 @@
 namespace rankscope::cluster {
 
 std::size_t GroupMatrix::makeGlobal(std::span<const int> globalRanks) {
-  const auto globalOf = [&](int local) {
-    return static_cast<std::size_t>(local) < globalRanks.size() ? globalRanks[local] : -1;
-  };
   for (MatrixRow& row : rows) {
-    row.source = globalOf(row.source);
-    row.destination = globalOf(row.destination);
+    row.source = globalRankOf(row.source, globalRanks);
+    row.destination = globalRankOf(row.destination, globalRanks);
   }
   return std::erase_if(rows,
                        [](const MatrixRow& row) { return row.source < 0 || row.destination < 0; });

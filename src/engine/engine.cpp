@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "engine/job_run.hpp"
+#include "engine/registry.hpp"
 #include "engine/survey.hpp"
-#include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::engine {

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "engine/rank_checks.hpp"
+#include "engine/registry.hpp"
 #include "input/discovery.hpp"
 #include "rankscope/strings.hpp"
 

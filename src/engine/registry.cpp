@@ -1,4 +1,4 @@
-#include "rankscope/registry.hpp"
+#include "engine/registry.hpp"
 
 #include <map>
 #include <optional>

@@ -4,11 +4,11 @@
 
 #include "engine/dump_analysis.hpp"
 #include "engine/rank_checks.hpp"
+#include "engine/registry.hpp"
 #include "engine/views.hpp"
 #include "input/probe.hpp"
 #include "input/reader.hpp"
 #include "model/streaming_analysis.hpp"
-#include "rankscope/registry.hpp"
 #include "support/staged_files.hpp"
 
 namespace rankscope::engine {

@@ -1,7 +1,5 @@
 #include "input/info_files.hpp"
 
-#include <limits>
-
 #include "input/json_file.hpp"
 
 namespace rankscope::input {
@@ -23,11 +21,6 @@ Level parseLevel(std::string_view text) {
 }
 
 }  // namespace
-
-std::optional<int> asIndex(std::optional<std::int64_t> number) {
-  if (!number || *number < 0 || *number >= std::numeric_limits<int>::max()) return std::nullopt;
-  return static_cast<int>(*number);
-}
 
 ProfilerInfo readProfilerInfo(const std::string& path) {
   const JsonObject info = readJsonObject(path);

@@ -1,6 +1,7 @@
 // The small JSON files in which a dump describes itself. The readers throw `Error`.
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 
@@ -10,7 +11,10 @@
 namespace rankscope::input {
 
 /// Absent unless `number` can be a rank or a device id.
-std::optional<int> asIndex(std::optional<std::int64_t> number);
+constexpr std::optional<int> asIndex(std::optional<std::int64_t> number) {
+  if (!number || *number < 0 || *number >= std::numeric_limits<int>::max()) return std::nullopt;
+  return static_cast<int>(*number);
+}
 
 struct ProfilerInfo {
   std::optional<int> rank{};

@@ -25,7 +25,10 @@ GroupInfo groupFrom(std::string_view id, JsonObject entry, const std::string& pa
   if (entry["global_ranks"].get(ranks) != simdjson::SUCCESS) return group;
   group.ranks.reserve(ranks.size());
   for (const JsonValue value : ranks) {
-    const auto rank = asIndex(integerOf(value));
+    // Every rank lists the whole job, so this runs ranks times ranks times.
+    std::int64_t number = 0;
+    if (value.get(number) != simdjson::SUCCESS) number = integerOf(value).value_or(-1);
+    const auto rank = asIndex(number);
     if (!rank) {
       throwDamaged(path, tr("group {:.80} has a member that is no rank",
                             "通信域 {:.80} 的成员不是有效的 rank", id));

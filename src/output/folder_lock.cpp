@@ -16,10 +16,8 @@ namespace rankscope::output {
 
 FolderLock::FolderLock(std::string folder) : folder_(std::move(folder)), path_(folder_ + "/.lock") {
   while (true) {
-    std::error_code failure;
-    std::filesystem::create_directories(folder_, failure);
-    errno = failure.value();
-    if (!failure) file_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    createFolder(folder_);
+    file_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (file_ < 0) throwWriteError(folder_);
 
     // Any other failure means a file system mounted without locks, where a run must still work.

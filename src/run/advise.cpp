@@ -72,13 +72,6 @@ void checkBenchmark(engine::Engine& engine, const Settings& benchmark) {
   }
 }
 
-void createFolder(const std::string& folder) {
-  std::error_code failure;
-  fs::create_directories(folder, failure);
-  errno = failure.value();
-  if (failure) throwWriteError(folder);
-}
-
 /// In the pass that runs the checks, a cluster also gets the results of `rankscope cluster`.
 Findings runWithClusterAnalysis(engine::Engine& engine, const engine::Catalog& catalog,
                                 Request request, Outcome& outcome) {

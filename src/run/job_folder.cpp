@@ -34,10 +34,7 @@ bool isOwnFolder(const fs::path& path) {
 }
 
 void makePrivateFolder(const fs::path& path) {
-  std::error_code failure;
-  fs::create_directories(path, failure);
-  errno = failure.value();
-  if (failure) throwWriteError(path);
+  createFolder(path);
   if (!isOwnFolder(path)) {
     throw Error(
         tr("this is a link or another user's folder", "这是链接或其他用户的目录"),

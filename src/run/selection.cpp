@@ -7,6 +7,7 @@
 #include "cluster/step_trace.hpp"
 #include "diagnosis/faulty_hosts.hpp"
 #include "engine/engine.hpp"
+#include "engine/registry.hpp"
 #include "report/cluster/names.hpp"
 
 namespace rankscope {

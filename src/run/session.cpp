@@ -5,13 +5,6 @@
 
 namespace rankscope {
 
-Outcome failedOutcome(const std::exception& failure, std::vector<Notice> notices) {
-  const bool isUsage = dynamic_cast<const UsageError*>(&failure) != nullptr;
-  return {.status = isUsage ? ExitStatus::WrongUsage : ExitStatus::NoResult,
-          .failure = toNotice(failure, Severity::Unreadable),
-          .notices = std::move(notices)};
-}
-
 struct Session::State {
   engine::Processes processes;
   engine::Worker worker{processes};

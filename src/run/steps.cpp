@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "diagnosis/faulty_hosts.hpp"
+#include "engine/registry.hpp"
 #include "output/results.hpp"
 #include "run/selection.hpp"
 
@@ -134,6 +135,13 @@ void discoverAndRun(engine::Engine& engine, const Request& request, Outcome& out
     whole.modes.insert(whole.modes.end(), {diagnosis::kDiagnosis, diagnosis::kFaultyHosts});
   }
   runAndPublish(engine, catalog, whole, outcome);
+}
+
+Outcome failedOutcome(const std::exception& failure, std::vector<Notice> notices) {
+  const bool isUsage = dynamic_cast<const UsageError*>(&failure) != nullptr;
+  return {.status = isUsage ? ExitStatus::WrongUsage : ExitStatus::NoResult,
+          .failure = toNotice(failure, Severity::Unreadable),
+          .notices = std::move(notices)};
 }
 
 Outcome outcomeOf(const std::function<void(Outcome&)>& work) {

@@ -17,6 +17,9 @@ Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
 /// The same on the dumps of the request's input. Its modes may name any analysis.
 void discoverAndRun(engine::Engine& engine, const Request& request, Outcome& outcome);
 
+/// The outcome of a run that ended in `failure`.
+Outcome failedOutcome(const std::exception& failure, std::vector<Notice> notices = {});
+
 /// What `work` makes of a new outcome, with the exit status that its notices or exception imply.
 Outcome outcomeOf(const std::function<void(Outcome&)>& work);
 

@@ -16,13 +16,8 @@
 namespace rankscope::simulation {
 namespace {
 
-std::string createFolder(const std::string& path) {
-  std::error_code error;
-  std::filesystem::create_directories(path, error);
-  if (error) {
-    throw Error(tr("cannot create the folder: {}", "无法创建目录：{}", error.message()),
-                tr("choose another output folder", "请选择其他输出目录"), path);
-  }
+std::string newFolder(std::string path) {
+  createFolder(path);
   return path;
 }
 
@@ -80,11 +75,11 @@ void writeDump(const Job& job, const RankProfile& profile, const std::string& pa
                                          job.processId(rank), began);
   const auto writeLayout =
       job.scenario().format == DumpFormat::Db ? writeDbLayout : writeTextLayout;
-  writeLayout(job, profile, createFolder(folder + "/ASCEND_PROFILER_OUTPUT"));
+  writeLayout(job, profile, newFolder(folder + "/ASCEND_PROFILER_OUTPUT"));
   writeFile(fmt::format("{}/profiler_info_{}.json", folder, rank), profilerInfoJson(job, rank));
   writeFile(folder + "/profiler_metadata.json", metadataJson(profile.metadata.other));
   if (!job.scenario().deviceInfo) return;
-  const std::string device = createFolder(
+  const std::string device = newFolder(
       fmt::format("{}/PROF_000001_{}_SIMULATEDDEVICES/device_{}", folder, began, deviceOf(rank)));
   writeFile(fmt::format("{}/info.json.{}", device, deviceOf(rank)), deviceInfoJson(profile.info));
 }

@@ -1,6 +1,7 @@
 #include "support/output_file.hpp"
 
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 
 #include "rankscope/error.hpp"
@@ -15,6 +16,13 @@ void throwWriteError(const std::string& path) {
                           "请释放空间，或用 -o 指定其他磁盘上的目录")
                      : tr("give -o a folder that you can write to", "请用 -o 指定可写的目录"),
               path);
+}
+
+void createFolder(const std::string& path) {
+  std::error_code failure;
+  std::filesystem::create_directories(path, failure);
+  errno = failure.value();
+  if (failure) throwWriteError(path);
 }
 
 OutputFile::OutputFile(std::string path)

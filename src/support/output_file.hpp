@@ -11,6 +11,9 @@ namespace rankscope {
 /// Throws `Error` for the failed system call that set `errno`, with a remedy where one is known.
 [[noreturn]] void throwWriteError(const std::string& path);
 
+/// With its parents, unless it exists.
+void createFolder(const std::string& path);
+
 class OutputFile {
  public:
   /// Creates or empties `path`; its folder must exist.

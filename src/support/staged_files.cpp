@@ -18,13 +18,6 @@ fs::path waitingRoom(const std::string& folder) {
   return fs::path(folder) / ".partial";
 }
 
-void createFolder(const fs::path& folder) {
-  std::error_code failure;
-  fs::create_directories(folder, failure);
-  errno = failure.value();
-  if (failure) throwWriteError(folder);
-}
-
 }  // namespace
 
 StagedFiles::StagedFiles(std::string folder, std::string writer)

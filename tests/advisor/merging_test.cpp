@@ -3,7 +3,7 @@
 #include <set>
 #include "advisor/advisor_testing.hpp"
 #include "advisor/check.hpp"
-#include "rankscope/registry.hpp"
+#include "engine/registry.hpp"
 
 namespace rankscope::advisor {
 namespace {

@@ -116,6 +116,14 @@ TEST_F(BlankCells, AreComputedFromTheRestOfTheirRow) {
   }
 }
 
+TEST_F(BlankCells, AreSettledInADatabaseToo) {
+  writeDbDump(dump, 1);
+  runSql(analysisDb,
+         "UPDATE CommAnalyzerTime SET elapse_time = NULL;"
+         "UPDATE CommAnalyzerMatrix SET transit_size = 'N/A' WHERE rowid = 1");
+  expectExample();
+}
+
 TEST_F(BlankCells, AreElseRecomputedFromTheEvents) {
   blank("communication.json", {"Elapse Time", "Wait Time"});
   writeProfilerDb(profilerDb, 1);

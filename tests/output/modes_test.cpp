@@ -1,5 +1,5 @@
+#include "engine/registry.hpp"
 #include "output/example.hpp"
-#include "rankscope/registry.hpp"
 
 namespace rankscope::testing {
 namespace {

@@ -58,13 +58,11 @@ std::vector<Traffic> trafficOf(const Graph& graph, const Peers& peers) {
     for (const LinkUse& use : track.links) {
       const Index group = track.groups[use.group];
       if (group == kNone) continue;
-      const std::vector<int>& globalRanks = peers.groups[group].globalRanks;
-      const bool isKnown = static_cast<std::size_t>(use.destination) < globalRanks.size() &&
-                           globalRanks[use.destination] >= 0;
+      const int destination = globalRankOf(use.destination, peers.groups[group].globalRanks);
       // An end without a name still counts as a link of its own.
-      all.push_back(
-          {&use, track.rank,
-           isKnown ? globalRanks[use.destination] : -1 - std::abs(use.destination % 65536), group});
+      all.push_back({&use, track.rank,
+                     destination >= 0 ? destination : -1 - std::abs(use.destination % 65536),
+                     group});
     }
   }
   return all;

@@ -5,6 +5,7 @@
 
 #include "engine/custom/plugin.hpp"
 #include "engine/custom/sql_recipe.hpp"
+#include "engine/registry.hpp"
 #include "input/input_file.hpp"
 #include "rankscope/custom_recipes.hpp"
 #include "rankscope/strings.hpp"

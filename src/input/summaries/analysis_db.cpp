@@ -47,7 +47,7 @@ class StepColumn {
 };
 
 double number(ScannedRow row, std::size_t column) {
-  return row.real(column).value_or(0);
+  return row.real(column).value_or(kBlank);
 }
 
 /// Finds the op of each bandwidth row. The profiler writes both tables in one order, so the next

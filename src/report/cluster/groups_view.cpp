@@ -58,9 +58,8 @@ std::vector<std::string> keysByUrgency(const Sources& sources, const Suspects& s
 /// An end that no dump or metadata identifies becomes -1 less its local rank.
 void makeGlobal(std::vector<LinkTotal>& links, const Group& group) {
   const auto globalOf = [&](std::int32_t local) {
-    const bool isKnown =
-        static_cast<std::size_t>(local) < group.globalRanks.size() && group.globalRanks[local] >= 0;
-    return isKnown ? group.globalRanks[local] : -1 - std::max(local, 0);
+    const int global = globalRankOf(local, group.globalRanks);
+    return global >= 0 ? global : -1 - std::max(local, 0);
   };
   for (LinkTotal& link : links) {
     link.source = globalOf(link.source);
