@@ -24,10 +24,6 @@ Schema summarySchema(std::string_view timestamp) {
                        .plotted = "stepTime"});
 }
 
-double microseconds(Ns nanoseconds) {
-  return static_cast<double>(nanoseconds) / 1000;
-}
-
 /// A rank's asynchronous copies, and what else kept its device busy.
 class Copies {
  public:
@@ -49,8 +45,8 @@ class Copies {
     Ns total = 0;
     for (const Interval copy : own) total += copy.length();
     const IntervalSet covered(std::move(own));
-    times[Memory] += microseconds(total);
-    times[UncoveredMemory] += microseconds((covered - busy_.clippedTo(covered.extent())).length());
+    times[Memory] += usFromNs(total);
+    times[UncoveredMemory] += usFromNs((covered - busy_.clippedTo(covered.extent())).length());
   }
 
  private:
@@ -63,7 +59,7 @@ std::map<StepId, Times> ownTimes(const RankProfile& rank) {
   std::map<StepId, Times> steps;
   const Copies copies(rank);
   for (const auto& [step, window] : rank.stepWindows) {
-    steps[step][Step] += microseconds(window.length());
+    steps[step][Step] += usFromNs(window.length());
     copies.addTo(steps[step], window);
   }
   if (rank.info.steps.empty()) copies.addTo(steps[kNoStep], {0, std::numeric_limits<Ns>::max()});
@@ -217,8 +213,8 @@ class ClusterTimeSummary final : public Analysis {
       total.leftOut += splits.leftOut;
     });
     for (auto& [step, times] : rows) {
-      times[Wait] = microseconds(total.steps[step].wait);
-      times[Transmit] = microseconds(total.steps[step].transmit);
+      times[Wait] = usFromNs(total.steps[step].wait);
+      times[Transmit] = usFromNs(total.steps[step].transmit);
     }
     if (total.leftOut == 0) return;
     cluster.notify(

@@ -66,7 +66,8 @@ struct StepRow {
 
 struct StepTimes {
   std::vector<StepTime> rows;
-  void serialize(auto& archive) { archive(Block(rows)); }
+  std::vector<StepTime> ofMainDevice;
+  void serialize(auto& archive) { archive(Block(rows), Block(ofMainDevice)); }
 };
 
 void addStageRows(std::vector<StepRow>& rows, const Topology& topology,
@@ -108,19 +109,19 @@ Table tabulate(const std::vector<StepRow>& rows, bool asText, bool withDevice) {
   return table;
 }
 
-void sayWhereTimeGoes(const std::vector<StepRow>& rankRows, Cluster& cluster) {
+void sayWhereTimeGoes(const std::vector<StepTime>& times, Cluster& cluster) {
   double computing = 0;
   double communication = 0;
   double idle = 0;
-  for (const StepRow& row : rankRows) {
-    computing += row.time.computing.value_or(0);
-    communication += row.time.notOverlapped.value_or(0);
-    idle += row.time.free.value_or(0);
+  for (const StepTime& time : times) {
+    computing += time.computing.value_or(0);
+    communication += time.notOverlapped.value_or(0);
+    idle += time.free.value_or(0);
   }
   const double total = computing + communication + idle;
   if (total <= 0) return;
-  const double msPerUs = 1e-3 / static_cast<double>(rankRows.size());
-  cluster.say(rankRows.front().time.step == kNoStep
+  const double msPerUs = 1e-3 / static_cast<double>(times.size());
+  cluster.say(times.front().step == kNoStep
                   ? tr("The capture lasts {:.1f} ms on an average rank:",
                        "每个 rank 平均采集时长 {:.1f} ms：", total * msPerUs)
                   : tr("A step takes {:.1f} ms on an average rank:",
@@ -146,21 +147,24 @@ const Registration<StepTrace> registration({
 }  // namespace
 
 void StepTrace::map(const RankProfile& rank, WorkerEmitter& out) const {
-  out.toRoot(StepTimes{rank.stepTimes});
+  out.toRoot(StepTimes{rank.stepTimes, rank.mainStepTimes()});
 }
 
 void StepTrace::reduce(Cluster& cluster) {
   const Topology& topology = topologyOf(cluster);
   std::vector<StepRow> rows;
+  std::vector<StepTime> ofMainDevices;
   bool withDevice = false;
   for (const Message& message : cluster.summaries()) {
-    const auto& times = timesByRank_[message.rank] = message.as<StepTimes>().rows;
+    auto [times, own] = message.as<StepTimes>();
+    ofMainDevices.insert(ofMainDevices.end(), own.begin(), own.end());
+    timesByRank_[message.rank] = std::move(own);
     for (const StepTime& time : times) {
       withDevice = withDevice || time.device != times.front().device;
       rows.push_back({time, message.rank, nullptr, topology.placements.at(message.rank).index});
     }
   }
-  sayWhereTimeGoes(rows, cluster);
+  sayWhereTimeGoes(ofMainDevices, cluster);
 
   std::vector<std::vector<int>> stages = topology.stages;
   for (std::vector<int>& stage : stages) {

@@ -17,7 +17,7 @@ class StepTrace final : public Analysis {
   void map(const RankProfile& rank, WorkerEmitter& out) const override;
   void reduce(Cluster& cluster) override;
 
-  /// On the root, after `reduce`.
+  /// Each rank's `mainStepTimes`. On the root, after `reduce`.
   const std::map<int, std::vector<StepTime>>& timesByRank() const { return timesByRank_; }
 
  private:

@@ -19,7 +19,8 @@ struct Launch {
 Launch howLaunched();
 
 /// Call before MPI starts. If mpirun put all processes on this node, Open MPI is told to join them
-/// by shared memory, which spares it 0.2 s of searching for networks. A user's choice stays.
+/// by shared memory, which spares it 0.2 s of searching for networks. A choice in the environment
+/// or on mpirun's command line stays; one in a parameter file does not.
 void preferSharedMemory();
 
 /// For when MPI joined fewer processes than were started.

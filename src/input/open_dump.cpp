@@ -38,6 +38,16 @@ void OpenDump::readEvents(Parts parts, RankProfile& profile) {
   input::readEvents(dump_, parts, force_, profile, notices_);
 }
 
+bool OpenDump::tryReadingEvents(Parts parts, RankProfile& profile) const {
+  std::vector<Notice> unreported;
+  try {
+    input::readEvents(dump_, parts, force_, profile, unreported);
+  } catch (const LimitError&) {
+    return false;
+  }
+  return true;
+}
+
 void OpenDump::report(Severity severity, std::string file, Text cause, Text remedy) {
   Notice notice{severity, dump_.rank, std::move(file), std::move(cause), std::move(remedy)};
   if (std::ranges::find(notices_, notice) == notices_.end()) notices_.push_back(std::move(notice));

@@ -31,6 +31,8 @@ class OpenDump {
   void withAnalysisDb(const DatabaseUse& use);
 
   void readEvents(Parts parts, RankProfile& profile);
+  /// Reports nothing. False if a file is past its limit; a damaged one gives no events.
+  bool tryReadingEvents(Parts parts, RankProfile& profile) const;
 
   /// Does nothing if the same was reported before.
   void report(Severity severity, std::string file, Text cause, Text remedy = {});

@@ -1,6 +1,8 @@
 #include "rankscope/profile.hpp"
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 namespace rankscope {
 
@@ -16,8 +18,13 @@ IntervalSet RankProfile::busyTime() const {
 }
 
 std::vector<StepTime> RankProfile::mainStepTimes() const {
-  const auto work = [](const StepTime& time) {
-    return std::pair(time.computing.value_or(0) + time.notOverlapped.value_or(0), time.span());
+  const auto busy = [](const StepTime& time) {
+    return time.computing.value_or(0) + time.notOverlapped.value_or(0);
+  };
+  std::map<DeviceId, double> inAllSteps;
+  for (const StepTime& time : stepTimes) inAllSteps[time.device] += busy(time);
+  const auto work = [&](const StepTime& time) {
+    return std::tuple(inAllSteps[time.device], busy(time), time.span());
   };
   std::vector<StepTime> main;
   for (const StepTime& time : stepTimes) {

@@ -132,6 +132,35 @@ TEST_F(BlankCells, AreElseRecomputedFromTheEvents) {
   expectExample();
 }
 
+TEST_F(BlankCells, IncludeTheStartAndAbsentKeys) {
+  const std::string path = writeTextDump(dump, 1) + "/communication.json";
+  std::string json = readFile(path);
+  putFile(path, json.replace(json.find("Elapse Time"), 1, "x"));
+  expectExample();
+
+  blank("communication.json", {"Start Timestamp"});
+  EXPECT_THAT(linesOf(readFirst(dump).notices), ElementsAre(HasSubstr("1 rows of its")));
+  writeProfilerDb(profilerDb, 1);
+  expectExample();
+}
+
+TEST_F(BlankCells, LeaveSoundRowsAsRecordedAndNeedNoSoundEvents) {
+  blank("communication.json", {"Synchronization Time"});
+  const auto recorded = summariesOf(readFirst(dump).profile);
+  writeProfilerDb(profilerDb, 1);
+  runSql(profilerDb,
+         "DELETE FROM COMMUNICATION_OP WHERE rowid = 2; UPDATE COMMUNICATION_OP SET endNs = endNs "
+         "+ 7000");
+  EXPECT_EQ(summariesOf(readFirst(dump).profile), recorded);
+
+  std::filesystem::remove(profilerDb);
+  const std::string trace = std::filesystem::path(profilerDb).parent_path() / "trace_view.json";
+  putFile(trace, "[{");
+  EXPECT_THAT(linesOf(readFirst(dump).notices), ElementsAre(HasSubstr("1 rows of its")));
+  std::filesystem::resize_file(trace, std::uintmax_t{11} << 30);
+  EXPECT_EQ(summariesOf(readFirst(dump).profile), recorded);
+}
+
 TEST_F(BlankCells, ElseCostTheirRowWithAWarning) {
   blank("communication.json", {"Elapse Time", "Wait Time", "Transit Size(MB)\": 2"});
   const auto [profile, notices] = readFirst(dump);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 #include "input/summaries/summary_files.hpp"
 
@@ -12,9 +13,17 @@ namespace rankscope::input {
 /// Returns whether all times are known; only the elapsed time may stay `kBlank`.
 bool settleTimes(OpSummary& op);
 
-// Both compute a `kBlank` from the rest of its row where they can, and return the number of rows
-// where they cannot. Of those, one without its duration or size is left out; in the others it is 0.
+// A row is incomplete if it has an empty cell that the rest of the row does not determine.
 
+bool hasIncompleteRows(const OpTable& table);
+bool hasIncompleteRows(const LinkTable& table);
+
+/// Replaces each incomplete row that `recomputed`, with names from the same pool, holds too.
+void replaceIncompleteRows(OpTable& table, const OpTable& recomputed);
+void replaceIncompleteRows(LinkTable& table, std::span<const Link> recomputed);
+
+/// Leaves no `kBlank`, and returns the number of incomplete rows. Of those, one without its
+/// duration or size is left out; in the others the cell is 0.
 std::size_t settleBlanks(OpTable& table);
 std::size_t settleBlanks(LinkTable& table);
 

@@ -94,6 +94,7 @@ class SummaryDocument {
 };
 
 void readTimes(const SummaryDocument& document, JsonObject times, OpSummary& op) {
+  op.elapsedMs = op.transitMs = op.waitMs = op.synchronizationMs = op.idleMs = kBlank;
   for (const Member time : times) {
     if (time.key == "Start Timestamp(us)") {
       op.start = startFrom(document.numberIn(time));
@@ -128,7 +129,7 @@ void readPacket(const SummaryDocument& document, const Member& packet, OpTransfe
 }
 
 void readTransport(const SummaryDocument& document, const Member& traffic, OpTable& table) {
-  OpTransfer transfer;
+  OpTransfer transfer{.sizeMb = kBlank, .timeMs = kBlank, .bandwidth = kBlank};
   std::optional<JsonObject> packets;
   for (const Member field : document.objectIn(traffic)) {
     if (field.key == "Transit Size(MB)") {
@@ -195,7 +196,9 @@ Link readLink(const SummaryDocument& document, const Entry& entry, const Member&
             .group = entry.group,
             .source = *source,
             .destination = *destination,
-            .additive = isAdditive(entry.name.view())};
+            .additive = isAdditive(entry.name.view()),
+            .sizeMb = kBlank,
+            .timeMs = kBlank};
   for (const Member field : document.objectIn(ends)) {
     std::string_view text;
     if (field.key == "Transit Size(MB)") {

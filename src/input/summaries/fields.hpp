@@ -43,7 +43,7 @@ inline bool isTotal(std::string_view opName) {
 /// Whether a matrix entry of that name is a total or a single op, rather than one op picked out.
 bool isAdditive(std::string_view linkName);
 
-/// What a reader puts for a figure of an op or link that is NULL or `N/A`, until `settleBlanks`.
+/// What a reader puts for a figure of an op or link that is absent or `N/A`, until `settleBlanks`.
 inline constexpr double kBlank = std::numeric_limits<double>::quiet_NaN();
 
 inline bool isBlank(double figure) {

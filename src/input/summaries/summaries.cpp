@@ -1,6 +1,7 @@
 #include "input/summaries/summaries.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <set>
 
@@ -16,7 +17,7 @@ OpTable readRecordedOps(OpenDump& source, StringPool& strings) {
   OpTable table;
   const auto take = [&](OpTable read, const std::string& path) {
     table = std::move(read);
-    table.incomplete = {settleBlanks(table), path};
+    table.file = path;
     if (!table.leftOut.empty()) source.report(Severity::Warning, path, table.leftOut);
   };
   source.withAnalysisDb([&](const auto& db) { take(readOps(db, strings), db.path()); });
@@ -31,7 +32,7 @@ LinkTable readRecordedLinks(OpenDump& source, StringPool& strings) {
   LinkTable table;
   const auto take = [&](LinkTable read, const std::string& path) {
     table = std::move(read);
-    table.incomplete = {settleBlanks(table), path};
+    table.file = path;
   };
   source.withAnalysisDb([&](const auto& db) { take(readLinks(db, strings), db.path()); });
   if (table.links.empty()) {
@@ -76,6 +77,15 @@ void completeGroups(OpenDump& source, const std::vector<Link>& recorded, RankPro
   }
 }
 
+/// A capture without step marks is the one step that the other files name, if they do.
+std::vector<DeviceWindow> windowsOf(const RankProfile& events) {
+  std::vector<DeviceWindow> windows = deviceWindows(events);
+  if (windows.front().step == kNoStep && events.info.steps.size() == 1) {
+    windows.front().step = events.info.steps[0];
+  }
+  return windows;
+}
+
 /// Computes the parts that are `lacking`, and gives raw tables their steps.
 void completeFromEvents(OpenDump& source, Parts lacking, RankProfile& profile, OpTable& ops,
                         LinkTable& links) {
@@ -85,11 +95,10 @@ void completeFromEvents(OpenDump& source, Parts lacking, RankProfile& profile, O
   if (lacksTraffic) parts |= Part::CommTasks;
   RankProfile events = eventsOf(source, profile, parts);
 
-  std::vector<DeviceWindow> windows = deviceWindows(events);
-  const bool isUnbounded = windows.front().step == kNoStep;
-  if (isUnbounded && profile.info.steps.size() == 1) windows.front().step = profile.info.steps[0];
+  std::vector<DeviceWindow> windows = windowsOf(events);
   assignSteps(events, windows, profile.strings, ops, links);
   if (lacking.has(Part::StepTimes)) {
+    const bool isUnbounded = windows.front().span.start == std::numeric_limits<Ns>::min();
     if (isUnbounded) windows.front().hostStart = firstFrameworkCall(source, profile);
     profile.stepTimes = recomputeStepTimes(events, windows);
   }
@@ -114,13 +123,27 @@ void dropWhatIsOutsideSteps(OpenDump& source, OpTable& ops, LinkTable& links) {
   }
 }
 
-void warnOfIncomplete(OpenDump& source, const Incomplete& incomplete, Part part) {
-  if (incomplete.rows == 0) return;
-  source.report(Severity::Warning, incomplete.file,
+/// Takes the rows with empty cells from the events. As the summaries can do without those, a file
+/// that is damaged or too large is passed over.
+void recomputeIncompleteRows(OpenDump& source, RankProfile& profile, OpTable& ops,
+                             LinkTable& links) {
+  RankProfile events{.info = profile.info, .metadata = profile.metadata};
+  if (!source.tryReadingEvents(kWindowParts | Part::CommTasks, events) || !recordsTraffic(events))
+    return;
+  completeGroups(source, links.links, events);
+  const RecomputedTraffic traffic = recomputeTraffic(events, windowsOf(events), profile.strings);
+  replaceIncompleteRows(ops, traffic.ops);
+  replaceIncompleteRows(links, linkStatistics(traffic.links, profile.strings));
+}
+
+void settleBlanks(OpenDump& source, auto& table, Part part) {
+  const std::size_t rows = input::settleBlanks(table);
+  if (rows == 0) return;
+  source.report(Severity::Warning, table.file,
                 tr("{} rows of its {} have empty cells: one without its duration or size is left "
                    "out, and other such cells count as 0",
                    "{1}中有 {0} 行含空单元格：缺少耗时或数据量的行未计入，其余空单元格按 0 计",
-                   incomplete.rows, nameOf(part)),
+                   rows, nameOf(part)),
                 tr("parse the dump anew", "请重新解析数据"));
 }
 
@@ -178,20 +201,22 @@ void readSummaries(OpenDump& source, Parts parts, RankProfile& profile) {
   if (parts.has(Part::OpSummaries)) ops = readRecordedOps(source, profile.strings);
   if (parts.has(Part::Links)) links = readRecordedLinks(source, profile.strings);
 
+  if ((!ops.raw && hasIncompleteRows(ops)) || (!links.raw && hasIncompleteRows(links))) {
+    recomputeIncompleteRows(source, profile, ops, links);
+  }
+  settleBlanks(source, ops, Part::OpSummaries);
+  settleBlanks(source, links, Part::Links);
+
   Parts lacking;
   if (parts.has(Part::StepTimes) && profile.stepTimes.empty()) lacking |= Part::StepTimes;
   if (mayHaveTraffic(profile)) {
-    const bool lacksOps = ops.ops.empty() || ops.incomplete.rows > 0;
-    const bool lacksLinks = links.links.empty() || links.incomplete.rows > 0;
-    if (parts.has(Part::OpSummaries) && lacksOps) lacking |= Part::OpSummaries;
-    if (parts.has(Part::Links) && lacksLinks) lacking |= Part::Links;
+    if (parts.has(Part::OpSummaries) && ops.ops.empty()) lacking |= Part::OpSummaries;
+    if (parts.has(Part::Links) && links.links.empty()) lacking |= Part::Links;
   }
   if (!lacking.empty() || ops.raw || links.raw) {
     completeFromEvents(source, lacking, profile, ops, links);
     dropWhatIsOutsideSteps(source, ops, links);
   }
-  warnOfIncomplete(source, ops.incomplete, Part::OpSummaries);
-  warnOfIncomplete(source, links.incomplete, Part::Links);
 
   profile.opSummaries = std::move(ops.ops);
   profile.opTransfers = std::move(ops.transfers);

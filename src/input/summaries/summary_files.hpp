@@ -12,24 +12,18 @@
 
 namespace rankscope::input {
 
-/// The rows of a table whose empty cells could not be computed.
-struct Incomplete {
-  std::size_t rows = 0;
-  std::string file{};
-};
-
 struct OpTable {
   std::vector<OpSummary> ops{};
   std::vector<OpTransfer> transfers{};
   bool raw = false;  ///< as msprof writes it: without steps
   Text leftOut{};    ///< what the file holds that fits nowhere; usually empty
-  Incomplete incomplete{};
+  std::string file{};
 };
 
 struct LinkTable {
   std::vector<Link> links{};
   bool raw = false;  ///< as msprof writes it: without steps, and op by op
-  Incomplete incomplete{};
+  std::string file{};
 };
 
 std::vector<StepTime> readStepTimes(const sqlite::Database& analysisDb);

@@ -27,7 +27,7 @@ std::vector<TimesByStep> timesOf(const Cluster& cluster) {
   };
   if (const auto* trace = cluster.finding(cluster::kStepTrace).as<cluster::StepTrace>()) {
     for (const auto& [rank, steps] : trace->timesByRank()) {
-      for (const StepTime& time : RankProfile{.stepTimes = steps}.mainStepTimes()) {
+      for (const StepTime& time : steps) {
         if (time.span() <= 0) continue;
         ofRank(rank).emplace(time.step,
                              Times{time.computing.value_or(0), time.overlapped.value_or(0),
