@@ -198,6 +198,26 @@ TEST(SimulatedDump, ARetransmissionHoldsUpOnePacketOfManyAndNoOther) {
               ::testing::ElementsAre(::testing::AllOf(::testing::Gt(900e6), ::testing::Lt(907e6))));
 }
 
+TEST(SimulatedDump, ItsTraceAloneGivesTheTrafficOverRdma) {
+  Scenario scenario = twoHosts();
+  scenario.format = DumpFormat::Text;
+  const Simulated job(scenario);
+  const auto megabytesOverRdma = [&](std::size_t dump) {
+    const RankProfile profile = job.read(dump, kSummaries);
+    double megabytes = 0;
+    for (const Link& link : profile.links) {
+      if (link.additive && link.transport.view() == "RDMA") megabytes += link.sizeMb;
+    }
+    return megabytes;
+  };
+  for (const std::size_t dump : {0, 1}) {
+    const double recorded = megabytesOverRdma(dump);
+    ASSERT_GT(recorded, 0);
+    std::filesystem::remove(job.dumps().at(dump).dump.files.matrix);
+    EXPECT_NEAR(megabytesOverRdma(dump) / recorded, 1, 1e-6);
+  }
+}
+
 TEST(SimulatedDump, OpsToMatchHaveTheStepsAndTransferTasksOfAFullRead) {
   for (const DumpFormat format : {DumpFormat::Db, DumpFormat::Text}) {
     const Simulated job({.tensor = 2, .batchedExchange = false, .format = format});

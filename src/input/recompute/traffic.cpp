@@ -23,8 +23,15 @@ struct Movement {
   double timeMs;
 };
 
-bool isPayload(const CommTask* task) {
-  return task->rdmaType.view() == "RDMA_SEND_PAYLOAD";
+/// A trace does not say which sends are payloads. They are those that carry more than a
+/// notification does, or that their notification follows.
+bool isPayload(Plane::const_iterator place, const Plane& plane) {
+  constexpr std::int64_t kNotificationBytes = 4;
+  const auto isSend = [&](Plane::const_iterator task) {
+    return task != plane.end() && (*task)->type.view() == "RDMASend";
+  };
+  if (const Symbol recorded = (*place)->rdmaType) return recorded.view() == "RDMA_SEND_PAYLOAD";
+  return isSend(place) && ((*place)->bytes > kNotificationBytes || isSend(place + 1));
 }
 
 bool isCopy(const CommTask& task) {
@@ -48,14 +55,14 @@ void walkPlane(const Plane& plane, std::ptrdiff_t closingTasks, const auto& onMo
                const auto& onWait) {
   for (auto next = plane.begin(); next != plane.end();) {
     const CommTask& task = **next;
-    if (!isPayload(&task)) {
+    if (!isPayload(next, plane)) {
       if (isCopy(task)) onMovement(copyOf(task));
       if (task.type.view() == "Notify_Wait") onWait(milliseconds(task.span));
       ++next;
       continue;
     }
     double bytes = 0;
-    for (; next != plane.end() && isPayload(*next); ++next) bytes += bytesOf(**next);
+    for (; next != plane.end() && isPayload(next, plane); ++next) bytes += bytesOf(**next);
     if (plane.end() - next < closingTasks) continue;
     next += closingTasks;
     const Interval span{task.span.start, (*std::prev(next))->span.end};
