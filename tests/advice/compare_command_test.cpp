@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <filesystem>
+
 #include "agent.hpp"
 #include "testing/files.hpp"
 
@@ -98,6 +100,21 @@ TEST_F(Compare, SaysWhatIsMissing) {
               HasSubstr("--benchmark_step_id one of 50"));
   EXPECT_THAT(error("qwen3-4rank/rank_2_ascend_pt", {"-bp", realDump("pytorch-db-level0")}),
               HasSubstr("the benchmark has ranks 0-1, and the target 2"));
+}
+
+TEST(CompareACluster, PassesOverTheSlowestRankIfItHasNoEvents) {
+  const TempDir dir;
+  ASSERT_EQ(rankscope({"simulate", "-o", dir / "job"}).status, 0);  // rank 11 is slow
+  const Arguments compare{"compare", "-d", dir / "job", "-o", dir / "out", "-l", "en"};
+  EXPECT_THAT(rankscope(compare).out, ::testing::ContainsRegex("ank ?11"));
+
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(dir / "job")) {
+    if (entry.path().filename() == "ascend_pytorch_profiler_11.db") std::filesystem::remove(entry);
+  }
+  const Finished without = rankscope(compare);
+  EXPECT_EQ(without.status, 0) << without.err;
+  EXPECT_THAT(without.out, ::testing::Not(::testing::ContainsRegex("ank ?11")));
+  EXPECT_THAT(without.out, HasSubstr("MatMul"));
 }
 
 }  // namespace

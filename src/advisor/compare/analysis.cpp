@@ -1,6 +1,7 @@
 // Looks wide, then deep: the step times of all ranks choose the pairs, whose events are then added
 // up by the workers that can see them.
 #include <algorithm>
+#include <set>
 
 #include "advisor/compare/tables.hpp"
 #include "rankscope/registry.hpp"
@@ -11,6 +12,7 @@ namespace rankscope::advisor {
 namespace {
 
 constexpr const char* kSurvey = "comparison_survey";
+constexpr const char* kBenchmarkSurvey = "comparison_benchmark_survey";
 constexpr const char* kBenchmarkTotals = "comparison_totals";
 constexpr Parts kEvents = Part::Kernels | Part::FrameworkCalls;
 
@@ -77,29 +79,63 @@ class Compare final : public Analysis {
 
   void revisit(const RankProfile& rank, std::string_view request,
                WorkerEmitter& out) const override {
-    const auto [grouping, step] = unpack<TotalsRequest>(request);
-    out.toRoot(totalsOf(rank, grouping, step));
+    if (request.empty()) return out.toRoot(RankLoad::of(rank));
+    const auto [grouping, sides] = unpack<TotalsRequest>(request);
+    for (const Side& side : sides) {
+      if (side.rank == rank.info.rank)
+        out.toRoot(std::pair(side, totalsOf(rank, grouping, side.step)));
+    }
   }
 
   void reduce(Cluster& cluster) override {
     const std::vector<RankLoad>& loads = cluster.finding(kSurvey).result<Survey>().loads;
     const std::vector<Pairing> pairings =
-        benchmark_ ? pairWithBenchmark(cluster, loads) : pairAmongThemselves(cluster, loads);
+        benchmark_ ? pairWithBenchmark(cluster, withKnownEvents(cluster, loads))
+                   : pairWithFewReads(cluster, loads);
+    readOwnTotals(cluster, pairings);
     for (const Pairing& pairing : pairings) {
-      const RankTotals& target = ownTotals(cluster, pairing.target);
-      const RankTotals& other = benchmark_ ? benchmarkTotals(cluster, pairing.benchmark)
-                                           : ownTotals(cluster, pairing.benchmark);
-      result.made.push_back(
-          compareSides({pairing, isOneDump(), groupingNamed(groupBy_), target, other}));
+      const RankTotals& other =
+          benchmark_ ? benchmarkTotals(cluster, pairing.benchmark) : ownTotals_[pairing.benchmark];
+      result.made.push_back(compareSides(
+          {pairing, isOneDump(), groupingNamed(groupBy_), ownTotals_[pairing.target], other}));
     }
   }
 
   Comparisons result;
 
  private:
-  using TotalsRequest = std::pair<Grouping, std::optional<StepId>>;
+  using TotalsRequest = std::pair<Grouping, std::vector<Side>>;
 
   bool isOneDump() const { return !settings_.options.has("benchmark_profiling_path"); }
+
+  /// The survey sees a rank's events only if another analysis had them read.
+  static std::vector<RankLoad> withKnownEvents(Cluster& cluster, std::vector<RankLoad> loads) {
+    std::vector<int> unread;
+    for (const RankLoad& load : loads) {
+      if (!load.present.hasAny(kEvents)) unread.push_back(load.rank);
+    }
+    for (const Message& reply : cluster.revisit(unread, kEvents | Part::StepTimes)) {
+      *std::ranges::lower_bound(loads, reply.rank, {}, &RankLoad::rank) = reply.as<RankLoad>();
+    }
+    return loads;
+  }
+
+  /// Takes all ranks to have events, and reads them all only if a chosen one has none.
+  std::vector<Pairing> pairWithFewReads(Cluster& cluster, const std::vector<RankLoad>& loads) {
+    std::vector<RankLoad> assumed = loads;
+    for (RankLoad& load : assumed) {
+      if (!load.present.hasAny(kEvents)) load.present |= kEvents;
+    }
+    std::vector<Pairing> pairings = pairAmongThemselves(cluster, assumed);
+    readOwnTotals(cluster, pairings);
+    const auto isRecorded = [&](const Pairing& pairing) {
+      return ownTotals_[pairing.target].has(pairing.subject) &&
+             ownTotals_[pairing.benchmark].has(pairing.subject);
+    };
+    if (std::ranges::all_of(pairings, isRecorded)) return pairings;
+    result.notMade.clear();
+    return pairAmongThemselves(cluster, withKnownEvents(cluster, loads));
+  }
 
   std::vector<Pairing> pairAmongThemselves(const Cluster& cluster,
                                            std::span<const RankLoad> loads) {
@@ -171,7 +207,7 @@ class Compare final : public Analysis {
 
   Finding surveyBenchmark(Cluster& cluster) const {
     try {
-      return cluster.analyseOther(*benchmark_, kSurvey);
+      return cluster.analyseOther(*benchmark_, kBenchmarkSurvey);
     } catch (const Error& failure) {
       throw ofBenchmark(failure);
     }
@@ -191,15 +227,26 @@ class Compare final : public Analysis {
          .cause = cause + tr(": those in both are compared", "：仅比对两边都有的 rank")});
   }
 
-  const RankTotals& ownTotals(Cluster& cluster, const Side& side) {
-    const auto [entry, isNew] = ownTotals_.try_emplace(side);
-    if (!isNew) return entry->second;
-    const Parts parts = side.step ? kEvents | Part::EventSteps : kEvents;
-    const TotalsRequest request(groupingNamed(groupBy_), side.step);
-    for (const Message& reply : cluster.revisit({&side.rank, 1}, parts, pack(request))) {
-      entry->second = reply.as<RankTotals>();
+  void readOwnTotals(Cluster& cluster, std::span<const Pairing> pairings) {
+    std::vector<Side> sides;
+    std::set<int> ranks;
+    Parts parts = kEvents;
+    const auto want = [&](const Side& side) {
+      if (!ownTotals_.try_emplace(side).second) return;
+      sides.push_back(side);
+      ranks.insert(side.rank);
+      if (side.step) parts |= Part::EventSteps;
+    };
+    for (const Pairing& pairing : pairings) {
+      want(pairing.target);
+      if (!benchmark_) want(pairing.benchmark);
     }
-    return entry->second;
+    for (const Message& reply :
+         cluster.revisit(std::vector(ranks.begin(), ranks.end()), parts,
+                         pack(TotalsRequest(groupingNamed(groupBy_), sides)))) {
+      auto [side, totals] = reply.as<std::pair<Side, RankTotals>>();
+      ownTotals_[side] = std::move(totals);
+    }
   }
 
   const RankTotals& benchmarkTotals(Cluster& cluster, const Side& side) {
@@ -226,7 +273,9 @@ std::vector<OptionSpec> allOptions() {
   return options;
 }
 
-const Registration<Survey> survey({.name = kSurvey, .wants = kEvents | Part::StepTimes});
+const Registration<Survey> survey({.name = kSurvey, .wants = Part::StepTimes});
+const Registration<Survey> benchmarkSurvey({.name = kBenchmarkSurvey,
+                                            .wants = kEvents | Part::StepTimes});
 const Registration<BenchmarkTotals> totals({.name = kBenchmarkTotals, .wants = kEvents});
 const Registration<Compare> compare({.name = kComparison,
                                      .options = allOptions(),

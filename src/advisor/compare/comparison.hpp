@@ -34,6 +34,7 @@ struct Side {
   bool operator<(const Side& other) const {
     return std::pair(rank, step) < std::pair(other.rank, other.step);
   }
+  void serialize(auto& archive) { archive(rank, step); }
 };
 
 struct Pairing {

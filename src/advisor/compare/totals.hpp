@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "advisor/compare/comparison.hpp"
 #include "model/kernel_totals.hpp"
 
 namespace rankscope::advisor {
@@ -28,6 +29,9 @@ struct RankTotals {
   KernelTotals selfTimes{};  ///< the same rows, less the time of the operators inside them
   bool hasStepMarks = false;
 
+  bool has(Subject subject) const {
+    return !(subject == Subject::Kernels ? kernels : calls).rows.empty();
+  }
   void serialize(auto& archive) { archive(kernels, calls, selfTimes, hasStepMarks); }
 };
 
