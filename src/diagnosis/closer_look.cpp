@@ -30,15 +30,19 @@ struct Question<HostLook> {
 };
 
 KernelLook lookAtKernels(const RankProfile& rank) {
-  const auto keyOf = [](const Kernel& kernel) {
+  const auto typeAndShapes = [](const Kernel& kernel) {
     return std::pair(kernel.typeOrName(), kernel.inputs.shapes);
   };
   KernelLook look;
-  for (auto& [step, totals] : totalKernelsByStep(rank, keyOf)) {
+  for (auto& [step, totals] : totalKernelsByStep(rank, typeAndShapes)) {
     const bool hasShapes = std::ranges::any_of(
         totals.rows, [](const KernelTotal& row) { return !row.detail.empty(); });
     look[step] = {std::move(totals), hasShapes};
   }
+  for (auto& [step, totals] : totalKernelsByStep(rank, kernelKey(KernelKey::Type)))
+    look[step].byType = std::move(totals);
+  for (auto& [step, totals] : totalKernelsByStep(rank, kernelKey(KernelKey::NameAndShapes)))
+    look[step].byShape = std::move(totals);
   return look;
 }
 

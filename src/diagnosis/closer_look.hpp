@@ -11,12 +11,13 @@
 
 namespace rankscope::diagnosis {
 
-/// Kernels by type and input shapes.
 struct KernelStep {
-  KernelTotals totals{};
+  KernelTotals totals{};  ///< by type and input shapes
   bool hasShapes = false;
+  KernelTotals byType{};  ///< with `byShape`, for the report, which need not read the rank again
+  KernelTotals byShape{};
 
-  void serialize(auto& archive) { archive(totals, hasShapes); }
+  void serialize(auto& archive) { archive(totals, hasShapes, byType, byShape); }
 };
 
 struct CallTimes {
@@ -70,6 +71,8 @@ class Looks {
   const Look* ifFetched(int rank) const {
     return looks_.contains(rank) ? &looks_.at(rank) : nullptr;
   }
+
+  std::map<int, Look> takeAll() { return std::move(looks_); }
 
  private:
   Cluster& cluster_;

@@ -44,6 +44,7 @@ Diagnosis judge(Inquiry& inquiry, const Settings& settings) {
     for (const RankMeasure& measure : report.ranks)
       diagnosis.clockOffsets[step][measure.rank] = measure.clockOffset;
   }
+  diagnosis.kernels = inquiry.kernels.takeAll();
   return diagnosis;
 }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "diagnosis/closer_look.hpp"
 #include "rankscope/intervals.hpp"
 #include "rankscope/rank_info.hpp"
 #include "rankscope/text.hpp"
@@ -49,7 +50,7 @@ struct Verdict {
   Confidence confidence = Confidence::High;
   std::vector<int> ranks{};          ///< ascending: all of a host or group, the two ends of a link
   std::vector<std::string> hosts{};  ///< of those ranks, where they have names
-  std::vector<StepId> steps{};       ///< that it struck; empty without step marks
+  std::vector<StepId> steps{};       ///< that it struck, ascending; empty without step marks
   std::optional<int> peer{};         ///< a healthy or lighter rank that it was compared with
 
   /// The step time that mending it would save, averaged over all analysed steps.
@@ -82,6 +83,7 @@ struct Diagnosis {
   std::optional<Bubble> bubble{};
   /// What to subtract from a rank's times to reach a common clock, by step and rank.
   std::map<StepId, std::map<int, Ns>> clockOffsets{};
+  std::map<int, KernelLook> kernels{};  ///< of the ranks whose kernels were read
 };
 
 const Diagnosis& diagnosisOf(const Cluster& cluster);

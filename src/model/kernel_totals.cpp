@@ -54,15 +54,15 @@ class Tally {
   tsl::robin_map<std::array<Symbol, 2>, Timing, SymbolsHash> timings_;
 };
 
-/// The rank's steps among those chosen.
-int stepsCovered(const RankInfo& rank, const std::set<StepId>& chosen) {
+}  // namespace
+
+int stepsCovered(const RankInfo& rank, std::span<const StepId> steps) {
+  const std::set<StepId> chosen(steps.begin(), steps.end());
   const auto count = std::count_if(rank.steps.begin(), rank.steps.end(), [&](StepId step) {
     return chosen.empty() || chosen.contains(step);
   });
   return std::max(1, static_cast<int>(count));
 }
-
-}  // namespace
 
 Timing& Timing::operator+=(const Timing& more) {
   if (more.count == 0) return *this;
@@ -92,7 +92,7 @@ KernelTotals totalKernels(const RankProfile& rank, const KernelKeyOf& keyOf,
     if (chosen.empty() || chosen.contains(kernel.step))
       tally.add(keyOf(kernel), kernel.span.length());
   }
-  return {tally.rows(), stepsCovered(rank.info, chosen)};
+  return {tally.rows(), stepsCovered(rank.info, steps)};
 }
 
 std::map<StepId, KernelTotals> totalKernelsByStep(const RankProfile& rank,
@@ -113,12 +113,11 @@ KernelTotals sumOf(std::span<const KernelTotals* const> parts) {
   return sum;
 }
 
-KernelTotals totalKernels(const RankProfile& rank, KernelKey key, std::span<const StepId> steps) {
-  const auto keyOf = [key](const Kernel& kernel) {
+KernelKeyOf kernelKey(KernelKey key) {
+  return [key](const Kernel& kernel) {
     if (key == KernelKey::NameAndShapes) return Key(kernel.name, kernel.inputs.shapes);
     return Key(kernel.typeOrName(), kernel.core);
   };
-  return totalKernels(rank, keyOf, steps);
 }
 
 std::vector<KernelDifference> joinByTimeLost(const KernelTotals& suspect,

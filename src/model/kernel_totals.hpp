@@ -50,14 +50,20 @@ struct KernelTotals {
   void serialize(auto& archive) { archive(rows, steps); }
 };
 
-/// Of the kernels in `steps`, which takes Part::EventSteps; of all kernels if `steps` is empty.
-KernelTotals totalKernels(const RankProfile& rank, KernelKey key,
-                          std::span<const StepId> steps = {});
-
-/// The same under a key of the caller's, whose symbols are of the rank's pool.
+/// Its symbols are of the rank's pool.
 using KernelKeyOf = std::function<std::pair<Symbol, Symbol>(const Kernel&)>;
+KernelKeyOf kernelKey(KernelKey key);
+
+/// Of the kernels in `steps`, which takes Part::EventSteps; of all kernels if `steps` is empty.
 KernelTotals totalKernels(const RankProfile& rank, const KernelKeyOf& keyOf,
                           std::span<const StepId> steps = {});
+inline KernelTotals totalKernels(const RankProfile& rank, KernelKey key,
+                                 std::span<const StepId> steps = {}) {
+  return totalKernels(rank, kernelKey(key), steps);
+}
+
+/// The `KernelTotals::steps` of such totals.
+int stepsCovered(const RankInfo& rank, std::span<const StepId> steps);
 
 /// For each step that has kernels. Takes Part::EventSteps.
 std::map<StepId, KernelTotals> totalKernelsByStep(const RankProfile& rank,

@@ -125,7 +125,29 @@ Json excerptJson(const Excerpt& excerpt) {
   return json;
 }
 
-std::vector<Detail> readPair(const Pair& pair, DetailRequest request, Cluster& cluster) {
+/// The kernels of `steps`, or of all if that is empty, as the diagnosis read them.
+Detail recallKernels(int rank, const std::vector<StepId>& steps, const Sources& sources) {
+  const auto sum = [&](KernelTotals diagnosis::KernelStep::*member) {
+    std::vector<const KernelTotals*> parts;
+    for (const auto& [step, kernels] : sources.diagnosis.kernels.at(rank)) {
+      if (steps.empty() || std::ranges::binary_search(steps, step))
+        parts.push_back(&(kernels.*member));
+    }
+    return KernelTotals{sumOf(parts).rows, stepsCovered(*sources.cluster.rankInfo(rank), steps)};
+  };
+  Detail detail;
+  detail.kernelsByType = sum(&diagnosis::KernelStep::byType);
+  detail.kernelsByShape = sum(&diagnosis::KernelStep::byShape);
+  return detail;
+}
+
+std::vector<Detail> readPair(const Pair& pair, DetailRequest request, const Sources& sources) {
+  Cluster& cluster = sources.cluster;
+  const auto wasRead = [&](int rank) { return sources.diagnosis.kernels.contains(rank); };
+  if (!request.excerpt && std::ranges::all_of(pair.ranks, wasRead)) {
+    return {recallKernels(pair.ranks[0], *request.kernels, sources),
+            recallKernels(pair.ranks[1], *request.kernels, sources)};
+  }
   if (!request.excerpt) return readDetails(cluster, pair.ranks, request);
   // The peer shows the kernels that the suspect chose.
   std::vector<Detail> details = readDetails(cluster, std::span(pair.ranks).first(1), request);
@@ -146,7 +168,7 @@ Json comparisonOf(const Pair& pair, Sources& sources) {
         .step = step,
         .seeksOneStall = pair.needsTimeline && pair.finding->cause != Cause::Dispatch};
   }
-  const std::vector<Detail> details = readPair(pair, request, sources.cluster);
+  const std::vector<Detail> details = readPair(pair, request, sources);
   const Detail& suspect = details[0];
   const Detail& peer = details[1];
 
