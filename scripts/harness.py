@@ -19,6 +19,7 @@ Command = Sequence[str | Path]
 class Run:
     status: int
     seconds: float  # wall time
+    user_seconds: float  # CPU time outside the kernel
     megabytes: float  # peak resident memory of the largest process
     output: str  # stdout and stderr together
 
@@ -38,7 +39,8 @@ def run(command: Command, folder: Path | None = None) -> Run:
         seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
         log.seek(0)
-        return Run(process.returncode, seconds, usage.ru_maxrss * 1024 / 1e6, log.read())
+        megabytes = usage.ru_maxrss * 1024 / 1e6
+        return Run(process.returncode, seconds, usage.ru_utime, megabytes, log.read())
 
 
 def ensure_dump(rankscope: Path, folder: Path, options: Command) -> Path:

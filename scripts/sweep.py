@@ -117,8 +117,11 @@ class Sweep:
             cells[1] = self.bench.ours(on_dump(words, dump), dump, self.launcher)
         if tenth:
             small = self.bench.ours(on_dump(words, tenth), tenth)
-            growth = (plain.seconds / small.seconds, plain.megabytes / small.megabytes)
-            cells[2] = "{:.1f}, {:.1f}".format(*growth)
+            cells[2] = (
+                f"{plain.seconds / small.seconds:.1f}, "
+                f"{plain.user_seconds / max(small.user_seconds, 0.01):.1f}, "
+                f"{plain.megabytes / small.megabytes:.1f}"
+            )
         if copy:
             cells[3:] = self.beside_peer(words, copy, plain)
         return cells
@@ -127,7 +130,13 @@ class Sweep:
         size = bytes_in(dump)
         growth = f", {size / bytes_in(tenth):.1f} times the smaller dump" if tenth else ""
         print(f"\n{dump.name}: {size / 1e6:,.0f} MB{growth}\n")
-        titles = ("rankscope", "Under mpirun", "Growth of time, memory", "msprof-analyze", "Ratio")
+        titles = (
+            "rankscope",
+            "Under mpirun",
+            "Growth of time, user CPU, memory",
+            "msprof-analyze",
+            "Ratio",
+        )
         print(harness.markdown_header("Feature", *titles))
         with tempfile.TemporaryDirectory(dir=self.bench.work) as scratch:
             # Some of the peer's recipes change their input.

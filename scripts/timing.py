@@ -20,6 +20,7 @@ Words = tuple[str, ...]
 class Figures:
     seconds: float
     megabytes: float
+    user_seconds: float = 0
 
     def __str__(self) -> str:
         return f"{self.seconds:#.3g}".rstrip(".") + f" s, {self.megabytes:,.0f} MB"
@@ -46,7 +47,11 @@ class Bench:
         """The median of the runs after a first, which brings the files into the page cache."""
         command: harness.Command = [*launcher, self.rankscope, *words]
         runs = [self._measure(command, dump) for _ in range(1 + self.repeats)][1:]
-        return Figures(statistics.median(r.seconds for r in runs), max(r.megabytes for r in runs))
+        return Figures(
+            statistics.median(r.seconds for r in runs),
+            max(r.megabytes for r in runs),
+            statistics.median(r.user_seconds for r in runs),
+        )
 
     def theirs(self, words: Words, dump: Path, launcher: Sequence[str] = ()) -> Figures:
         return self._measure([*launcher, *self.peer, *words], dump)
@@ -60,7 +65,7 @@ class Bench:
             has_result = any(path.is_file() and path.stat().st_size for path in output.rglob("*"))
         if run.status != 0 or (writes and not has_result):
             raise RunFailed(command, run)
-        return Figures(run.seconds, run.megabytes)
+        return Figures(run.seconds, run.megabytes, run.user_seconds)
 
 
 def writable_copy(dump: Path, folder: Path) -> Path:

@@ -8,9 +8,13 @@
 namespace rankscope::engine {
 namespace {
 
-// Tasks queued on a process per thread, so that it does not idle while the root is writing.
-constexpr int kTasksPerThread = 3;
 constexpr std::size_t kWidestWindow = 1024;
+
+/// Queued on a process, so that it does not idle while the root is writing. Among several, a short
+/// queue keeps the work even.
+int tasksPerThread(int processes) {
+  return processes == 1 ? 8 : 3;
+}
 
 }  // namespace
 
@@ -72,12 +76,12 @@ void Scheduler::run(const Phase& phase, std::size_t count,
 std::size_t Scheduler::window() const {
   std::size_t threads = 0;
   for (const Load& load : loads_) threads += load.threads;
-  return std::min((kTasksPerThread + 1) * threads, kWidestWindow);
+  return std::min((tasksPerThread(processCount()) + 1) * threads, kWidestWindow);
 }
 
 int Scheduler::freestOf(const std::vector<int>& candidates, bool rootIsBusy) const {
   int best = -1;
-  double bestShare = kTasksPerThread;
+  double bestShare = tasksPerThread(processCount());
   for (const int process : candidates) {
     const Load& load = loads_[process];
     double share = static_cast<double>(load.running) / load.threads;

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "input/events/id_map.hpp"
+#include "input/events/large_rows.hpp"
 #include "input/events/linking.hpp"
 #include "input/events/recorded.hpp"
 #include "input/reader.hpp"
@@ -19,7 +20,7 @@ using Order = std::optional<std::vector<Row>>;
 template <typename T>
 void pick(std::vector<T>& values, const std::vector<Row>& rows) {
   std::vector<T> picked;
-  picked.reserve(rows.size());
+  reserveLarge(picked, rows.size());
   for (const Row row : rows) picked.push_back(values[row]);
   values = std::move(picked);
 }
@@ -91,7 +92,9 @@ Order soundByStart(const std::vector<Event>& events) {
   };
   if (std::ranges::all_of(events, isInPlace)) return std::nullopt;
 
-  std::vector<Key> keys(events.size());
+  std::vector<Key> keys;
+  reserveLarge(keys, events.size());
+  keys.resize(events.size());
   std::size_t sound = 0;
   for (Row row = 0; row < nextRow(events); ++row) {
     if (isSound(events[row].span)) keys[sound++] = {events[row].span, row};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "input/events/id_map.hpp"
+#include "input/events/large_rows.hpp"
 
 namespace rankscope::input::events {
 
@@ -17,7 +18,7 @@ template <typename Event>
 class DescribedTasks {
  public:
   DescribedTasks(std::vector<Event>& events, std::size_t count) : events_(events), chains_(count) {
-    events_.reserve(count);
+    reserveLarge(events_, count);
     next_.reserve(count);
     ends_.reserve(count);
   }

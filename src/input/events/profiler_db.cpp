@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "input/events/arrange.hpp"
+#include "input/events/large_rows.hpp"
 #include "input/events/linking.hpp"
 
 namespace rankscope::input::events {
@@ -60,7 +61,7 @@ void readCannCalls(const ProfilerDb& source) {
   if (whole) columns.insert(columns.end(), {"globalTid", "name"});
 
   std::vector<CannCall>& calls = source.profile.cannCalls;
-  calls.reserve(maxRows(source.database, "CANN_API"));
+  reserveLarge(calls, maxRows(source.database, "CANN_API"));
   scanTable(source.database, "CANN_API", columns, [&](ScannedRow row) {
     CannCall& call = calls.emplace_back();
     call.span = spanOf(row);

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "input/events/large_rows.hpp"
 #include "input/events/linking.hpp"
 #include "input/events/profiler_db.hpp"
 
@@ -169,7 +170,7 @@ void readTasks(const ProfilerDb& source, DescribedTasks<Kernel>& kernels,
                                         "modelId",  "contextId",    "taskId"};
   if (wantsTasks) columns.emplace_back("taskType");
   const TaskRoles roles(source);
-  source.profile.tasks.reserve(rowsIfWanted(source, Part::Tasks, "TASK"));
+  reserveLarge(source.profile.tasks, rowsIfWanted(source, Part::Tasks, "TASK"));
 
   scanTable(source.database, "TASK", columns, [&](ScannedRow row) {
     const std::int64_t id = row[Id].integer();

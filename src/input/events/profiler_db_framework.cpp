@@ -2,6 +2,7 @@
 #include <span>
 #include <utility>
 
+#include "input/events/large_rows.hpp"
 #include "input/events/linking.hpp"
 #include "input/events/profiler_db.hpp"
 #include "rankscope/strings.hpp"
@@ -97,7 +98,9 @@ Row resolveConnection(std::span<const Connected> ops, std::vector<FrameworkCall>
 
 /// From the connection ids of launches to the calls that made them.
 RowsById resolveConnections(std::vector<Connected> all, std::vector<FrameworkCall>& calls) {
-  std::ranges::stable_sort(all, {}, &Connected::connectionId);
+  if (!std::ranges::is_sorted(all, {}, &Connected::connectionId)) {
+    std::ranges::stable_sort(all, {}, &Connected::connectionId);
+  }
   RowsById issuers(calls.size());
   for (auto first = all.begin(); first != all.end();) {
     const std::int64_t id = first->connectionId;
@@ -126,8 +129,9 @@ std::vector<Connected> readCalls(const ProfilerDb& source) {
   if (wantsStacks) columns.emplace_back("callchainId");
 
   std::vector<FrameworkCall>& calls = source.profile.frameworkCalls;
-  calls.reserve(maxRows(source.database, "PYTORCH_API"));
+  reserveLarge(calls, maxRows(source.database, "PYTORCH_API"));
   std::vector<Connected> keyed;
+  reserveLarge(keyed, calls.capacity());
   RowsById keys(calls.capacity());
   scanTable(source.database, "PYTORCH_API", columns, [&](ScannedRow row) {
     FrameworkCall& call = calls.emplace_back();
@@ -142,6 +146,7 @@ std::vector<Connected> readCalls(const ProfilerDb& source) {
   });
 
   std::vector<Connected> connected;
+  reserveLarge(connected, keyed.size());
   scanTable(source.database, "CONNECTION_IDS", {"!id", "!connectionId"}, [&](ScannedRow row) {
     const Row key = keys.find(row[0].integer());
     const std::int64_t id = key == kNoRow ? kUnknown : recordedId(integerAt(row, 1));
