@@ -51,7 +51,7 @@ void Scheduler::run(const Phase& phase, std::size_t count,
         pending.back().task.index = made;
       }
       const bool nextIsHere = arrived.contains(consumed);
-      handOut(pending, nextIsHere);
+      handOut(pending, count - made, nextIsHere);
       if (nextIsHere) {
         TaskResult result = std::move(arrived.extract(consumed++).mapped());
         if (const auto& fatal = result.fatal) throw Error(fatal->cause, fatal->remedy, fatal->file);
@@ -73,15 +73,19 @@ void Scheduler::run(const Phase& phase, std::size_t count,
   timing.seconds += Timings::secondsSince(began);
 }
 
-std::size_t Scheduler::window() const {
+std::size_t Scheduler::threadCount() const {
   std::size_t threads = 0;
   for (const Load& load : loads_) threads += load.threads;
-  return std::min((tasksPerThread(processCount()) + 1) * threads, kWidestWindow);
+  return threads;
 }
 
-int Scheduler::freestOf(const std::vector<int>& candidates, bool rootIsBusy) const {
+std::size_t Scheduler::window() const {
+  return std::min((tasksPerThread(processCount()) + 1) * threadCount(), kWidestWindow);
+}
+
+int Scheduler::freestOf(const std::vector<int>& candidates, bool mayQueue, bool rootIsBusy) const {
   int best = -1;
-  double bestShare = tasksPerThread(processCount());
+  double bestShare = mayQueue || candidates.size() == 1 ? tasksPerThread(processCount()) : 1;
   for (const int process : candidates) {
     const Load& load = loads_[process];
     double share = static_cast<double>(load.running) / load.threads;
@@ -98,12 +102,14 @@ int Scheduler::freestOf(const std::vector<int>& candidates, bool rootIsBusy) con
   return best;
 }
 
-void Scheduler::handOut(std::vector<Assignment>& pending, bool rootIsBusy) {
+void Scheduler::handOut(std::vector<Assignment>& pending, std::size_t later, bool rootIsBusy) {
+  // The last tasks wait for a free thread: a few large ranks would else queue on one process.
+  const bool mayQueue = pending.size() + later > tasksPerThread(processCount()) * threadCount();
   std::set<Candidates> full;
   std::vector<Assignment> left;
   for (Assignment& next : pending) {
     const int process =
-        full.contains(next.candidates) ? -1 : freestOf(*next.candidates, rootIsBusy);
+        full.contains(next.candidates) ? -1 : freestOf(*next.candidates, mayQueue, rootIsBusy);
     if (process >= 0) {
       send(process, std::move(next.task));
     } else {

@@ -51,9 +51,11 @@ class Scheduler {
     std::uint64_t lettersDue = 0;   ///< the same when the phase began
   };
 
+  std::size_t threadCount() const;
   std::size_t window() const;
-  int freestOf(const std::vector<int>& candidates, bool rootIsBusy) const;
-  void handOut(std::vector<Assignment>& pending, bool rootIsBusy);
+  int freestOf(const std::vector<int>& candidates, bool mayQueue, bool rootIsBusy) const;
+  /// `later` tasks are still to come after those `pending`.
+  void handOut(std::vector<Assignment>& pending, std::size_t later, bool rootIsBusy);
   void send(int process, Task task);
   std::vector<TaskResult> gather(bool wait);
 
