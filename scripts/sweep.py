@@ -101,7 +101,7 @@ class Sweep:
 
     def beside_peer(self, words: Words, copy: Path, ours: Figures) -> tuple[str, str]:
         """The peer's figures, and the ratio."""
-        limits = ["timeout", str(self.peer_seconds), "prlimit", f"--as={10 << 30}"]
+        limits = ["timeout", str(self.peer_seconds), "prlimit", f"--as={8 << 30}"]
         try:
             theirs = self.bench.theirs(on_dump(words, copy), copy, limits)
         except RunFailed as failure:

@@ -21,7 +21,8 @@ void appendReal(std::string& out, double value) {
 }
 
 void appendCsvField(std::string& out, std::string_view text) {
-  if (text.find_first_of(",\"\r\n") == std::string_view::npos) {
+  const auto needsQuotes = [](char c) { return c == ',' || c == '"' || c == '\r' || c == '\n'; };
+  if (std::none_of(text.begin(), text.end(), needsQuotes)) {
     out += text;
     return;
   }
