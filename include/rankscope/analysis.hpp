@@ -124,7 +124,8 @@ class Cluster : public Emitter {
 
 /// Thrown by `reduce`, before anything is emitted, when the dumps lack what the analysis needs.
 /// The other analyses go on. Any other exception from `reduce` or `combine` fails the run; one
-/// from `map` or `revisit` costs that rank's part of this analysis, and gives exit status 3.
+/// from `map` or `revisit` costs that rank's part of this analysis, and gives exit status 3,
+/// unless it is a `ResourceError`.
 class CannotRun : public Error {
  public:
   using Error::Error;

@@ -21,11 +21,12 @@ struct Notice {
   Severity severity = Severity::Warning;
   std::optional<int> rank{};
   std::string file{};
-  Text cause{};   ///< lower case, no full stop
-  Text remedy{};  ///< the same; may be empty
+  Text cause{};           ///< lower case, no full stop
+  Text remedy{};          ///< the same; may be empty
+  std::string capture{};  ///< the name of the one that it is about, if the input holds several
 
   bool operator==(const Notice&) const = default;
-  void serialize(auto& archive) { archive(severity, rank, file, cause, remedy); }
+  void serialize(auto& archive) { archive(severity, rank, file, cause, remedy, capture); }
 };
 
 /// A failure with its cause and remedy, worded as in a `Notice`.
@@ -51,10 +52,17 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+/// The machine is at fault, not a dump: a file cannot be written, or memory or file descriptors
+/// have run out. It ends the run wherever it is thrown, and earlier results stay.
+class ResourceError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// An exception as data, so that it can travel between processes.
 Notice toNotice(const std::exception& failure, Severity severity, std::optional<int> rank = {});
 
-/// `rank 5: FILE: cause; remedy`, leaving out what is empty.
+/// `capture NAME: rank 5: FILE: cause; remedy`, leaving out what is empty.
 std::string describe(const Notice& notice, Language language);
 
 }  // namespace rankscope

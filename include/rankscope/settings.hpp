@@ -27,12 +27,19 @@ struct Settings {
   Options options{};  ///< the analyses' own; each sees them with its defaults filled in
   /// The analyses whose results this run writes. The engine fills it in.
   std::vector<std::string> selected{};
+  std::vector<std::string> moreInputs{};  ///< searched together with `input`
+  /// The name or number of one of the input's captures. If empty, all are diagnosed and the other
+  /// results are of the newest.
+  std::string capture{};
 
+  /// `input`, then `moreInputs`.
+  std::vector<std::string> inputs() const;
   bool exportsAs(Export format) const;
   bool selects(int rank) const;
 
   void serialize(auto& archive) {
-    archive(input, output, ranks, step, exports, force, language, options, selected);
+    archive(input, output, ranks, step, exports, force, language, options, selected, moreInputs,
+            capture);
   }
 };
 

@@ -24,6 +24,7 @@ Notice toNotice(const std::exception& failure, Severity severity, std::optional<
 
 std::string describe(const Notice& notice, Language language) {
   std::string line;
+  if (!notice.capture.empty()) line += tr("capture {}: ", "采集 {}: ", notice.capture).in(language);
   if (notice.rank) line += fmt::format("rank {}: ", *notice.rank);
   if (!notice.file.empty()) line += notice.file + ": ";
   line += notice.cause.in(language);
