@@ -1,6 +1,7 @@
 // The naming conventions of HCCL groups, operations and links.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,8 +9,12 @@
 
 namespace rankscope {
 
-/// `Sdma` is the sum of `Hccs`, `Pcie` and `Sio`; `Local` is a copy inside one device.
-enum class Transport : std::uint8_t { Rdma, Hccs, Pcie, Sdma, Sio, Local };
+/// `Local` is a copy inside one device. `Ub` is the unified bus, and `Uboe` that bus over Ethernet.
+/// Summaries give an op's traffic under the first five. `Sdma` is the sum of all copies between
+/// devices: those over `Hccs`, `Pcie` and `Sio`, and those over links that have no row of their
+/// own.
+enum class Transport : std::uint8_t { Rdma, Hccs, Pcie, Sdma, Sio, Local, Ub, Uboe };
+inline constexpr std::size_t kTransportCount = static_cast<std::size_t>(Transport::Uboe) + 1;
 
 /// `RDMA`, `HCCS`, ..., as the profiler spells them.
 std::string_view nameOf(Transport transport);

@@ -143,6 +143,9 @@ struct FrameworkCall : HostEvent {
   FrameworkCallKind kind = FrameworkCallKind::Op;
   Row forward = kNoRow;  ///< of a backward op: the forward op that it differentiates
   Symbol stack{};        ///< with Part::CallStacks: a frame per line, as recorded
+  /// With Part::CallShapes, as are the types: `;` between inputs, `,` between dimensions.
+  Symbol inputShapes{};
+  Symbol inputTypes{};  ///< the framework's own names: `float`, `c10::BFloat16`, `Scalar`
 };
 
 enum class MarkKind : std::uint8_t { Instant, PushPop, Range };
@@ -156,21 +159,22 @@ struct Mark : HostEvent {
   std::int64_t connectionId = kUnknown;  ///< unknown for a range that is on the host alone
 };
 
-/// The AI Core clock, in force from `time` to the device's next sample.
+/// The AI Core clock, in force from `time` to the next sample of that device and die.
 struct FrequencySample {
-  static constexpr int kRatedMegahertz = 1800;
-  static constexpr int kIdleMegahertz = 800;  ///< of a device with nothing to do
+  static constexpr int kRatedMegahertz = 1800;  ///< of a 910B; see `RankProfile::ratedMegahertz`
+  static constexpr int kIdleMegahertz = 800;    ///< of a device with nothing to do
 
   Ns time = 0;
   DeviceId device = kNoDevice;
   std::int32_t megahertz = 0;
+  std::int32_t die = kUnknown;  ///< on chips whose dies have clocks of their own
 };
 
 /// The first `DeviceInfo` of the dump's `info.json.<n>`. What it lacks is 0.
 struct Hardware {
   int aiCores = 0;
   int vectorCores = 0;
-  double megahertz = 0;
+  double megahertz = 0;  ///< the rated AI Core clock
 };
 
 }  // namespace rankscope

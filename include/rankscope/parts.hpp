@@ -26,6 +26,9 @@ enum class Part : std::uint8_t {
   Frequencies,
   GcPauses,
   Hardware,
+  SystemCounters,
+  Memory,      ///< `allocations` and `memorySamples`
+  CallShapes,  ///< implies FrameworkCalls
 
   // These five fill no member of their own; they change how the others are read.
   CommOpsIfNoSummaries,  ///< read CommOps from ranks that have no OpSummaries, as at Level0
@@ -36,6 +39,9 @@ enum class Part : std::uint8_t {
   /// other ends. Far cheaper than EventSteps and CommTasks.
   CommOpsToMatch,
 };
+
+/// The parts up to this one hold data.
+inline constexpr Part kLastDataPart = Part::CallShapes;
 
 class Parts {
  public:

@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "rankscope/events.hpp"
+#include "rankscope/memory.hpp"
 #include "rankscope/rank_info.hpp"
 #include "rankscope/summaries.hpp"
 #include "rankscope/symbol.hpp"
+#include "rankscope/system_counters.hpp"
 
 namespace rankscope {
 
@@ -38,6 +40,10 @@ struct RankProfile {
   std::vector<HostEvent> gcPauses;
   std::optional<Hardware> hardware;
 
+  std::vector<CounterSeries> systemCounters;  ///< by counter, device and instance
+  std::vector<Allocation> allocations;        ///< by time; first those older than the capture
+  std::vector<MemorySample> memorySamples;    ///< by time
+
   std::span<const OpTransfer> transfersOf(const OpSummary& op) const {
     return std::span(opTransfers).subspan(op.firstTransfer, op.transferCount);
   }
@@ -48,6 +54,9 @@ struct RankProfile {
   /// One of `stepTimes` for each step. A process that touched several devices trains on the one
   /// that worked most.
   std::vector<StepTime> mainStepTimes() const;
+  /// The clock that the AI Cores are meant to run at: that of `hardware`, else the highest of
+  /// `frequencies` above the idle clock.
+  std::optional<int> ratedMegahertz() const;
   /// The parts that hold at least one row.
   Parts filledParts() const;
 };

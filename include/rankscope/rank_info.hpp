@@ -37,16 +37,18 @@ struct RankInfo {
   std::string path{};               ///< the dump's folder, absolute, on the node that read it
   std::string database{};           ///< its profiler database; empty if it has none
   std::string hostUid{};            ///< as recorded; empty if not
-  std::string hostName{};           ///< as recorded, else the host in the folder's name, else empty
+  std::string hostName{};           ///< as recorded; empty if not. `Topology::hosts` knows more.
   std::vector<DeviceId> devices{};  ///< ascending; empty if unknown
   std::vector<StepId> steps{};      ///< ascending; empty without step marks
   std::string cannVersion{};
   std::string frameworkVersion{};
   Parts present{};  ///< of the parts asked for, those that hold at least one row
+  /// What the folder's name begins with: the host's name, unless the job has set another.
+  std::string worker{};
 
   void serialize(auto& archive) {
     archive(rank, producer, format, level, path, database, hostUid, hostName, devices, steps,
-            cannVersion, frameworkVersion, present);
+            cannVersion, frameworkVersion, present, worker);
   }
 };
 
@@ -54,10 +56,14 @@ struct RankInfo {
 struct GroupInfo {
   std::string id{};    ///< `group_name_19`
   std::string hash{};  ///< `groupHash(id)`, by which summaries name the group
-  std::string role{};  ///< `dp`, `tp`, `pp`, `exp`, ... or empty
+  std::string role{};  ///< `dp`, `tp`, `pp`, `exp`, `ep`, ... or empty
   std::optional<int> ownPosition{};
   std::vector<int> ranks{};  ///< element i is the global rank of local rank i; not always sorted
 };
+
+/// Whether groups of that role exchange tokens between experts: Megatron's `exp`, and the `ep` and
+/// `mc2` of vLLM-Ascend and others.
+bool isExpertRole(std::string_view role);
 
 /// `distributed_args`. A size that was not recorded as a positive integer is 0.
 struct ParallelSizes {

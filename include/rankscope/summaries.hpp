@@ -25,6 +25,8 @@ struct StepTime {
   std::optional<double> bubble{};
   std::optional<double> notOverlappedExcludingReceive{};
   std::optional<double> preparing{};
+  /// MindSpore's file counts `preparing` as Free too. `free` is always without it.
+  bool recordedFreeHasPreparing = false;
 
   /// First start to last end of the device's work.
   double span() const {

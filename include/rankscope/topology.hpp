@@ -59,7 +59,7 @@ struct Placement {
 };
 
 struct Host {
-  std::string name{};        ///< empty if the host is known only by its ranks
+  std::string name{};        ///< empty unless it is known to be this host's, and no other's
   std::vector<int> ranks{};  ///< those that were read, ascending
 
   void serialize(auto& archive) { archive(name, ranks); }

@@ -33,7 +33,7 @@ void appendTotal(Transport transport, const TransportTotal& total, std::vector<O
 }
 
 void addTotals(const RankProfile& rank, GroupOps& group) {
-  std::array<TransportTotal, static_cast<std::size_t>(Transport::Local) + 1> totals;
+  std::array<TransportTotal, kTransportCount> totals;
   for (const OpSummary* op : group.ops) {
     group.total.elapsed += op->elapsedMs;
     group.total.transit += op->transitMs;

@@ -114,7 +114,8 @@ void readIdentity(OpenDump& source, RankProfile& profile) {
   if (info.devices.empty() && !dump.files.deviceInfo.empty()) {
     info.devices = {deviceOfInfoFile(dump.files.deviceInfo)};
   }
-  if (info.hostName.empty() && isFramework(dump.producer)) info.hostName = hostInName(dump.path);
+  if (isFramework(dump.producer)) info.worker = hostInName(dump.path);
+  if (info.hostName.empty()) info.hostName = info.worker;
 }
 
 void completeIdentity(RankProfile& profile) {

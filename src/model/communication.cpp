@@ -12,12 +12,12 @@ namespace {
 template <typename Value>
 using Named = std::pair<std::string_view, Value>;
 
-// The first six are in the order of `Transport`.
+// The first eight are in the order of `Transport`.
 constexpr Named<Transport> kTransports[] = {
-    {"RDMA", Transport::Rdma},          {"HCCS", Transport::Hccs}, {"PCIE", Transport::Pcie},
-    {"SDMA", Transport::Sdma},          {"SIO", Transport::Sio},   {"LOCAL", Transport::Local},
-    {"HCCS_SW", Transport::Hccs},       {"ROCE", Transport::Rdma}, {"ON_CHIP", Transport::Local},
-    {"STANDARD_ROCE", Transport::Rdma},
+    {"RDMA", Transport::Rdma}, {"HCCS", Transport::Hccs},     {"PCIE", Transport::Pcie},
+    {"SDMA", Transport::Sdma}, {"SIO", Transport::Sio},       {"LOCAL", Transport::Local},
+    {"UB", Transport::Ub},     {"UBoE", Transport::Uboe},     {"HCCS_SW", Transport::Hccs},
+    {"ROCE", Transport::Rdma}, {"ON_CHIP", Transport::Local}, {"STANDARD_ROCE", Transport::Rdma},
 };
 
 // A word comes before those that it contains.
@@ -36,9 +36,9 @@ constexpr Named<OpKind> kKinds[] = {
 };
 
 constexpr Named<int> kElementBytes[] = {
-    {"INT8", 1},   {"UINT8", 1}, {"INT16", 2},   {"UINT16", 2}, {"FP16", 2},
-    {"BFP16", 2},  {"INT32", 4}, {"UINT32", 4},  {"FP32", 4},   {"INT64", 8},
-    {"UINT64", 8}, {"FP64", 8},  {"INT128", 16},
+    {"INT8", 1},    {"UINT8", 1},  {"INT16", 2},   {"UINT16", 2},  {"FP16", 2},    {"BFP16", 2},
+    {"INT32", 4},   {"UINT32", 4}, {"FP32", 4},    {"INT64", 8},   {"UINT64", 8},  {"FP64", 8},
+    {"INT128", 16}, {"HIF8", 1},   {"FP8E4M3", 1}, {"FP8E5M2", 1}, {"FP8E8M0", 1},
 };
 
 template <typename Value, std::size_t N>

@@ -32,7 +32,7 @@ struct PartWording {
 };
 
 // In the order of `Part`.
-constexpr std::array<PartWording, static_cast<std::size_t>(Part::Hardware) + 1> kWordings{{
+constexpr std::array<PartWording, static_cast<std::size_t>(kLastDataPart) + 1> kWordings{{
     {{"step times", "迭代耗时"}, kNpuActivity},
     {{"communication times", "通信耗时"}, kLevel1},
     {{"communication matrix", "通信矩阵"}, kLevel1},
@@ -57,6 +57,13 @@ constexpr std::array<PartWording, static_cast<std::size_t>(Part::Hardware) + 1> 
     {{"device description", "设备信息"},
      {"keep the PROF_* folder, whose device_<n>/info.json.<n> holds it",
       "请保留 PROF_* 目录，其中的 device_<n>/info.json.<n> 含有该信息"}},
+    {{"system counters", "系统计数器"},
+     {"profile with sys_io=True and host_sys=[HostSystem.CPU], and export a database",
+      "请设置 sys_io=True 和 host_sys=[HostSystem.CPU] 采集，并导出数据库"}},
+    {{"memory records", "内存记录"},
+     {"profile with profile_memory=True", "请设置 profile_memory=True 采集"}},
+    {{"input shapes of framework calls", "框架调用的输入形状"},
+     {"profile with record_shapes=True", "请设置 record_shapes=True 采集"}},
 }};
 
 const PartWording& wordingOf(Part part) {

@@ -37,9 +37,19 @@ std::vector<StepTime> RankProfile::mainStepTimes() const {
   return main;
 }
 
+std::optional<int> RankProfile::ratedMegahertz() const {
+  if (hardware && hardware->megahertz > 0) return static_cast<int>(hardware->megahertz);
+  int highest = 0;
+  for (const FrequencySample& sample : frequencies) highest = std::max(highest, sample.megahertz);
+  if (highest <= FrequencySample::kIdleMegahertz) return std::nullopt;
+  return highest;
+}
+
 Parts RankProfile::filledParts() const {
-  const bool hasStacks = std::any_of(frameworkCalls.begin(), frameworkCalls.end(),
-                                     [](const FrameworkCall& call) { return bool{call.stack}; });
+  const auto someCallHas = [&](Symbol FrameworkCall::*member) {
+    return std::ranges::any_of(frameworkCalls,
+                               [&](const FrameworkCall& call) { return bool{call.*member}; });
+  };
   const std::pair<Part, bool> filled[] = {
       {Part::StepTimes, !stepTimes.empty()},
       {Part::OpSummaries, !opSummaries.empty()},
@@ -52,11 +62,14 @@ Parts RankProfile::filledParts() const {
       {Part::Tasks, !tasks.empty()},
       {Part::CannCalls, !cannCalls.empty()},
       {Part::FrameworkCalls, !frameworkCalls.empty()},
-      {Part::CallStacks, hasStacks},
+      {Part::CallStacks, someCallHas(&FrameworkCall::stack)},
       {Part::Marks, !marks.empty()},
       {Part::Frequencies, !frequencies.empty()},
       {Part::GcPauses, !gcPauses.empty()},
       {Part::Hardware, hardware.has_value()},
+      {Part::SystemCounters, !systemCounters.empty()},
+      {Part::Memory, !allocations.empty() || !memorySamples.empty()},
+      {Part::CallShapes, someCallHas(&FrameworkCall::inputShapes)},
   };
   Parts parts;
   for (const auto& [part, isFilled] : filled) {

@@ -18,6 +18,10 @@ std::string_view nameOf(Level level) {
   return kNames.at(static_cast<std::size_t>(level));
 }
 
+bool isExpertRole(std::string_view role) {
+  return role == "exp" || role == "ep" || role == "mc2";
+}
+
 const GroupInfo* Metadata::groupByHash(std::string_view hash) const {
   for (const GroupInfo& group : groups) {
     if (group.hash == hash) return &group;

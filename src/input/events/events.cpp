@@ -16,7 +16,7 @@ Parts withImplied(Parts parts) {
   constexpr std::pair<Part, Part> kImplied[] = {
       {Part::KernelCounters, Part::Kernels},    {Part::CommTasks, Part::CommOps},
       {Part::CommOpDetails, Part::CommOps},     {Part::CommOpsToMatch, Part::CommOps},
-      {Part::CallStacks, Part::FrameworkCalls},
+      {Part::CallStacks, Part::FrameworkCalls}, {Part::CallShapes, Part::FrameworkCalls},
   };
   for (const auto& [part, implied] : kImplied) {
     if (parts.has(part)) parts |= implied;
