@@ -28,8 +28,8 @@ struct Settings {
   /// The analyses whose results this run writes. The engine fills it in.
   std::vector<std::string> selected{};
   std::vector<std::string> moreInputs{};  ///< searched together with `input`
-  /// The name or number of one of the input's captures. If empty, all are diagnosed and the other
-  /// results are of the newest.
+  /// The name or number of one of the input's captures. All are diagnosed; the other results are
+  /// of this one or, if it is empty, of the newest.
   std::string capture{};
 
   /// `input`, then `moreInputs`.
