@@ -27,6 +27,7 @@ set_target_properties(rankscope_library PROPERTIES OUTPUT_NAME rankscope)
 target_link_options(rankscope_library PRIVATE -Wl,-Bsymbolic-functions)
 
 add_subdirectory(src/model)
+add_subdirectory(src/facts)
 add_subdirectory(src/support)
 add_subdirectory(src/input)
 add_subdirectory(src/engine)

@@ -8,10 +8,10 @@
 #include <set>
 
 #include "rankscope/columns.hpp"
+#include "rankscope/instances.hpp"
 #include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
-#include "recipes/communication/instances.hpp"
 #include "recipes/communication/late_visits.hpp"
 
 namespace rankscope::recipes {

@@ -8,10 +8,10 @@
 #include <map>
 
 #include "rankscope/columns.hpp"
+#include "rankscope/instances.hpp"
 #include "rankscope/pooled.hpp"
 #include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
-#include "recipes/communication/instances.hpp"
 #include "recipes/communication/outliers.hpp"
 #include "recipes/communication/top_count.hpp"
 

@@ -4,11 +4,11 @@
 #include <map>
 
 #include "rankscope/columns.hpp"
+#include "rankscope/instances.hpp"
 #include "rankscope/pooled.hpp"
 #include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
-#include "recipes/communication/instances.hpp"
 #include "recipes/communication/outliers.hpp"
 
 namespace rankscope::recipes {

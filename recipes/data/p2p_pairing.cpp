@@ -3,8 +3,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "rankscope/matching.hpp"
 #include "recipes/communication/group_digits.hpp"
-#include "recipes/communication/transfers.hpp"
 #include "recipes/data/edits.hpp"
 
 namespace rankscope::recipes {
@@ -83,7 +83,7 @@ Table connectionIdsOf(const RankProfile& rank, const std::vector<std::string>& c
   for (std::size_t row = 0; row < ends.size(); ++row) {
     const CommOp& op = rank.commOps[row];
     if (!isCandidate(op)) continue;
-    if (!ends[row].areKnown()) {
+    if (!ends[row].namesOne()) {
       ++skipped;
       continue;
     }

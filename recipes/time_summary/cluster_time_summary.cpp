@@ -6,9 +6,9 @@
 #include <ctime>
 #include <map>
 
+#include "rankscope/instances.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
-#include "recipes/communication/instances.hpp"
 #include "recipes/time_summary/time_parts.hpp"
 
 namespace rankscope::recipes::time_summary {

@@ -5,16 +5,13 @@
 #include <map>
 #include <numeric>
 
-#include "diagnosis/step/clocks.hpp"
+#include "facts/clocks.hpp"
 #include "model/disjoint_sets.hpp"
 #include "rankscope/matching.hpp"
 #include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
-
-/// An op that ends this long before its last partner starts did not wait for it.
-constexpr Ns kClockSlack = 1'000'000;
 
 /// The ops of one group, by member.
 struct Roster {
@@ -24,7 +21,7 @@ struct Roster {
   std::vector<std::pair<Index, Index>> transfers;
 };
 
-bool endTogether(std::span<const std::pair<Interval, Interval>> ops) {
+bool endTogether(std::span<const OpSpans> ops) {
   std::vector<double> differences;
   for (const auto& [a, b] : ops) differences.push_back(static_cast<double>(b.end - a.end));
   std::sort(differences.begin(), differences.end());
@@ -32,19 +29,19 @@ bool endTogether(std::span<const std::pair<Interval, Interval>> ops) {
 }
 
 /// Of buffered transfers, only those whose receiver was waiting end together: the largest cluster.
-void keepThoseEndingTogether(std::vector<std::pair<Interval, Interval>>& ops) {
-  const auto differenceOf = [](const std::pair<Interval, Interval>& pair) {
-    return pair.second.end - pair.first.end;
-  };
+void keepThoseEndingTogether(std::vector<OpSpans>& ops) {
+  const auto differenceOf = [](const OpSpans& pair) { return pair.second.end - pair.first.end; };
   std::stable_sort(ops.begin(), ops.end(),
                    [&](const auto& a, const auto& b) { return differenceOf(a) < differenceOf(b); });
-  std::span<const std::pair<Interval, Interval>> largest;
+  std::span<const OpSpans> largest;
   for (auto first = ops.begin(), last = first; first != ops.end(); ++first) {
     while (last != ops.end() && differenceOf(*last) - differenceOf(*first) <= kClockSlack) ++last;
     if (last - first > std::ssize(largest)) largest = {first, last};
   }
   if (largest.size() > 1) ops = std::vector(largest.begin(), largest.end());
 }
+
+using Clocks = std::vector<ClockSolver::Clock>;
 
 class Joiner {
  public:
@@ -59,8 +56,16 @@ class Joiner {
 
   void run() {
     for (Index op = 0; op < std::ssize(graph_.ops); ++op) enrol(op);
-    for (Roster& roster : rosters_) findCollectives(roster);
-    std::vector<ClockSolver::Clock> clocks = solver_.solve();
+    for (Roster& roster : rosters_) findCollectives(roster, {});
+    Clocks clocks = clocksOfCollectives();
+    // A group with few ops cannot tell by itself that its members number them differently.
+    bool matchedAgain = false;
+    for (Roster& roster : rosters_) {
+      if (fitsClocks(roster, clocks)) continue;
+      findCollectives(roster, clocks);
+      matchedAgain = true;
+    }
+    if (matchedAgain) clocks = clocksOfCollectives();
     // One pipeline that joins the stages' clocks spares all others the search for their offsets.
     int solvesLeft = 4;
     for (Index group = 0; group < std::ssize(rosters_); ++group) {
@@ -98,22 +103,27 @@ class Joiner {
     roster.ops.back().push_back(op);
   }
 
-  /// The members' ops live in `storage`.
-  std::vector<Member> membersOf(const Roster& roster,
+  /// The members' ops live in `storage`. `clocks` may be empty.
+  std::vector<Member> membersOf(const Roster& roster, const Clocks& clocks,
                                 std::vector<std::vector<TimedOp>>& storage) const {
     std::vector<Member> members;
     storage.resize(roster.ops.size());
+    int anchor = kNone;
     for (std::size_t member = 0; member < roster.ops.size(); ++member) {
       storage[member].reserve(roster.ops[member].size());
       for (const Index op : roster.ops[member]) {
         storage[member].push_back({spanOf(op), names_[op], graph_.ops[op].kind});
       }
       members.push_back({storage[member]});
+      if (clocks.empty() || roster.tracks[member] == kNone) continue;
+      const ClockSolver::Clock& clock = clocks[roster.tracks[member]];
+      if (anchor == kNone) anchor = clock.anchor;
+      if (clock.anchor == anchor) members.back().clockOffset = clock.offset;
     }
     return members;
   }
 
-  using Samples = std::map<std::pair<Index, Index>, std::vector<std::pair<Interval, Interval>>>;
+  using Samples = std::map<std::pair<Index, Index>, std::vector<OpSpans>>;
 
   void sample(Index a, Index b, Samples& samples) const {
     samples[{trackOf(a), trackOf(b)}].emplace_back(spanOf(a), spanOf(b));
@@ -122,25 +132,50 @@ class Joiner {
     for (const auto& [tracks, ops] : samples) solver_.addMeetings(tracks.first, tracks.second, ops);
   }
 
-  void findCollectives(Roster& roster) {
-    // Enough for a median, and for the bounds that causality sets.
-    constexpr std::size_t kSampled = 48;
+  void findCollectives(Roster& roster, const Clocks& clocks) const {
     std::vector<std::vector<TimedOp>> storage;
-    const auto instances = matchCollectives(membersOf(roster, storage));
-    const std::size_t stride = instances.size() / kSampled + 1;
-    Samples samples;
-    for (const std::vector<OpRef>& instance : instances) {
+    roster.collectives.clear();
+    for (const std::vector<OpRef>& instance :
+         matchCollectives(membersOf(roster, clocks, storage))) {
       std::vector<Index>& ops = roster.collectives.emplace_back();
       ops.reserve(instance.size());
       for (const OpRef ref : instance) ops.push_back(roster.ops[ref.member][ref.op]);
-      // The root of a broadcast, reduce or scatter need not end with the others.
-      const OpKind kind = graph_.ops[ops.front()].kind;
-      const bool endsTogether =
-          kind != OpKind::Broadcast && kind != OpKind::Reduce && kind != OpKind::Scatter;
-      if (!endsTogether || (roster.collectives.size() - 1) % stride != 0) continue;
-      for (const Index op : std::span(ops).subspan(1)) sample(ops.front(), op, samples);
     }
-    tellSolver(samples);
+  }
+
+  /// Calls `visit(first, other)` for the ops of some of its collectives, which end together.
+  void forSampledOps(const Roster& roster, const auto& visit) const {
+    // Enough for a median, and for the bounds that causality sets.
+    constexpr std::size_t kSampled = 48;
+    const std::size_t stride = roster.collectives.size() / kSampled + 1;
+    for (std::size_t i = 0; i < roster.collectives.size(); i += stride) {
+      const std::span<const Index> ops = roster.collectives[i];
+      if (!endsTogether(graph_.ops[ops.front()].kind)) continue;
+      for (const Index op : ops.subspan(1)) visit(ops.front(), op);
+    }
+  }
+
+  Clocks clocksOfCollectives() {
+    solver_.forgetMeetings();
+    for (const Roster& roster : rosters_) {
+      Samples samples;
+      forSampledOps(roster, [&](Index first, Index other) { sample(first, other, samples); });
+      tellSolver(samples);
+    }
+    return solver_.solve();
+  }
+
+  /// Whether its members' collectives all have partners, which ran with them.
+  bool fitsClocks(const Roster& roster, const Clocks& clocks) const {
+    bool fits = std::ranges::all_of(roster.collectives, [&](const std::vector<Index>& ops) {
+      return ops.size() == roster.tracks.size();
+    });
+    forSampledOps(roster, [&](Index first, Index other) {
+      const Ns offset = clocks[trackOf(other)].offset - clocks[trackOf(first)].offset;
+      const Interval span = spanOf(other);
+      fits = fits && overlap(spanOf(first), {span.start - offset, span.end - offset}, kWidestSkew);
+    });
+    return fits;
   }
 
   /// The members in the group's own order, in which neighbours are adjacent stages, with an empty
@@ -169,27 +204,24 @@ class Joiner {
       const Track& track = graph_.tracks[roster.tracks[i]];
       for (const LinkUse& use : track.links) {
         if (track.groups[use.group] != group || !isPointToPoint(use.family)) continue;
-        const auto peer = byRank.find(globalRankOf(use.destination, globalRanks));
-        if (peer != byRank.end()) members[i].peers.push_back(peer->second);
+        const int destination = globalRankOf(use.destination, globalRanks);
+        if (const auto peer = byRank.find(destination); peer != byRank.end()) {
+          members[i].peers.push_back(peer->second);
+        } else if (destination >= 0) {
+          members[i].hasAbsentPeer = true;
+        }
       }
     }
   }
 
   /// True if they join clocks that were apart.
-  bool findTransfers(Index group, const std::vector<ClockSolver::Clock>& clocks) {
+  bool findTransfers(Index group, const Clocks& clocks) {
     const Group& known = peers_.groups[group];
     if (!known.isPointToPoint || rosters_[group].tracks.size() < 2) return false;
     const Roster roster = asPipeline(rosters_[group], known);
     std::vector<std::vector<TimedOp>> storage;
-    std::vector<Member> members = membersOf(roster, storage);
-    const int anchor = clocks[rosters_[group].tracks.front()].anchor;
-    for (std::size_t i = 0; i < members.size(); ++i) {
-      const Index track = roster.tracks[i];
-      if (track != kNone && clocks[track].anchor == anchor)
-        members[i].clockOffset = clocks[track].offset;
-    }
-    // A pipeline's neighbours follow from its order; links tell them in any other group.
-    if (!known.role.starts_with("pp")) listPeers(roster, group, members);
+    std::vector<Member> members = membersOf(roster, clocks, storage);
+    listPeers(roster, group, members);
 
     Samples samples;
     for (const OpPair& pair : matchTransfers(members)) {
@@ -210,7 +242,7 @@ class Joiner {
     return std::any_of(samples.begin(), samples.end(), joinsClocks);
   }
 
-  void shiftClocks(const std::vector<ClockSolver::Clock>& clocks) {
+  void shiftClocks(const Clocks& clocks) {
     for (std::size_t i = 0; i < clocks.size(); ++i) {
       Track& track = graph_.tracks[i];
       track.clockOffset = clocks[i].offset;

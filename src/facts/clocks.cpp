@@ -1,4 +1,4 @@
-#include "diagnosis/step/clocks.hpp"
+#include "facts/clocks.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -10,18 +10,10 @@
 #include "model/order_statistics.hpp"
 #include "rankscope/statistics.hpp"
 
-namespace rankscope::diagnosis {
-namespace {
+namespace rankscope {
 
-// How far apart members of a collective end on one clock: at most, and typically.
-constexpr Ns kWidestSkew = 5'000'000;
-constexpr double kTypicalSkew = 500'000;
-
-}  // namespace
-
-void ClockSolver::addMeetings(int first, int second,
-                              std::span<const std::pair<Interval, Interval>> ops) {
-  if (ops.empty()) return;
+ClockDifference clockDifference(std::span<const OpSpans> ops) {
+  constexpr double kTypicalSkew = 500'000;
   std::vector<double> lengths;
   Ns least = std::numeric_limits<Ns>::min();
   Ns most = std::numeric_limits<Ns>::max();
@@ -45,6 +37,12 @@ void ClockSolver::addMeetings(int first, int second,
     offset = std::clamp(offset, least, most);
     error = std::min(error, static_cast<double>(most - least));
   }
+  return {offset, error};
+}
+
+void ClockSolver::addMeetings(int first, int second, std::span<const OpSpans> ops) {
+  if (ops.empty()) return;
+  const auto [offset, error] = clockDifference(ops);
   edges_.push_back({first, second, offset, error});
 }
 
@@ -92,4 +90,4 @@ std::vector<ClockSolver::Clock> ClockSolver::solve() const {
   return clocks;
 }
 
-}  // namespace rankscope::diagnosis
+}  // namespace rankscope

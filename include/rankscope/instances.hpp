@@ -3,8 +3,8 @@
 //   map       sendCollectives(rank, match, out);  sendTransfers(rank, out);
 //   combine   forEachInstance(gathered, visit);
 //
-// The instances are spread over a fixed number of keys, so that even the ops of a single group
-// never meet in one place.
+// The groups are spread over a fixed number of keys. The ops of one meet in one place, since their
+// names alone do not tell which belong together.
 #pragma once
 
 #include <cereal/types/map.hpp>
@@ -17,7 +17,7 @@
 
 #include "rankscope/analysis.hpp"
 
-namespace rankscope::recipes {
+namespace rankscope {
 
 /// One rank's op. Its text is valid while its instance is visited.
 struct Participant {
@@ -77,4 +77,4 @@ class GroupSizes {
   std::map<std::string, std::size_t, std::less<>> sizes_;
 };
 
-}  // namespace rankscope::recipes
+}  // namespace rankscope

@@ -1,9 +1,10 @@
 // Pairs sends with receives, by the surest evidence first.
+#include <array>
 #include <map>
 #include <tuple>
 #include <utility>
 
-#include "model/transfer_ends.hpp"
+#include "facts/transfer_ends.hpp"
 
 namespace rankscope {
 namespace {
@@ -11,7 +12,8 @@ namespace {
 using namespace matching;
 
 void join(const Neighbours& pair, Transfer& first, Transfer& second, std::vector<OpPair>& pairs) {
-  first.paired = second.paired = true;
+  first.pairedWith = pair.second;
+  second.pairedWith = pair.first;
   first.ready = std::max(first.ready, second.span.start - pair.offset);
   second.ready = std::max(second.ready, first.span.start + pair.offset);
   pairs.push_back({first.ref, second.ref});
@@ -40,6 +42,27 @@ bool matchByOrder(std::span<const Member> members, std::vector<OpPair>& pairs) {
   return true;
 }
 
+/// Captures that begin a step apart have equally many transfers too. Pairing them by order then
+/// puts the clocks far from where they are known, or likely, to be.
+bool orderFitsClocks(std::span<const Member> members, std::span<const OpPair> pairs) {
+  if (pairs.empty()) return true;
+  std::vector<OpSpans> spans;
+  for (std::size_t i = 0; i < pairs.size(); i += pairs.size() / 32 + 1)
+    spans.emplace_back(members[0].ops[pairs[i].first.op].span,
+                       members[1].ops[pairs[i].second.op].span);
+  const Ns implied = clockDifference(spans).offset;
+  const Ns expected = members[0].clockOffset && members[1].clockOffset
+                          ? *members[1].clockOffset - *members[0].clockOffset
+                          : 0;
+  if (std::abs(implied - expected) <= kWidestSkew) return true;
+
+  std::vector<Transfers> transfers = transfersOf(members);
+  const auto closenessAt = [&](Ns offset) {
+    return closenessOf({&transfers.front(), &transfers.back(), offset});
+  };
+  return closenessAt(expected) <= closenessAt(implied) + 1;
+}
+
 /// The closest ends first.
 void matchByEnds(std::span<const Neighbours> neighbours, std::vector<OpPair>& pairs) {
   struct Candidate {
@@ -59,7 +82,7 @@ void matchByEnds(std::span<const Neighbours> neighbours, std::vector<OpPair>& pa
   std::stable_sort(candidates.begin(), candidates.end(),
                    [](const Candidate& a, const Candidate& b) { return a.distance < b.distance; });
   for (const Candidate& candidate : candidates) {
-    if (!candidate.first->paired && !candidate.second->paired) {
+    if (candidate.first->pairedWith == nullptr && candidate.second->pairedWith == nullptr) {
       join(*candidate.pair, *candidate.first, *candidate.second, pairs);
     }
   }
@@ -91,12 +114,24 @@ void matchFromEnds(std::vector<Neighbours> open, std::vector<OpPair>& pairs) {
   matchByEnds(open, pairs);
 }
 
+/// From the first to the last end of the transfers that are paired, on the first's clock. Absent
+/// unless there are several.
+std::optional<Interval> pairedStretch(const Neighbours& pair) {
+  std::vector<Ns> ends;
+  for (const Transfer& op : *pair.first) {
+    if (op.pairedWith == pair.second) ends.push_back(op.span.end);
+  }
+  return ends.size() < 3 ? std::nullopt : std::optional(Interval{ends.front(), ends.back()});
+}
+
 /// A buffered send ends before its receive begins: what is left is matched in order.
 void matchBuffered(const Neighbours& pair, OpKind firstKind, std::vector<OpPair>& pairs) {
   const auto nextFree = [](Transfers& ops, auto from, auto isWanted) {
-    return std::find_if(from, ops.end(),
-                        [&](const Transfer& op) { return !op.paired && isWanted(op.kind); });
+    return std::find_if(from, ops.end(), [&](const Transfer& op) {
+      return op.pairedWith == nullptr && isWanted(op.kind);
+    });
   };
+  const std::optional<Interval> paired = pairedStretch(pair);
   auto a = pair.first->begin();
   auto b = pair.second->begin();
   while (true) {
@@ -107,7 +142,10 @@ void matchBuffered(const Neighbours& pair, OpKind firstKind, std::vector<OpPair>
     const bool firstSends = firstKind == OpKind::Send;
     const Interval send = firstSends ? a->span : pair.secondSpan(*b);
     const Interval receive = firstSends ? pair.secondSpan(*b) : a->span;
-    if (send.start <= receive.end + kClockSlack) {
+    // A send is not overtaken by all the others: its receive came before that rank's capture.
+    if (paired && send.end < paired->start && paired->end < receive.end) {
+      ++(firstSends ? a : b);
+    } else if (send.start <= receive.end + kClockSlack) {
       join(pair, *a, *b, pairs);
     } else {
       ++(firstSends ? b : a);
@@ -175,17 +213,18 @@ bool batchesPairUp(const std::vector<Transfers>& transfers) {
     for (const Transfer& op : ops) {
       if (op.kind != OpKind::BatchSendRecv) continue;
       ++batches;
-      single += op.paired ? 0 : 1;
+      single += op.pairedWith == nullptr ? 1 : 0;
     }
   }
   return single * 10 <= batches;
 }
 
-}  // namespace
-
-std::vector<OpPair> matchTransfers(std::span<const Member> members) {
+std::vector<OpPair> matchWithoutEnds(std::span<const Member> members) {
   std::vector<OpPair> pairs;
-  if (members.size() < 2 || (members.size() == 2 && matchByOrder(members, pairs))) return pairs;
+  if (members.size() < 2 || linksAmong(members).empty()) return pairs;
+  if (members.size() == 2 && matchByOrder(members, pairs) && orderFitsClocks(members, pairs))
+    return pairs;
+  pairs.clear();
 
   std::vector<Transfers> transfers = transfersOf(members);
   const std::vector<Neighbours> neighbours = neighboursOf(members, transfers);
@@ -206,6 +245,53 @@ std::vector<OpPair> matchTransfers(std::span<const Member> members) {
             [&](const OpPair& a, const OpPair& b) { return key(a) < key(b); });
   pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
   return pairs;
+}
+
+bool namesItsEnds(const Member& member) {
+  return member.ops.empty() ||
+         (std::ranges::any_of(member.ends, [](const Ends& ends) { return ends.own >= 0; }) &&
+          std::ranges::none_of(member.ends, &Ends::namesMore));
+}
+
+/// Each two ranks apart, which leaves no partner to guess.
+std::vector<OpPair> matchByRecordedEnds(std::span<const Member> members) {
+  struct Side {
+    std::vector<TimedOp> ops;
+    std::vector<OpRef> refs;
+  };
+  std::map<std::pair<std::int32_t, std::int32_t>, std::array<Side, 2>> links;
+  for (std::uint32_t member = 0; member < members.size(); ++member) {
+    for (std::uint32_t op = 0; op < members[member].ends.size(); ++op) {
+      const Ends& ends = members[member].ends[op];
+      for (const std::int32_t other : {ends.other, ends.another}) {
+        if (other < 0) continue;
+        Side& side = links[std::minmax(ends.own, other)][ends.own < other ? 0 : 1];
+        side.ops.push_back(members[member].ops[op]);
+        side.refs.push_back({member, op});
+      }
+    }
+  }
+  std::vector<OpPair> pairs;
+  for (const auto& [ranks, sides] : links) {
+    if (sides[0].ops.empty() || sides[1].ops.empty()) continue;
+    const auto memberOf = [&](const Side& side) {
+      return Member{side.ops, members[side.refs.front().member].clockOffset};
+    };
+    for (const OpPair& pair :
+         matchWithoutEnds(std::array{memberOf(sides[0]), memberOf(sides[1])})) {
+      const OpRef a = sides[0].refs[pair.first.op];
+      const OpRef b = sides[1].refs[pair.second.op];
+      pairs.push_back(a.member < b.member ? OpPair{a, b} : OpPair{b, a});
+    }
+  }
+  return pairs;
+}
+
+}  // namespace
+
+std::vector<OpPair> matchTransfers(std::span<const Member> members) {
+  return std::ranges::all_of(members, namesItsEnds) ? matchByRecordedEnds(members)
+                                                    : matchWithoutEnds(members);
 }
 
 }  // namespace rankscope

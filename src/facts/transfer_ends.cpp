@@ -1,6 +1,5 @@
-#include "model/transfer_ends.hpp"
+#include "facts/transfer_ends.hpp"
 
-#include <set>
 #include <tuple>
 #include <utility>
 
@@ -58,14 +57,47 @@ Ns estimateOffset(Transfers& first, Transfers& second, std::optional<Ns> known) 
   return best;
 }
 
-/// The ends of a chain have half as many ops as its middle. In a ring, they have about as many.
-bool isChain(const std::vector<Transfers>& transfers) {
-  std::size_t most = 0;
-  for (const Transfers& ops : transfers) most = std::max(most, ops.size());
-  return transfers.front().size() * 3 <= most * 2 && transfers.back().size() * 3 <= most * 2;
+/// The ends of a plain pipeline have half the transfers of an inner stage. Those of an interleaved
+/// one, which also talk to each other, have at least three quarters.
+bool isRing(std::span<const Member> members) {
+  const auto transfersIn = [](const Member& member) {
+    return std::ranges::count_if(member.ops, isPointToPoint, &TimedOp::kind);
+  };
+  std::ptrdiff_t inner = 0;
+  for (std::size_t i = 1; i + 1 < members.size(); ++i)
+    inner = std::max(inner, transfersIn(members[i]));
+  return inner > 0 && 4 * (transfersIn(members.front()) + transfersIn(members.back())) > 5 * inner;
 }
 
 }  // namespace
+
+double closenessOf(const Neighbours& pair) {
+  return fitOf(pair).closeness;
+}
+
+std::set<std::pair<std::uint32_t, std::uint32_t>> linksAmong(std::span<const Member> members) {
+  const auto count = static_cast<std::uint32_t>(members.size());
+  std::set<std::pair<std::uint32_t, std::uint32_t>> links;
+  std::vector<bool> isKnown(count);
+  for (std::uint32_t member = 0; member < count; ++member) {
+    if (members[member].hasAbsentPeer) isKnown[member] = true;
+    for (const std::uint32_t peer : members[member].peers) {
+      if (peer == member) continue;
+      links.insert(std::minmax(member, peer));
+      isKnown[member] = isKnown[peer] = true;
+    }
+  }
+  // Given an unknown clock offset to choose, even ranks that never talk would seem to.
+  const auto guess = [&](std::uint32_t a, std::uint32_t b) {
+    const auto isSilent = [&](std::uint32_t member) {
+      return members[member].peers.empty() && !members[member].hasAbsentPeer;
+    };
+    if (!isKnown[a] || !isKnown[b] || (isSilent(a) && isSilent(b))) links.emplace(a, b);
+  };
+  for (std::uint32_t member = 1; member < count; ++member) guess(member - 1, member);
+  if (isRing(members)) guess(0, count - 1);
+  return links;
+}
 
 std::vector<Transfers> transfersOf(std::span<const Member> members) {
   std::vector<Transfers> all(members.size());
@@ -81,18 +113,8 @@ std::vector<Transfers> transfersOf(std::span<const Member> members) {
 
 std::vector<Neighbours> neighboursOf(std::span<const Member> members,
                                      std::vector<Transfers>& transfers) {
-  const auto count = static_cast<std::uint32_t>(members.size());
-  std::set<std::pair<std::uint32_t, std::uint32_t>> pairs;
-  for (std::uint32_t member = 0; member < count; ++member) {
-    for (const std::uint32_t peer : members[member].peers) pairs.insert(std::minmax(member, peer));
-  }
-  if (pairs.empty()) {
-    for (std::uint32_t member = 1; member < count; ++member) pairs.emplace(member - 1, member);
-    if (!isChain(transfers)) pairs.emplace(0, count - 1);
-  }
   std::vector<Neighbours> neighbours;
-  for (const auto& [a, b] : pairs) {
-    if (a == b) continue;
+  for (const auto& [a, b] : linksAmong(members)) {
     std::optional<Ns> known;
     if (members[a].clockOffset && members[b].clockOffset)
       known = *members[b].clockOffset - *members[a].clockOffset;

@@ -3,28 +3,31 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "facts/clocks.hpp"
 #include "rankscope/matching.hpp"
 
 namespace rankscope::matching {
 
 // The ends of one transfer finish up to 3 ms apart on synchronised clocks.
 inline constexpr Ns kEndTolerance = 4'000'000;
-// How far two ops that ran together may seem apart through errors of the clocks.
-inline constexpr Ns kClockSlack = 1'000'000;
 // Bounds the work for one op where many end within the tolerance.
 inline constexpr std::size_t kNearestEnds = 4;
+
+struct Transfer;
+using Transfers = std::vector<Transfer>;
 
 struct Transfer {
   Interval span;
   OpKind kind;
   OpRef ref;
-  bool paired = false;
+  const Transfers* pairedWith = nullptr;  ///< the member of its latest partner
   Ns ready = span.start;  ///< when it and its partners so far had all started, on its own clock
 };
-using Transfers = std::vector<Transfer>;
 
 /// Two members that may talk, and what to subtract from the second's times to reach the first's.
 struct Neighbours {
@@ -39,10 +42,6 @@ struct Neighbours {
 
 inline bool complement(OpKind a, OpKind b) {
   return a != b || a == OpKind::BatchSendRecv;
-}
-
-inline bool overlap(Interval a, Interval b, Ns slack) {
-  return a.start <= b.end + slack && b.start <= a.end + slack;
 }
 
 /// From 1 for ends that coincide toward 0.
@@ -69,6 +68,12 @@ void forEndingWith(const Neighbours& pair, const Transfer& op, const auto& visit
     }
   }
 }
+
+/// How well the first's ops end with the second's: the sum of their `closeness`, of a sample.
+double closenessOf(const Neighbours& pair);
+
+/// The members that may talk, the lower first: as recorded, and for the others as in a pipeline.
+std::set<std::pair<std::uint32_t, std::uint32_t>> linksAmong(std::span<const Member> members);
 
 /// Of each member, by end.
 std::vector<Transfers> transfersOf(std::span<const Member> members);

@@ -1,13 +1,13 @@
-#include "recipes/communication/instances.hpp"
+#include "rankscope/instances.hpp"
 
 #include <algorithm>
 #include <array>
 #include <set>
 #include <unordered_map>
 
-#include "recipes/communication/transfers.hpp"
+#include "rankscope/matching.hpp"
 
-namespace rankscope::recipes {
+namespace rankscope {
 namespace {
 
 /// Fixed, since the order of the results must not follow the number of processes.
@@ -25,7 +25,7 @@ struct Details {
   std::uint32_t dataTypeLength;
 };
 
-/// Those ops of one rank in one group that go to one key.
+/// One rank's collectives, or its transfers, in one group.
 struct Piece {
   int rank = 0;
   std::string group{};
@@ -81,11 +81,15 @@ class Outbox {
  public:
   explicit Outbox(const RankProfile& rank) : rank_(rank) {}
 
-  Piece& pieceFor(const CommOp& op, std::uint64_t hash) {
-    std::vector<Piece>& pieces = pieces_[hash % kKeys];
-    const auto [index, isNew] = indexes_[hash % kKeys].try_emplace(op.group, pieces.size());
-    if (isNew) pieces.push_back(emptyPiece(rank_, op));
-    return pieces[index->second];
+  Piece& pieceFor(const CommOp& op) {
+    const auto [place, isNew] = places_.try_emplace(op.group);
+    auto& [key, index] = place->second;
+    if (isNew) {
+      key = nameKey(op.group.view()) % kKeys;
+      index = pieces_[key].size();
+      pieces_[key].push_back(emptyPiece(rank_, op));
+    }
+    return pieces_[key][index];
   }
 
   void send(std::string_view kind, WorkerEmitter& out) const {
@@ -97,7 +101,7 @@ class Outbox {
  private:
   const RankProfile& rank_;
   std::array<std::vector<Piece>, kKeys> pieces_;
-  std::array<std::unordered_map<Symbol, std::size_t>, kKeys> indexes_;  ///< by group
+  std::unordered_map<Symbol, std::pair<std::size_t, std::size_t>> places_;  ///< by group
 };
 
 /// `pieces` in pipeline order, with a null for each member that is absent, so that those on either
@@ -130,15 +134,15 @@ class GroupVisitor {
 
   void visitTransfers() {
     const std::vector<const Piece*> seats = seated(pieces_);
-    std::vector<Stage> stages(seats.size());
+    std::vector<Member> stages(seats.size());
     std::vector<std::vector<std::vector<OpRef>>> ends(seats.size());  // by seat and op
     for (std::uint32_t seat = 0; seat < seats.size(); ++seat) {
       if (seats[seat] == nullptr) continue;
-      stages[seat] = {seats[seat]->ops, seats[seat]->ends};
+      stages[seat] = {.ops = seats[seat]->ops, .ends = seats[seat]->ends};
       for (std::uint32_t op = 0; op < stages[seat].ops.size(); ++op)
         ends[seat].push_back({{seat, op}});
     }
-    for (const auto& [first, second] : pairTransfers(stages)) {
+    for (const auto& [first, second] : matchTransfers(stages)) {
       ends[first.member][first.op].push_back(second);
       ends[second.member][second.op].push_back(first);
     }
@@ -176,7 +180,7 @@ void sendCollectives(const RankProfile& rank, Match match, WorkerEmitter& out) {
   for (const CommOp& op : rank.commOps) {
     if (isPointToPoint(op.kind)) continue;
     const std::uint64_t name = nameKey(op.name.view());
-    outbox.pieceFor(op, name).add(op, match == Match::WithinStep ? name + op.step : name);
+    outbox.pieceFor(op).add(op, match == Match::WithinStep ? name + op.step : name);
   }
   outbox.send(kCollectiveKey, out);
 }
@@ -187,8 +191,7 @@ void sendTransfers(const RankProfile& rank, WorkerEmitter& out) {
   for (std::size_t row = 0; row < ends.size(); ++row) {
     const CommOp& op = rank.commOps[row];
     if (!isPointToPoint(op.kind)) continue;
-    // The ends of a transfer differ in name, so a group's transfers stay together.
-    Piece& piece = outbox.pieceFor(op, nameKey(op.group.view()));
+    Piece& piece = outbox.pieceFor(op);
     piece.add(op, nameKey(op.name.view()));
     piece.ends.push_back(ends[row]);
   }
@@ -233,4 +236,4 @@ bool GroupSizes::isWhole(const Instance& instance) const {
          (instance.isTransfer ? std::min<std::size_t>(members, 2) : members);
 }
 
-}  // namespace rankscope::recipes
+}  // namespace rankscope

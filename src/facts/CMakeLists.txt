@@ -1,0 +1,1 @@
+rankscope_layer(facts USES model PRIVATE tsl::robin_map)
