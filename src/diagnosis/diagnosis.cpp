@@ -40,10 +40,6 @@ Diagnosis judge(Inquiry& inquiry, const Settings& settings) {
 
   noteGapsInData(inquiry, settings);
   for (Text& note : inquiry.notes) addUnique(diagnosis.notes, std::move(note));
-  for (const auto& [step, report] : inquiry.steps) {
-    for (const RankMeasure& measure : report.ranks)
-      diagnosis.clockOffsets[step][measure.rank] = measure.clockOffset;
-  }
   diagnosis.kernels = inquiry.kernels.takeAll();
   return diagnosis;
 }
@@ -93,7 +89,8 @@ class DiagnosisAnalysis final : public StreamingAnalysis {
     }
     Inquiry inquiry(cluster, topology, peers, std::move(reports));
     diagnosis_ = judge(inquiry, settings_);
-    publish(cluster, inquiry.steps);
+    diagnosis_.steps = std::move(inquiry.steps);
+    publish(cluster, diagnosis_.steps);
   }
 
   const Diagnosis& diagnosis() const { return diagnosis_; }

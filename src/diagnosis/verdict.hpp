@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "diagnosis/closer_look.hpp"
+#include "diagnosis/step/report.hpp"
 #include "rankscope/intervals.hpp"
 #include "rankscope/rank_info.hpp"
 #include "rankscope/text.hpp"
@@ -81,9 +82,8 @@ struct Diagnosis {
   double stepUs = 0;           ///< the mean step time
   std::size_t stepCount = 0;
   std::optional<Bubble> bubble{};
-  /// What to subtract from a rank's times to reach a common clock, by step and rank.
-  std::map<StepId, std::map<int, Ns>> clockOffsets{};
-  std::map<int, KernelLook> kernels{};  ///< of the ranks whose kernels were read
+  std::map<StepId, StepReport> steps{};  ///< what it was drawn from
+  std::map<int, KernelLook> kernels{};   ///< of the ranks whose kernels were read
 };
 
 const Diagnosis& diagnosisOf(const Cluster& cluster);

@@ -38,8 +38,8 @@ TEST(Views, GiveAGroupsTimesAndLinksPerStep) {
   const Json group = reportOn(jobWithSlowRank())["groups"].at(0);
   EXPECT_EQ(group["ops"], 10);
   const Json& detail = group["detail"];
-  EXPECT_EQ(detail["members"][0], Json({0, 60'000, 40'000, 40'000, 20'000}));
-  EXPECT_EQ(detail["members"][2], Json({2, 20'000, 0, 0, 20'000}));
+  EXPECT_EQ(detail["members"][0], Json({0, 60'000, 40'000, 20'000}));
+  EXPECT_EQ(detail["members"][2], Json({2, 20'000, 0, 20'000}));
   ASSERT_EQ(detail["links"].size(), 8U);
   EXPECT_EQ(detail["links"][3], Json({1, 2, "RDMA", 400, 20'000})) << "totals alone are added up";
 
@@ -48,6 +48,28 @@ TEST(Views, GiveAGroupsTimesAndLinksPerStep) {
   histogram[21] = 20;
   histogram[25] = 60;
   EXPECT_EQ(detail["histogram"], Json(histogram));
+}
+
+TEST(Views, TakeWaitsFromTheOpsTimesAndNotFromTheProfilersColumns) {
+  std::vector<RankProfile> ranks = jobWithSlowRank();
+  for (RankProfile& rank : ranks) {
+    for (OpSummary& op : rank.opSummaries) op.waitMs = op.synchronizationMs = op.transitMs = 0;
+  }
+  const Json data = reportOn(std::move(ranks));
+  EXPECT_EQ(data["groups"][0]["detail"]["members"][0], Json({0, 60'000, 40'000, 20'000}));
+  EXPECT_EQ(data["groups"][0]["wait"], 30'000);
+}
+
+TEST(Views, AddUpToTheVerdictsStepTime) {
+  std::vector<RankProfile> ranks = jobWithSlowRank();
+  for (RankProfile& rank : ranks) {
+    for (OpSummary& op : rank.opSummaries) op.start += op.step == 2 ? 20 * kMs : 0;
+  }
+  const Json data = reportOn(std::move(ranks));
+  EXPECT_EQ(data["verdict"]["stepUs"], 110'000) << "20 ms pass between the two steps";
+  const Json& mean = data["times"][0];
+  EXPECT_EQ(Json({mean["computing"][0], mean["exposed"][0], mean["idle"][0]}),
+            Json({40'000, 60'000, 10'000}));
 }
 
 TEST(Views, PutTheCostliestOperationsOnOneClock) {

@@ -18,7 +18,7 @@ struct Inquiry {
   Cluster& cluster;
   const Topology& topology;
   const Peers& peers;
-  const std::map<StepId, StepReport> steps;
+  std::map<StepId, StepReport> steps;
   double meanPeriod = 0;
 
   Looks<KernelLook> kernels;

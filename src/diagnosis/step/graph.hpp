@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "diagnosis/peers.hpp"
+#include "diagnosis/step/traffic.hpp"
 #include "model/streaming_analysis.hpp"
 
 namespace rankscope::diagnosis {
@@ -74,6 +75,7 @@ struct Graph {
   std::vector<Op> ops;        ///< by track, then by start
   std::vector<Meeting> meetings;
   std::vector<Channel> channels;
+  std::vector<GroupStep> traffic;
   std::vector<Index> order;      ///< all ops, each after those that its start depends on
   std::size_t unmatchedOps = 0;  ///< whose partners have dumps, but were not found in them
 

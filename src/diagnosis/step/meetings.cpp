@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "diagnosis/step/roster.hpp"
 #include "facts/clocks.hpp"
 #include "model/disjoint_sets.hpp"
 #include "rankscope/matching.hpp"
@@ -12,14 +13,6 @@
 
 namespace rankscope::diagnosis {
 namespace {
-
-/// The ops of one group, by member.
-struct Roster {
-  std::vector<Index> tracks;
-  std::vector<std::vector<Index>> ops;
-  std::vector<std::vector<Index>> collectives;  ///< each as its ops, by track
-  std::vector<std::pair<Index, Index>> transfers;
-};
 
 bool endTogether(std::span<const OpSpans> ops) {
   std::vector<double> differences;
@@ -72,10 +65,13 @@ class Joiner {
       if (findTransfers(group, clocks) && solvesLeft-- > 0) clocks = solver_.solve();
     }
     shiftClocks(solver_.solve());
+    for (Index group = 0; group < std::ssize(rosters_); ++group)
+      graph_.traffic.push_back({group, {}, rosters_[group].costliest(graph_, names_)});
     makeRoomForMeetings();
     for (Index group = 0; group < std::ssize(rosters_); ++group) {
       addCollectives(group);
       addTransfers(group);
+      graph_.traffic[group].members = rosters_[group].totals(graph_);
       rosters_[group] = {};
     }
     indexFeeds();

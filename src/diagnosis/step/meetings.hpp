@@ -6,8 +6,8 @@
 namespace rankscope::diagnosis {
 
 /// Given tracks and ops on their own clocks, moves them to one and fills the meetings, channels,
-/// feeds and islands. Parallel to the ops are their `names`, from `nameKey`, and their `groups`, in
-/// `Peers::groups`.
+/// feeds, islands and traffic. Parallel to the ops are their `names`, from `nameKey`, and their
+/// `groups`, in `Peers::groups`.
 void joinTracks(Graph& graph, std::vector<std::uint64_t> names, std::span<const Index> groups,
                 const Peers& peers);
 

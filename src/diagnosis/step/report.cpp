@@ -122,7 +122,8 @@ const RankMeasure* StepReport::of(int rank) const {
 StepReport measureStep(const Graph& graph, const Norms& norms, const Peers& peers) {
   const Waiting waiting = attributeWaiting(graph, norms);
   const std::vector<bool> acrossStages = channelsAcrossStages(graph);
-  StepReport report{.unattributedWaiting = waiting.unattributed,
+  StepReport report{.traffic = graph.traffic,
+                    .unattributedWaiting = waiting.unattributed,
                     .ops = graph.ops.size(),
                     .unmatchedOps = graph.unmatchedOps};
   std::vector<double> periods;

@@ -53,6 +53,7 @@ struct StepReport {
   std::vector<RankMeasure> ranks{};  ///< ascending
   std::vector<SlowUse> slowLinks{};
   std::vector<SlowChannel> slowChannels{};
+  std::vector<GroupStep> traffic{};  ///< for the report
   double unattributedWaiting = 0;
   std::size_t ops = 0;
   std::size_t unmatchedOps = 0;
@@ -61,7 +62,7 @@ struct StepReport {
   const RankMeasure* of(int rank) const;
 
   void serialize(auto& archive) {
-    archive(period, Block(ranks), Block(slowLinks), slowChannels, unattributedWaiting, ops,
+    archive(period, Block(ranks), Block(slowLinks), slowChannels, traffic, unattributedWaiting, ops,
             unmatchedOps);
   }
 };

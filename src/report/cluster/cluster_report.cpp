@@ -1,7 +1,6 @@
 // report.html as an analysis on the engine. Groups are condensed by their owners; the root adds
 // what other analyses found, and has a few ranks read again for detail.
 #include <filesystem>
-#include <mutex>
 
 #include "cluster/step_trace.hpp"
 #include "engine/dump_analysis.hpp"
@@ -47,8 +46,7 @@ class ClusterReport final : public engine::DumpAnalysis {
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    std::call_once(unpacked_, [&] { clocks_ = unpack<ClockOffsets>(gathered.request); });
-    out.toRoot(gatherTraffic(gathered.messages, clocks_));
+    out.toRoot(gatherTraffic(gathered.messages));
   }
 
   void revisit(const RankProfile& rank, std::string_view request,
@@ -91,8 +89,6 @@ class ClusterReport final : public engine::DumpAnalysis {
 
  private:
   Settings settings_;
-  mutable std::once_flag unpacked_;
-  mutable ClockOffsets clocks_;
 };
 
 const Registration<ClusterReport> registration({
@@ -100,7 +96,6 @@ const Registration<ClusterReport> registration({
     .wants = Part::OpSummaries | Part::Links | Part::CommOpsIfNoSummaries,
     .files = {kReportFile},
     .after = {kTopology, cluster::kStepTrace, diagnosis::kDiagnosis},
-    .readsTables = {"RankWaiting"},
 });
 
 }  // namespace

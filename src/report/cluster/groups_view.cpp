@@ -16,9 +16,9 @@ std::size_t roomFor(std::size_t ranks) {
   return 600'000 + 110 * ranks;
 }
 
-std::size_t numbersIn(const GroupTraffic& traffic) {
-  std::size_t count = 5 * traffic.members.size() + 5 * traffic.links.size();
-  for (const Operation& operation : traffic.costliest) count += 3 * operation.spans.size();
+std::size_t numbersIn(const GroupTimes& times, const GroupTraffic& traffic) {
+  std::size_t count = 4 * times.members.size() + 5 * traffic.links.size();
+  for (const auto& [step, operation] : times.costliest) count += 3 * operation->spans.size();
   return count + traffic.histogram.size();
 }
 
@@ -79,32 +79,34 @@ std::size_t thinOut(std::vector<LinkTotal>& links, const Suspects& suspects) {
   return dropped;
 }
 
-Json summaryOf(const Group& group, const GroupTraffic& traffic) {
+Json summaryOf(const Group& group, const GroupTimes& times) {
   MemberTimes mean;
-  const auto count = static_cast<double>(traffic.members.size());
-  for (const MemberTimes& member : traffic.members) {
+  const auto count = static_cast<double>(times.members.size());
+  for (const auto& [rank, member] : times.members) {
     mean.ops += member.ops / count;
     mean.elapsed += member.elapsed / count;
     mean.wait += member.wait / count;
-    mean.transit += member.transit / count;
+    mean.transfer += member.transfer / count;
   }
   return {{"name", group.id.empty() ? group.hash : group.id},
           {"role", group.role},
           {"isPointToPoint", group.isPointToPoint},
-          {"isSplit", group.isSummarized},
+          {"isSummarized", group.isSummarized},
           {"members", group.members},
           {"ops", brief(mean.ops)},
           {"elapsed", brief(mean.elapsed)},
           {"wait", brief(mean.wait)},
-          {"transit", brief(mean.transit)},
+          {"transfer", brief(mean.transfer)},
           {"detail", nullptr}};
 }
 
 /// From its first start.
-Json operationJson(const Operation& operation) {
+Json operationJson(const diagnosis::Operation& operation, StepId step,
+                   const GroupTraffic& traffic) {
   Ns origin = std::numeric_limits<Ns>::max();
   for (const auto& entry : operation.spans) origin = std::min(origin, entry.second.start);
-  Json json{{"name", operation.name}, {"step", operation.step}};
+  const auto name = traffic.names.find(operation.name);
+  Json json{{"name", name == traffic.names.end() ? "" : name->second}, {"step", step}};
   Json& spans = json["spans"] = Json::array();
   for (const auto& [rank, span] : operation.spans) {
     spans.push_back(Json::array_t{rank, briefUs(span.start - origin), briefUs(span.length())});
@@ -112,11 +114,11 @@ Json operationJson(const Operation& operation) {
   return json;
 }
 
-Json detailJson(const GroupTraffic& traffic) {
+Json detailJson(const GroupTimes& times, const GroupTraffic& traffic) {
   Json members = Json::array();
-  for (const MemberTimes& member : traffic.members) {
-    members.push_back(Json::array_t{member.rank, brief(member.elapsed), brief(member.wait),
-                                    brief(member.synchronization), brief(member.transit)});
+  for (const auto& [rank, member] : times.members) {
+    members.push_back(
+        Json::array_t{rank, brief(member.elapsed), brief(member.wait), brief(member.transfer)});
   }
   Json links = Json::array();
   for (const LinkTotal& link : traffic.links) {
@@ -124,8 +126,8 @@ Json detailJson(const GroupTraffic& traffic) {
                                   brief(link.megabytes), brief(link.milliseconds * 1e3)});
   }
   Json operations = Json::array();
-  for (const Operation& operation : traffic.costliest) {
-    operations.push_back(operationJson(operation));
+  for (const auto& [step, operation] : times.costliest) {
+    operations.push_back(operationJson(*operation, step, traffic));
   }
   Json json{{"histogram", traffic.histogram}};
   json["members"] = std::move(members);
@@ -138,26 +140,28 @@ Json detailJson(const GroupTraffic& traffic) {
 
 Json groupsView(Sources& sources) {
   const Suspects suspects = suspectsOf(sources);
+  const std::vector<GroupTimes> allTimes =
+      groupTimesOf(sources.diagnosis, sources.topology.groups.size());
   std::size_t room = roomFor(sources.cluster.ranks().size());
   std::size_t withoutDetail = 0;
   std::size_t linksLeftOut = 0;
   Json groups = Json::array();
   const auto addGroup = [&](const Message& reply) {
     const Group& group = *sources.topology.group(reply.key);
+    const GroupTimes& times = allTimes[&group - sources.topology.groups.data()];
     auto traffic = reply.as<GroupTraffic>();
-    Json& json = groups.emplace_back(summaryOf(group, traffic));
+    Json& json = groups.emplace_back(summaryOf(group, times));
     makeGlobal(traffic.links, group);
     const std::size_t dropped = thinOut(traffic.links, suspects);
-    if (numbersIn(traffic) > room) {
+    if (numbersIn(times, traffic) > room) {
       ++withoutDetail;
       return;
     }
-    room -= numbersIn(traffic);
+    room -= numbersIn(times, traffic);
     linksLeftOut += dropped;
-    json["detail"] = detailJson(traffic);
+    json["detail"] = detailJson(times, traffic);
   };
-  sources.cluster.combine(keysByUrgency(sources, suspects), pack(sources.diagnosis.clockOffsets), 0,
-                          addGroup);
+  sources.cluster.combine(keysByUrgency(sources, suspects), {}, 0, addGroup);
 
   if (withoutDetail > 0) {
     sources.leftOut.push_back(

@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "model/disjoint_sets.hpp"
-#include "report/cluster/clocks.hpp"
 #include "report/cluster/detail.hpp"
 #include "report/cluster/views.hpp"
 
@@ -55,24 +54,24 @@ IntervalSet spansOf(const diagnosis::RankStep& step, bool pointToPoint) {
   return IntervalSet(std::move(spans));
 }
 
-Json stageJson(const diagnosis::RankStep& step, Ns origin) {
+Json stageJson(const diagnosis::RankStep& step, const diagnosis::RankMeasure& measure, Ns origin) {
   const auto spanJson = [&](Interval span) {
-    return Json::array_t{briefUs(span.start - origin), briefUs(span.length())};
+    return Json::array_t{briefUs(span.start - measure.clockOffset - origin),
+                         briefUs(span.length())};
   };
   const auto visible = [&](const IntervalSet& spans) {
     Json json = Json::array();
     for (const Interval span : spans.intervals()) {
-      if (span.length() >= step.span.length() / kResolution) json.push_back(spanJson(span));
+      if (span.length() >= measure.span.length() / kResolution) json.push_back(spanJson(span));
     }
     return json;
   };
   const IntervalSet transfers = spansOf(step, true);
   const IntervalSet collectives = spansOf(step, false) - transfers;
-  return {{"span", spanJson(step.span)},
-          {"transfers", visible(transfers)},
-          {"collectives", visible(collectives)},
-          {"transferUs", briefUs(transfers.length())},
-          {"collectiveUs", briefUs(collectives.length())}};
+  return {
+      {"span", spanJson(measure.span)},      {"transfers", visible(transfers)},
+      {"collectives", visible(collectives)}, {"computingUs", brief(measure.computing / 1e3)},
+      {"idleUs", brief(measure.idle / 1e3)}, {"bubbleUs", brief(measure.waitingForStages / 1e3)}};
 }
 
 }  // namespace
@@ -82,26 +81,27 @@ Json pipelineView(const Sources& sources) {
   const diagnosis::Verdict* first = findings.empty() ? nullptr : findings.front();
   const int focus = first != nullptr && !first->ranks.empty() ? first->ranks.front()
                                                               : sources.cluster.ranks()[0].rank;
-  const auto pipeline = pipelineThrough(focus, sources);
-  if (pipeline.size() < 2) return {};
-  std::vector<int> ranks;
-  ranks.reserve(pipeline.size());
-  for (const auto& entry : pipeline) ranks.push_back(entry.second);
-
   const StepId step = sources.stepToShow(first);
-  const std::vector<Detail> details = readDetails(sources.cluster, ranks, {.ops = step});
-  const auto offsetOf = [&](std::size_t i) {
-    return clockOffset(sources.diagnosis.clockOffsets, step, ranks[i]);
-  };
+  const auto report = sources.diagnosis.steps.find(step);
+  if (report == sources.diagnosis.steps.end()) return {};
+  auto pipeline = pipelineThrough(focus, sources);
+  std::erase_if(pipeline,
+                [&](const auto& entry) { return report->second.of(entry.second) == nullptr; });
+  if (pipeline.size() < 2) return {};
+
+  std::vector<int> ranks;
   Ns origin = std::numeric_limits<Ns>::max();
-  for (std::size_t i = 0; i < ranks.size(); ++i) {
-    if (details[i].ops.ops.empty()) continue;
-    origin = std::min(origin, details[i].ops.span.start - offsetOf(i));
+  for (const auto& [stage, rank] : pipeline) {
+    ranks.push_back(rank);
+    const diagnosis::RankMeasure& measure = *report->second.of(rank);
+    if (measure.opCount > 0) origin = std::min(origin, measure.span.start - measure.clockOffset);
   }
+  const std::vector<Detail> details = readDetails(sources.cluster, ranks, {.ops = step});
   Json stages = Json::array();
   for (std::size_t i = 0; i < ranks.size(); ++i) {
     if (details[i].ops.ops.empty()) continue;
-    Json& stage = stages.emplace_back(stageJson(details[i].ops, origin + offsetOf(i)));
+    Json& stage =
+        stages.emplace_back(stageJson(details[i].ops, *report->second.of(ranks[i]), origin));
     stage["stage"] = pipeline[i].first;
     stage["rank"] = ranks[i];
   }

@@ -10,6 +10,7 @@ namespace rankscope::report {
 namespace {
 
 constexpr std::array kMetrics{"computing", "overlapped", "exposed", "idle", "suffered", "caused"};
+constexpr std::size_t kOverlapped = 1;
 /// In the order of `kMetrics`, in microseconds.
 using Times = std::array<double, kMetrics.size()>;
 using TimesByStep = std::map<StepId, Times>;
@@ -19,30 +20,33 @@ std::size_t roomFor(std::size_t ranks) {
   return 52'000 + 8 * ranks;
 }
 
-/// By rank, as in `Cluster::ranks`; of a rank's busiest device, as in the diagnosis.
-std::vector<TimesByStep> timesOf(const Cluster& cluster) {
+/// By rank, as in `Cluster::ranks`. As in the verdict, a step lasts until the next begins, and the
+/// time between them is idle.
+std::vector<TimesByStep> timesOf(const Sources& sources) {
+  const Cluster& cluster = sources.cluster;
   std::vector<TimesByStep> times(cluster.ranks().size());
-  const auto ofRank = [&](std::int64_t rank) -> TimesByStep& {
-    return times[cluster.rankInfo(static_cast<int>(rank)) - cluster.ranks().data()];
+  const auto ofRank = [&](int rank) -> TimesByStep& {
+    return times[cluster.rankInfo(rank) - cluster.ranks().data()];
   };
+  for (const auto& [step, report] : sources.diagnosis.steps) {
+    for (const diagnosis::RankMeasure& own : report.ranks) {
+      Times& row = ofRank(own.rank)[step];
+      row = {own.computing,
+             0,
+             std::max(0.0, own.period - own.computing - own.idle),
+             own.idle,
+             own.waitingSuffered,
+             own.waitingCaused};
+      for (double& time : row) time /= 1e3;
+    }
+  }
   if (const auto* trace = cluster.finding(cluster::kStepTrace).as<cluster::StepTrace>()) {
     for (const auto& [rank, steps] : trace->timesByRank()) {
       for (const StepTime& time : steps) {
-        if (time.span() <= 0) continue;
-        ofRank(rank).emplace(time.step,
-                             Times{time.computing.value_or(0), time.overlapped.value_or(0),
-                                   time.notOverlapped.value_or(0), time.free.value_or(0)});
+        const auto row = ofRank(rank).find(time.step);
+        if (row != ofRank(rank).end()) row->second[kOverlapped] = time.overlapped.value_or(0);
       }
     }
-  }
-  const Table* waiting = cluster.finding(diagnosis::kDiagnosis).table("RankWaiting");
-  for (std::size_t row = 0; waiting != nullptr && row < waiting->rowCount(); ++row) {
-    if (waiting->at(row, "rank").isNull()) continue;
-    const Cell step = waiting->at(row, "step");
-    Times& own =
-        ofRank(waiting->at(row, "rank").integer())[step.isNull() ? kNoStep : step.integer()];
-    own.end()[-2] = waiting->at(row, "waiting_suffered").real();
-    own.end()[-1] = waiting->at(row, "waiting_caused").real();
   }
   return times;
 }
@@ -114,7 +118,7 @@ Json ranksView(const Sources& sources) {
 }
 
 Json timesView(Sources& sources) {
-  const std::vector<TimesByStep> times = timesOf(sources.cluster);
+  const std::vector<TimesByStep> times = timesOf(sources);
   Json json = Json::array();
   if (std::ranges::all_of(times, &TimesByStep::empty)) return json;
   json.push_back(columnsOf(times, std::nullopt));

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "diagnosis/verdict.hpp"
 #include "model/rank_list.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
-#include "report/cluster/clocks.hpp"
 #include "report/cluster/names.hpp"
 #include "report/cluster/timeline.hpp"
 #include "support/output_file.hpp"
@@ -125,6 +125,14 @@ class TraceWriter {
   std::size_t flowCount_ = 0;
 };
 
+/// In its first step; 0 if the diagnosis could not tell.
+Ns clockOffsetOf(const diagnosis::Diagnosis& diagnosis, int rank) {
+  for (const auto& [step, report] : diagnosis.steps) {
+    if (const diagnosis::RankMeasure* measure = report.of(rank)) return measure->clockOffset;
+  }
+  return 0;
+}
+
 class TraceExport final : public Analysis {
  public:
   explicit TraceExport(const Settings& settings) {
@@ -142,15 +150,14 @@ class TraceExport final : public Analysis {
 
   void reduce(Cluster& cluster) override {
     const std::vector<int> ranks = ranksToTrace(cluster);
-    const ClockOffsets& clocks = diagnosis::diagnosisOf(cluster).clockOffsets;
-    const StepId step = clocks.empty() ? kNoStep : clocks.begin()->first;
+    const diagnosis::Diagnosis& diagnosis = diagnosis::diagnosisOf(cluster);
     TraceWriter writer(cluster.stageFile(kTraceFile));
     std::vector<int> written;
     for (std::size_t first = 0; first < ranks.size(); first += kRanksAtOnce) {
       const std::span batch(&ranks[first], std::min(kRanksAtOnce, ranks.size() - first));
       for (const Message& reply : cluster.revisit(batch, kTracedParts)) {
         writer.add(*cluster.rankInfo(reply.rank), reply.as<Timeline>(),
-                   clockOffset(clocks, step, reply.rank));
+                   clockOffsetOf(diagnosis, reply.rank));
         written.push_back(reply.rank);
       }
     }

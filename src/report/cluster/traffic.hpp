@@ -1,26 +1,33 @@
-// What one communication group did, condensed by the group's owner from what its members send.
+// What the report tells of a communication group. Waits and matched ops are the diagnosis's; what
+// needs no other rank is condensed by the group's owner from what its members send.
 #pragma once
 
+#include <cereal/types/map.hpp>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "diagnosis/verdict.hpp"
 #include "rankscope/analysis.hpp"
-#include "report/cluster/clocks.hpp"
 
 namespace rankscope::report {
 
-/// A member's time in the group's ops, in microseconds per step.
+/// A member's time in the group's ops, in microseconds per step. See `diagnosis::MemberStep`.
 struct MemberTimes {
-  int rank = 0;
   double ops = 0;  ///< how many, per step
   double elapsed = 0;
-  double wait = 0;  ///< includes the synchronization; 0 at Level0, as are the next two
-  double synchronization = 0;
-  double transit = 0;
-
-  void serialize(auto& archive) { archive(rank, ops, elapsed, wait, synchronization, transit); }
+  double wait = 0;
+  double transfer = 0;
 };
+
+struct GroupTimes {
+  std::map<int, MemberTimes> members{};                                     ///< by rank
+  std::vector<std::pair<StepId, const diagnosis::Operation*>> costliest{};  ///< the longest first
+};
+
+/// Parallel to `Topology::groups`, of which there are `groups`. They point into `diagnosis`.
+std::vector<GroupTimes> groupTimesOf(const diagnosis::Diagnosis& diagnosis, std::size_t groups);
 
 /// One direction of a link, per step.
 struct LinkTotal {
@@ -35,30 +42,20 @@ struct LinkTotal {
   }
 };
 
-/// One collective or transfer, as each rank in it saw it, on the common clock.
-struct Operation {
-  std::string name{};
-  StepId step = kNoStep;
-  std::vector<std::pair<int, Interval>> spans{};  ///< by rank
-
-  void serialize(auto& archive) { archive(name, step, spans); }
-};
-
 struct GroupTraffic {
-  std::vector<MemberTimes> members{};  ///< by rank
-  std::vector<LinkTotal> links{};      ///< by source, then destination
+  std::vector<LinkTotal> links{};  ///< by source, then destination
   /// Of all members and steps: element i counts the ops of 2^(i/2) up to 2^((i+1)/2) microseconds.
   /// The first includes shorter ones.
   std::vector<std::int64_t> histogram{};
-  std::vector<Operation> costliest{};  ///< by the longest time that a member spent in them
+  std::map<std::uint64_t, std::string> names{};  ///< by `nameKey`: of each step's longest ops
 
-  void serialize(auto& archive) { archive(members, links, histogram, costliest); }
+  void serialize(auto& archive) { archive(links, histogram, names); }
 };
 
 /// For `map`: sends the rank's share of each group to the owner of the group's hash.
 void sendTraffic(const RankProfile& rank, WorkerEmitter& out);
 
 /// For `combine`.
-GroupTraffic gatherTraffic(std::span<const Message> messages, const ClockOffsets& clocks);
+GroupTraffic gatherTraffic(std::span<const Message> messages);
 
 }  // namespace rankscope::report

@@ -17,7 +17,7 @@ std::vector<const diagnosis::Verdict*> Sources::findings() const {
 
 std::vector<StepId> Sources::steps() const {
   std::set<StepId> ids;
-  for (const auto& entry : diagnosis.clockOffsets) ids.insert(entry.first);
+  for (const auto& entry : diagnosis.steps) ids.insert(entry.first);
   return ids.empty() ? std::vector{kNoStep} : std::vector(ids.begin(), ids.end());
 }
 

@@ -43,8 +43,7 @@ import { pageData } from "#web/frame.js";
  */
 /**
  * @typedef {object} GroupDetail
- * @property {[rank: number, elapsed: number, wait: number, synchronization: number,
- *   transit: number][]} members
+ * @property {[rank: number, elapsed: number, wait: number, transfer: number][]} members
  * @property {Link[]} links
  * @property {number[]} histogram element i counts the ops from 2^(i/2) microseconds
  * @property {Operation[]} operations
@@ -54,19 +53,19 @@ import { pageData } from "#web/frame.js";
  * @property {string} name
  * @property {string} role
  * @property {boolean} isPointToPoint
- * @property {boolean} isSplit into wait and transit, which Level0 does not record
+ * @property {boolean} isSummarized as it is from Level1 on
  * @property {number[]} members
  * @property {number} ops
  * @property {number} elapsed
  * @property {number} wait
- * @property {number} transit
+ * @property {number} transfer
  * @property {GroupDetail | null} detail
  */
 
 /** @typedef {[start: number, length: number]} Span */
 /**
  * @typedef {{stage: number, rank: number, span: Span, transfers: Span[], collectives: Span[],
- *   transferUs: number, collectiveUs: number}} Stage
+ *   computingUs: number, idleUs: number, bubbleUs: number}} Stage
  */
 
 /** @typedef {"framework" | "gc" | "cann" | "kernel" | "communication"} Lane */

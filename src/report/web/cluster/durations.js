@@ -7,7 +7,7 @@ import { NO_STEP, data } from "#web/cluster/data.js";
 import { groupPicker, groupTable, noGroups, ofChosenGroup } from "#web/cluster/groups.js";
 import { best, largest, lowerMedian } from "#web/cluster/numbers.js";
 import { spanChart } from "#web/cluster/spans.js";
-import { needsLevel1, perStep, stepLabel } from "#web/cluster/wording.js";
+import { perStep, stepLabel } from "#web/cluster/wording.js";
 import { el, fill } from "#web/dom.js";
 import { formatDuration, formatNumber } from "#web/format.js";
 import { spoken, tr } from "#web/language.js";
@@ -20,26 +20,18 @@ const WAITING = tr("Waiting for it", "其他 rank 在等待");
 const LATE = tr("The last has not arrived", "最后的 rank 尚未到达");
 const TOGETHER = tr("All have arrived", "全部到达之后");
 
-/**
- * The profiler counts the synchronization, which precedes the first transfer, as wait too.
- * @type {(group: Group, detail: GroupDetail) => Content}
- */
-function memberBars({ isSplit }, { members }) {
+/** @param {GroupDetail} detail */
+function memberBars({ members }) {
   /** @type {(name: import("#web/language.js").Words, colour: string, of: (member: number[]) => number) => import("#web/cluster/bars.js").Part} */
   const part = (name, colour, of) => ({ name, colour, values: members.map((each) => Math.max(0, of(each))) });
-  const parts = isSplit
-    ? [
-      part(tr("Transit", "传输"), COLOURS.blue, ([, , , , transit]) => transit),
-      part(tr("Synchronization", "同步"), COLOURS.orange, ([, , , synchronization]) => synchronization),
-      part(tr("Further wait", "其余等待"), COLOURS.purple, ([, , wait, synchronization]) => wait - synchronization),
-      part(tr("Idle in the operation", "算子内空闲"), COLOURS.grey, ([, elapsed, wait, , transit]) => elapsed - wait - transit),
-    ]
-    : [part(tr("Duration", "耗时"), COLOURS.blue, ([, elapsed]) => elapsed)];
-  return [
-    rankBars(members.map(([rank]) => rank), parts),
-    !isSplit && el("p", { className: "muted" },
-      tr("The split into wait and transit is missing. ", "缺少等待与传输的拆分。"), needsLevel1),
-  ];
+  const unmatched = part(tr("Partner not in the dumps", "数据中没有对端"), COLOURS.grey,
+    // The page's numbers have four digits.
+    ([, elapsed, wait, transfer]) => (wait + transfer < 0.998 * elapsed ? elapsed - wait - transfer : 0));
+  return rankBars(members.map(([rank]) => rank), [
+    part(tr("Transfer", "传输"), COLOURS.blue, ([, , , transfer]) => transfer),
+    part(tr("Wait for the last to arrive", "等待最后到达的 rank"), COLOURS.orange, ([, , wait]) => wait),
+    ...(unmatched.values.some((time) => time > 0) ? [unmatched] : []),
+  ]);
 }
 
 /** @param {number[]} histogram */
@@ -109,9 +101,9 @@ function costliest(operations) {
 }
 
 /** @type {(group: Group, detail: GroupDetail) => Content} */
-const view = (group, detail) => [
+const view = (_, detail) => [
   el("div", { className: "beside wide-first" },
-    el("div", {}, el("h3", {}, tr("Time on each rank", "各 rank 耗时")), memberBars(group, detail)),
+    el("div", {}, el("h3", {}, tr("Time on each rank", "各 rank 耗时")), memberBars(detail)),
     el("div", {}, el("h3", {}, tr("Distribution of durations", "耗时分布")), distribution(detail.histogram))),
   detail.operations.length > 0 && costliest(detail.operations),
 ];

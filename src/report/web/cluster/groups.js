@@ -72,11 +72,12 @@ export const groupTable = () => sortableTable({
     { name: tr("Name", "名称") },
     { name: tr("Ranks", "rank 数") },
     { name: tr("Operations", "算子数") },
-    ...[tr("Duration", "耗时"), tr("Wait", "等待"), tr("Transit", "传输")].map(durationColumn),
+    ...[tr("Duration", "耗时"), tr("Wait", "等待"), tr("Transfer", "传输")].map(durationColumn),
   ],
   rows: [...groupsInOrder].sort((a, b) => groups[b].elapsed - groups[a].elapsed).map((i) => {
-    const { name, members, ops, elapsed, wait, transit, isSplit } = groups[i];
+    const { name, members, ops, elapsed, wait, transfer } = groups[i];
+    const isSplit = wait + transfer > 0;
     return [groupLabel(groups[i]), name, members.length, ops, elapsed, isSplit ? wait : null,
-      isSplit ? transit : null, i];
+      isSplit ? transfer : null, i];
   }),
 });

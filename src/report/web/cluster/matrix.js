@@ -133,7 +133,7 @@ function linkTable(links, group, slow) {
 /** @type {(group: Group, detail: GroupDetail) => import("#web/dom.js").Content} */
 function view(group, { links }) {
   if (links.length === 0) {
-    return emptyState(tr("No links were recorded for this group", "该通信域没有链路记录"), !group.isSplit && needsLevel1);
+    return emptyState(tr("No links were recorded for this group", "该通信域没有链路记录"), !group.isSummarized && needsLevel1);
   }
   const slow = new Set(links.filter((link) => isSlow(link, group)));
   return el("div", { className: "beside" },

@@ -5,6 +5,7 @@ import { durationColumn, numberColumn } from "#web/cluster/columns.js";
 import { data, suspects } from "#web/cluster/data.js";
 import { largest } from "#web/cluster/numbers.js";
 import { spanChart } from "#web/cluster/spans.js";
+import { METRICS } from "#web/cluster/times.js";
 import { stageLabel, stepLabel } from "#web/cluster/wording.js";
 import { el } from "#web/dom.js";
 import { formatShare } from "#web/format.js";
@@ -14,9 +15,9 @@ import { sortableTable } from "#web/table.js";
 
 /** @import { Span, Stage } from "#web/cluster/data.js" */
 
-const OWN = { colour: COLOURS.blue, name: tr("Own work", "本阶段的工作") };
+const OWN = { colour: COLOURS.blue, name: tr("Computing or idle", "计算或空闲") };
 const COLLECTIVE = { colour: COLOURS.sky, name: tr("Collectives", "集合通信") };
-const BUBBLE = { colour: "#dfe3e9", name: tr("Bubble: sending or receiving", "气泡：发送或接收") };
+const TRANSFER = { colour: "#dfe3e9", name: tr("Sending or receiving", "发送或接收") };
 
 /** @param {Stage[]} stages */
 function stageChart(stages) {
@@ -28,7 +29,7 @@ function stageChart(stages) {
       return { label: tr(`${en} · rank ${rank}`, `${cn} · rank ${rank}`), isMarked: suspects.has(rank) };
     }),
     bars: stages.flatMap(({ span, collectives, transfers }, row) =>
-      [...barsOf([span], row, OWN), ...barsOf(collectives, row, COLLECTIVE), ...barsOf(transfers, row, BUBBLE)]),
+      [...barsOf([span], row, OWN), ...barsOf(collectives, row, COLLECTIVE), ...barsOf(transfers, row, TRANSFER)]),
     end: largest(stages.map(({ span }) => span[0] + span[1])),
   });
 }
@@ -36,10 +37,11 @@ function stageChart(stages) {
 /** @param {Stage[]} stages */
 const stageTable = (stages) => sortableTable({
   columns: [{ name: tr("Stage", "阶段") }, { name: "Rank", draw: String },
-    ...[OWN, COLLECTIVE, BUBBLE].map(({ name }) => durationColumn(name)),
+    ...[METRICS.computing, METRICS.idle, tr("Other communication", "其他通信"),
+      tr("Bubble: waiting for other stages", "气泡：等待其他阶段")].map(durationColumn),
     numberColumn(tr("Bubble's share", "气泡占比"), formatShare)],
-  rows: stages.map(({ stage, rank, span: [, length], collectiveUs, transferUs }) =>
-    [stage, rank, Math.max(0, length - collectiveUs - transferUs), collectiveUs, transferUs, transferUs / length]),
+  rows: stages.map(({ stage, rank, span: [, length], computingUs, idleUs, bubbleUs }) =>
+    [stage, rank, computingUs, idleUs, Math.max(0, length - computingUs - idleUs - bubbleUs), bubbleUs, bubbleUs / length]),
 }, 16);
 
 /** @returns {import("#web/frame.js").Section} */
@@ -58,7 +60,7 @@ export function pipelineSection() {
       `${step.cn}：每个阶段取一个 rank，已对齐时钟。气泡最小的阶段决定整体速度。`),
     content: card(
       data.verdict.bubble && el("p", { className: "reading" }, data.verdict.bubble),
-      legend([OWN, COLLECTIVE, BUBBLE].map(({ colour, name }) => [colour, name])),
+      legend([OWN, COLLECTIVE, TRANSFER].map(({ colour, name }) => [colour, name])),
       stageChart(stages),
       disclosure(tr("As a table", "以表格显示"), () => stageTable(stages))),
   };

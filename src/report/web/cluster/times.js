@@ -17,7 +17,7 @@ export const METRICS = {
   overlapped: tr("Overlapped communication", "被掩盖的通信"),
   idle: tr("Idle", "空闲"),
   total: tr("Step time", "迭代耗时"),
-  caused: tr("Waiting it caused", "造成的等待"),
+  caused: tr("Waiting it caused, summed over ranks", "造成的等待（各 rank 之和）"),
   suffered: tr("Waiting it suffered", "承受的等待"),
 };
 
