@@ -123,6 +123,8 @@ class CalibrateNpuGpu final : public Analysis {
   Finding analyseBaseline(Cluster& cluster) const {
     try {
       return cluster.analyseOther(baseline_, kGpuSide);
+    } catch (const ResourceError&) {
+      throw;
     } catch (const Error& failure) {  // its remedy would send the user to -d
       throw UsageError(
           tr("there is no GPU profile here: {}", "此处没有 GPU 性能数据：{}", failure.cause()),

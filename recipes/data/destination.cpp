@@ -1,5 +1,7 @@
 #include "recipes/data/destination.hpp"
 
+#include <algorithm>
+
 #include "rankscope/table_files.hpp"
 
 namespace rankscope::recipes {
@@ -15,10 +17,29 @@ void addToDump(const Table& rows, const fs::path& file) {
   try {
     writeCsv(partial, rows);
     fs::rename(partial, file);
+  } catch (const ResourceError& failure) {
+    // No earlier result is at stake, so the other ranks go on.
+    fs::remove(partial, ignored);
+    throw Error(failure.cause(),
+                tr("make room and allow writing there, or leave out --in_place",
+                   "请确保该位置可写且有剩余空间，或去掉 --in_place"),
+                file);
   } catch (...) {
     fs::remove(partial, ignored);
     throw;
   }
+}
+
+/// Resolved as far as it exists: a process may see no dumps.
+fs::path folderOf(const std::string& path) {
+  std::error_code absent;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, absent), absent);
+  return resolved.has_filename() && !fs::is_regular_file(resolved, absent) ? resolved
+                                                                           : resolved.parent_path();
+}
+
+bool isWithin(const fs::path& inner, const fs::path& outer) {
+  return std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
 
 }  // namespace
@@ -36,10 +57,14 @@ fs::path ownFolder(const RankInfo& rank) {
 }
 
 Destination::Destination(const Settings& settings)
-    : isInPlace_(settings.options.flag(inPlaceOption().name)) {
-  std::error_code absent;  // a process may see no dumps
-  input_ = fs::weakly_canonical(settings.input, absent);
-  if (fs::is_regular_file(input_, absent)) input_ = input_.parent_path();
+    : input_(folderOf(settings.input)),
+      isInPlace_(settings.options.flag(inPlaceOption().name)),
+      isAmongDumps_(settings.output.empty()) {
+  for (const std::string& each : settings.inputs()) {
+    const fs::path input = folderOf(each);
+    isAmongDumps_ = isAmongDumps_ || isWithin(folderOf(settings.output), input);
+    while (!isWithin(input, input_) && input_.has_relative_path()) input_ = input_.parent_path();
+  }
 }
 
 std::string Destination::mirrored(std::string_view recipeFolder, const fs::path& file,
@@ -48,6 +73,7 @@ std::string Destination::mirrored(std::string_view recipeFolder, const fs::path&
   if (relative.empty() || *relative.begin() == "..") {
     relative = fs::path(fmt::format("rank_{}", rank)) / file.filename();
   }
+  if (isAmongDumps_ && relative.extension() == ".db") relative.replace_extension(".copy.db");
   return fs::path(recipeFolder) / relative;
 }
 

@@ -21,7 +21,9 @@ class Destination {
   explicit Destination(const Settings& settings);
 
   bool isInPlace() const { return isInPlace_; }
-  /// The name below the results folder for `file`, a path in the dump of `rank`.
+  /// The name below the results folder for `file`, a path in the dump of `rank`. Where the results
+  /// lie among the dumps, a database ends in `.copy.db`: MindStudio Insight takes every file with
+  /// the profiler's own name for a rank.
   std::string mirrored(std::string_view recipeFolder, const std::filesystem::path& file,
                        int rank) const;
   /// Writes `rows` as `file` or as its mirror. A file that a dump already has is kept, and the
@@ -32,8 +34,9 @@ class Destination {
   Text describe(std::string_view recipeFolder) const;
 
  private:
-  std::filesystem::path input_;
+  std::filesystem::path input_;  ///< the folder that holds all inputs
   bool isInPlace_;
+  bool isAmongDumps_;
 };
 
 }  // namespace rankscope::recipes

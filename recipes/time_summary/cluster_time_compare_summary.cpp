@@ -94,6 +94,8 @@ class ClusterTimeCompareSummary final : public Analysis {
       finding = cluster.analyseOther(baseline, kRecipe);
     } catch (const UsageError& failure) {
       throw UsageError(failure.cause(), baselineRemedy(), baseline.input);
+    } catch (const ResourceError&) {
+      throw;
     } catch (const Error& failure) {
       finding.obstacle = toNotice(failure, Severity::Warning);
       if (failure.remedy().en.starts_with("give -d ")) finding.obstacle.remedy = baselineRemedy();

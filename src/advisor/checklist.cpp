@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "advisor/rules/sources.hpp"
+#include "support/resources.hpp"
 
 namespace rankscope::advisor {
 namespace {
@@ -76,6 +77,7 @@ Examination Checklist::run(std::size_t check, const RankView& rank) const {
   } catch (const Inapplicable& obstacle) {
     return {.obstacle = toNotice(obstacle, Severity::Note)};
   } catch (const std::exception& failure) {
+    rethrowIfExhausted(failure);
     return {.obstacle = toNotice(failure, Severity::Unreadable, rank->info.rank)};
   }
 }

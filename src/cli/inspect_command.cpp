@@ -27,7 +27,7 @@ int runInspect(const Invocation& invocation) {
     output::printLine(stderr, line);
   }
   for (const Text& line : describeDumps(probes, options.flag("each_rank"))) {
-    output::printLine(stdout, line.in(invocation.language));
+    output::printLine(stdout, output::readable(line.in(invocation.language)));
   }
   const bool lostSome = std::ranges::count(notices, Severity::Unreadable, &Notice::severity) > 0;
   return static_cast<int>(lostSome ? ExitStatus::RanksUnreadable : ExitStatus::Done);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 #include <set>
@@ -52,7 +53,8 @@ void printOutcome(const Outcome& outcome, const Console& console, std::FILE* out
   }
   const Language language = console.summaryLanguage.value_or(console.language);
   output::printLine(out, whatWasRead(outcome.ranks).in(language));
-  for (const Text& line : outcome.summary) output::printLine(out, line.in(language));
+  for (const Text& line : outcome.summary)
+    output::printLine(out, output::readable(line.in(language)));
   if (!outcome.files.empty()) {
     // A recipe's folder stands for its files, of which there may be one for each rank.
     std::vector<std::string> named;
@@ -65,7 +67,6 @@ void printOutcome(const Outcome& outcome, const Console& console, std::FILE* out
     output::printLine(out, tr("Results in {}:", "结果位于 {}：", outcome.folder).in(language));
     output::printLine(out, fmt::format("  {}", fmt::join(named, ", ")));
   }
-  std::fflush(out);
 }
 
 std::string jsonString(std::string_view text) {
@@ -118,13 +119,13 @@ void printForAgent(const Outcome& outcome, const Console& console) {
     add("err", jsonString(describe(outcome.failure, language)));
   }
   add("warnings", jsonStrings(output::noticeLines(outcome.notices, language)));
-  fmt::print(
+  const std::string answer = fmt::format(
       R"({{"status": "{}", "code": {}, "message": {{{}}}, "suggestion": {}, "log_path": {}}})"
       "\n",
       outcome.hasResult() ? "success" : "error", static_cast<int>(outcome.status),
       fmt::join(message, ", "), jsonString(trimmed(suggestion)),
       jsonString(writeLog(outcome, console)));
-  std::fflush(stdout);
+  std::fputs(answer.c_str(), stdout);
 }
 
 }  // namespace
@@ -140,6 +141,17 @@ int report(const Outcome& outcome, const Console& console) {
     printOutcome(outcome, console, stdout, stderr);
   }
   return static_cast<int>(outcome.status);
+}
+
+int afterFlushing(int status, Language language) {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+  const Notice failure{
+      .cause = tr("cannot write to standard output: {}", "无法写入标准输出：{}",
+                  std::generic_category().message(errno)),
+      .remedy = tr("send it to a place that has room", "请将其重定向到有剩余空间的位置")};
+  // A reader that has had enough, such as `head`, needs no telling.
+  if (errno != EPIPE) output::printLine(stderr, "error: " + describe(failure, language));
+  return static_cast<int>(ExitStatus::NoResult);
 }
 
 int runAndReport(const Console& console,

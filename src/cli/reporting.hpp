@@ -22,4 +22,7 @@ using ProgressCallback = decltype(Request::onProgress);
 int runAndReport(const Console& console,
                  const std::function<Outcome(const ProgressCallback&)>& work);
 
+/// `status` if all that was printed has reached stdout. Otherwise says so, and gives 1.
+int afterFlushing(int status, Language language);
+
 }  // namespace rankscope::cli

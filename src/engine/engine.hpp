@@ -10,6 +10,7 @@
 #include "engine/scheduler.hpp"
 #include "input/probe.hpp"
 #include "model/result_sink.hpp"
+#include "support/staged_files.hpp"
 
 namespace rankscope::engine {
 
@@ -21,19 +22,23 @@ struct CatalogEntry {
 /// The selected ranks' dumps, ascending.
 using Catalog = std::vector<CatalogEntry>;
 
-struct JobRequest {
-  Settings settings;
-  std::vector<std::string> analyses;
-  ResultSink* sink = nullptr;  ///< null to keep all their tables in the findings instead
-  std::function<void(std::size_t done, std::size_t total)> onProgress{};
-};
-
 struct JobResult {
   std::vector<RankInfo> ranks;
   std::map<std::string, Finding, std::less<>> findings;
   std::vector<Text> summary;
   std::vector<std::pair<std::string, std::string>> agentMessage;
-  std::vector<std::string> workerFiles;  ///< published by the workers, below the results folder
+};
+
+struct JobRequest {
+  Settings settings;
+  std::vector<std::string> analyses;
+  ResultSink* sink = nullptr;  ///< null to keep all their tables in the findings instead
+  std::function<void(std::size_t done, std::size_t total)> onProgress{};
+  /// Called once the sink has finished, to publish its files and the workers' as one set.
+  std::function<void(const JobResult&, const OthersFiles&)> publish =
+      [](const JobResult&, const OthersFiles& others) { others.publish(); };
+  /// Stand in for the `reduce` of the analyses of those names.
+  std::map<std::string, std::shared_ptr<const Analysis>> given{};
 };
 
 class Engine {

@@ -36,12 +36,13 @@ JobResult JobRun::run() {
 
   reportObstacles();
   request_.sink->finish();
-  for (const Bytes& answer : engine_.scheduler_.askAll({.work = Work::PublishFiles, .job = id_})) {
-    for (std::string& file : unpack<std::vector<std::string>>(answer)) {
-      result_.workerFiles.push_back(std::move(file));
-    }
+  Scheduler& scheduler = engine_.scheduler_;
+  OthersFiles others{
+      .publish = [&] { scheduler.askAll({.work = Work::PublishFiles, .job = id_}); }};
+  for (const Bytes& answer : scheduler.askAll({.work = Work::PrepareFiles, .job = id_})) {
+    std::ranges::move(unpack<std::vector<StagedFile>>(answer), std::back_inserter(others.files));
   }
-  std::sort(result_.workerFiles.begin(), result_.workerFiles.end());
+  request_.publish(result_, others);
   return std::move(result_);
 }
 
@@ -74,6 +75,10 @@ void JobRun::mapRanks() {
 }
 
 void JobRun::reduce(Slot& slot) {
+  if (const auto given = request_.given.find(slot.info->name); given != request_.given.end()) {
+    slot.finding->analysis = given->second;
+    return;
+  }
   currentHasSpoken_ = false;
   try {
     checkCoverage(slot);

@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "support/resources.hpp"
+
 namespace rankscope::engine {
 namespace {
 
@@ -17,10 +19,12 @@ std::string temporaryFolder() {
 }
 
 [[noreturn]] void throwSpillError(int code) {
-  throw Error(tr("cannot keep intermediate data: {}", "无法保存中间数据：{}",
-                 std::generic_category().message(code)),
-              tr("set TMPDIR to a folder with free space", "请将 TMPDIR 设为有剩余空间的目录"),
-              temporaryFolder());
+  throwIfExhausted(code);
+  throw ResourceError(
+      tr("cannot keep intermediate data: {}", "无法保存中间数据：{}",
+         std::generic_category().message(code)),
+      tr("set TMPDIR to a folder with free space", "请将 TMPDIR 设为有剩余空间的目录"),
+      temporaryFolder());
 }
 
 /// Repeats `pread` or `pwrite` until all is moved. Returns the `errno` of a failure, else 0.

@@ -34,6 +34,7 @@ enum class Work : std::uint8_t {
   Map,
   Combine,
   Revisit,
+  PrepareFiles,  ///< answer: `StagedFile`s. Signals to stop then wait for `CloseJob`.
   PublishFiles,
   CloseJob,
 };
@@ -102,6 +103,7 @@ struct TaskResult {
   std::size_t index = 0;
   int process = 0;
   std::optional<Notice> fatal;  ///< ends the run
+  bool isExhaustion = false;    ///< `fatal` is a `ResourceError`
   std::vector<Notice> notices;
   std::optional<RankInfo> rank;  ///< of Map, unless nothing could be read
   std::int64_t jobSize = 0;      ///< of Map: the ranks that the job has, as far as this one knows
@@ -111,7 +113,8 @@ struct TaskResult {
   std::uint64_t bytesSent = 0;  ///< its letters to other processes, and itself
 
   void serialize(auto& archive) {
-    archive(index, process, fatal, notices, rank, jobSize, outputs, mailed, answer, bytesSent);
+    archive(index, process, fatal, isExhaustion, notices, rank, jobSize, outputs, mailed, answer,
+            bytesSent);
   }
 };
 

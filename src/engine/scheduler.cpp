@@ -16,6 +16,13 @@ int tasksPerThread(int processes) {
   return processes == 1 ? 8 : 3;
 }
 
+void throwIfFatal(const TaskResult& result) {
+  if (!result.fatal) return;
+  const Notice& fatal = *result.fatal;
+  if (result.isExhaustion) throw ResourceError(fatal.cause, fatal.remedy, fatal.file);
+  throw Error(fatal.cause, fatal.remedy, fatal.file);
+}
+
 }  // namespace
 
 Scheduler::Scheduler(Processes& processes, Worker& worker)
@@ -54,7 +61,7 @@ void Scheduler::run(const Phase& phase, std::size_t count,
       handOut(pending, count - made, nextIsHere);
       if (nextIsHere) {
         TaskResult result = std::move(arrived.extract(consumed++).mapped());
-        if (const auto& fatal = result.fatal) throw Error(fatal->cause, fatal->remedy, fatal->file);
+        throwIfFatal(result);
         timing.bytesSent += result.bytesSent;
         const auto taken = Timings::Clock::now();
         consume(std::move(result));

@@ -9,6 +9,8 @@
 #include "input/probe.hpp"
 #include "input/reader.hpp"
 #include "model/streaming_analysis.hpp"
+#include "support/held_signals.hpp"
+#include "support/resources.hpp"
 #include "support/staged_files.hpp"
 
 namespace rankscope::engine {
@@ -21,6 +23,7 @@ struct TaskRunner::Job {
     Parts parts() const { return info->needs | info->wants; }
   };
 
+  std::optional<HeldSignals> heldSignals;
   Settings settings;
   std::vector<Entry> entries;
   StagedFiles files;
@@ -53,6 +56,7 @@ class TaskEmitter final : public WorkerEmitter {
 
   /// Takes back everything, so that a rank is in an analysis whole or not at all.
   void fail(const std::exception& failure) {
+    rethrowIfExhausted(failure);
     output = Output();
     output.failed = true;
     finished_.letters.resize(firstLetter_);
@@ -188,6 +192,7 @@ void blaming(const std::string& analysis, const std::function<void()>& work) {
   } catch (const Error&) {
     throw;
   } catch (const std::exception& failure) {
+    rethrowIfExhausted(failure);
     const Notice notice = toNotice(failure, Severity::Unreadable);
     throw Error(tr("{} failed: {}", "{} 失败：{}", analysis, notice.cause), notice.remedy);
   }
@@ -205,6 +210,7 @@ FinishedTask TaskRunner::run(const Phase& phase, const Task& task) {
   } catch (const std::exception& failure) {
     finished.letters.clear();
     finished.result.fatal = toNotice(failure, Severity::Unreadable);
+    finished.result.isExhaustion = isExhaustion(failure);
     if (task.dump) finished.result.fatal->rank = task.dump->rank;
   }
   for (const Letter& letter : finished.letters) finished.result.mailed.push_back(letter.to);
@@ -235,8 +241,12 @@ void TaskRunner::perform(const Phase& phase, const Task& task, FinishedTask& fin
       return combine(*job(phase.job), phase, task, mailbox_, finished);
     case Work::Revisit:
       return revisit(*job(phase.job), phase, task, finished);
+    case Work::PrepareFiles:
+      finished.result.answer = pack(job(phase.job)->files.prepare());
+      job(phase.job)->heldSignals.emplace();
+      return;
     case Work::PublishFiles:
-      finished.result.answer = pack(job(phase.job)->files.publish());
+      job(phase.job)->files.publish();
       return;
     case Work::CloseJob:
       return closeJob(phase.job);

@@ -5,6 +5,7 @@
 
 #include "rankscope/error.hpp"
 #include "support/output_file.hpp"
+#include "support/resources.hpp"
 
 namespace rankscope::hdf5 {
 namespace {
@@ -19,6 +20,7 @@ constexpr unsigned kDeflateLevel = 1;
     if (depth == 0) *static_cast<std::string*>(kept) = error->desc;
     return 0;
   };
+  throwIfExhausted(errno);
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keepInnermost, &cause);
   throw Error(Text::verbatim("HDF5: " + cause));
 }

@@ -6,6 +6,7 @@
 #include "columns.hpp"
 #include "output/hdf5_module.hpp"
 #include "rankscope/error.hpp"
+#include "support/resources.hpp"
 
 namespace rankscope::hdf5 {
 namespace {
@@ -56,6 +57,7 @@ class Writer final : public output::TableWriter {
     try {
       copyEarlier(owned);
     } catch (const Error& failure) {
+      rethrowIfExhausted(failure);
       const Text moveIt = tr("move the file away, or delete it", "请移走或删除该文件");
       throw Error(tr("its earlier tables cannot be kept: {}", "无法保留其中已有的数据表：{}",
                      failure.cause()),

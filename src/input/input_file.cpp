@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "rankscope/error.hpp"
+#include "support/resources.hpp"
 
 namespace rankscope::input {
 
@@ -31,6 +32,7 @@ std::size_t InputFile::read(std::span<char> buffer) {
 }
 
 void InputFile::fail() const {
+  throwIfExhausted(errno);
   const std::string reason = std::generic_category().message(errno);
   throw Error(tr("cannot be read: {}", "无法读取：{}", reason),
               tr("check the file and its permissions", "请检查该文件及其权限"), path_);

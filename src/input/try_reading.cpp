@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/resources.hpp"
+
 namespace rankscope::input {
 
 bool tryReading(const std::string& file, FileKind kind, bool force, int rank,
@@ -13,6 +15,7 @@ bool tryReading(const std::string& file, FileKind kind, bool force, int rank,
   } catch (const LimitError&) {
     throw;
   } catch (const std::exception& failure) {
+    rethrowIfExhausted(failure);
     Notice notice = toNotice(failure, Severity::Unreadable, rank);
     notice.file = file;
     addOnce(std::move(notice), notices);

@@ -10,7 +10,7 @@
 namespace rankscope::input {
 
 /// Runs `read` if `file` is within its size limit. A failure becomes a `Severity::Unreadable`
-/// notice and gives false; only `LimitError` passes.
+/// notice and gives false; only `LimitError` and `ResourceError` pass.
 bool tryReading(const std::string& file, FileKind kind, bool force, int rank,
                 std::vector<Notice>& notices, const std::function<void()>& read);
 

@@ -16,8 +16,8 @@ Notice toNotice(const std::exception& failure, Severity severity, std::optional<
   }
   if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr) {
     return {severity, rank, "", tr("out of memory", "内存不足"),
-            tr("spread the run over more nodes, or narrow it with --rank_list or --step_id",
-               "请使用更多节点，或用 --rank_list、--step_id 缩小范围")};
+            tr("give the run more memory or nodes, or narrow it with --rank_list or --step_id",
+               "请增加内存或节点，或用 --rank_list、--step_id 缩小范围")};
   }
   return {severity, rank, "", Text::verbatim(failure.what()), {}};
 }

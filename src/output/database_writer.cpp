@@ -1,9 +1,9 @@
 #include "output/database_writer.hpp"
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 
+#include "output/changeover.hpp"
 #include "rankscope/error.hpp"
 #include "rankscope/strings.hpp"
 
@@ -26,11 +26,6 @@ std::vector<std::string> tablesIn(const std::string& path) {
     if (code != SQLITE_NOTADB && code != SQLITE_CORRUPT) throw;
     return {};
   }
-}
-
-/// A journal of the old file would be applied to the new one.
-void removeJournals(const std::string& path) {
-  for (const char* suffix : {"-journal", "-wal", "-shm"}) std::remove((path + suffix).c_str());
 }
 
 }  // namespace
@@ -60,7 +55,7 @@ void DatabaseWriter::finish() {
   if (database_) database_->close();
 }
 
-void DatabaseWriter::commit(const Owned& owned) {
+void DatabaseWriter::plan(const Owned& owned, Changeover& change) {
   const bool resetsInsight = owned.ownsTable(kRewrittenByInsight);
   std::vector<std::string> stale;
   bool keepsSome = false;
@@ -75,28 +70,19 @@ void DatabaseWriter::commit(const Owned& owned) {
     }
   }
   if (stale.empty() && tables_.empty()) return;
-  if (keepsSome) return replaceTables(stale, resetsInsight);
-  removeJournals(target_);
-  if (tables_.empty()) std::remove(target_.c_str());
-}
-
-void DatabaseWriter::replaceTables(const std::vector<std::string>& stale, bool resetsInsight) {
-  sqlite::Database target = sqlite::Database::openForUpdate(target_);
-  std::string sql = "BEGIN IMMEDIATE;";
-  for (const std::string& name : stale) sql += "DROP TABLE main." + sqlite::quoted(name) + ";";
-  if (database_) {
-    const std::string loaded = std::filesystem::absolute(database_->path());
-    target.prepare("ATTACH ? AS loaded").bind(0, loaded).run();
-    sqlite::Statement tables = target.prepare("SELECT name, sql FROM loaded.sqlite_master");
-    while (tables.next()) {
-      sql += fmt::format("{0}; INSERT INTO main.{1} SELECT * FROM loaded.{1};", tables[1].text(),
-                         sqlite::quoted(tables[0].text()));
+  const std::string name(kDatabaseFile);
+  if (keepsSome) {
+    change.tables = {.database = name, .dropped = std::move(stale), .resetsVersion = resetsInsight};
+    if (const auto own = std::ranges::find(change.files, name, &StagedFile::target);
+        own != change.files.end()) {
+      change.tables.source = own->waiting;
+      change.files.erase(own);
     }
+    return;
   }
-  if (resetsInsight) sql += "PRAGMA main.user_version = 0;";
-  target.execute(sql);
-  target.close();
-  staged_.withdraw(kDatabaseFile);
+  // A journal of the old file would be applied to the new one.
+  for (const char* suffix : {"-journal", "-wal", "-shm"}) change.removed.push_back(name + suffix);
+  if (tables_.empty()) change.removed.push_back(name);
 }
 
 }  // namespace rankscope::output

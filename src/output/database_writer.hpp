@@ -20,13 +20,11 @@ class DatabaseWriter final : public TableWriter {
 
   void append(const Table& rows) override;
   void finish() override;
-  void commit(const Owned& owned) override;
+  void plan(const Owned& owned, Changeover& change) override;
 
   const std::vector<std::string>& tables() const { return tables_; }
 
  private:
-  void replaceTables(const std::vector<std::string>& stale, bool resetsInsight);
-
   std::string target_;
   StagedFiles& staged_;
   std::optional<sqlite::Database> database_;

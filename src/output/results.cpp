@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "output/changeover.hpp"
 #include "output/database_writer.hpp"
 #include "output/hdf5_module.hpp"
 #include "output/notebook_writer.hpp"
 #include "output/text_writer.hpp"
 #include "output/xlsx_writer.hpp"
+#include "support/resources.hpp"
 
 namespace rankscope::output {
 namespace {
@@ -26,20 +28,15 @@ std::vector<fs::path> candidatesOf(const fs::path& folder, const std::string& pa
     if (!isDeep || entry->path().filename() == folder.filename()) entry.disable_recursion_pending();
     if (entry->is_regular_file(ignored)) files.push_back(entry->path().lexically_relative(folder));
   }
+  throwIfExhausted(failure.value());
   return files;
 }
 
-void removeStale(const fs::path& folder, const std::string& pattern,
-                 const std::vector<std::string>& fresh) {
+void addStale(const fs::path& folder, const std::string& pattern,
+              const std::vector<std::string>& fresh, std::vector<std::string>& stale) {
   for (const fs::path& file : candidatesOf(folder, pattern)) {
-    if (!matches(pattern, file.native()) || std::ranges::binary_search(fresh, file.native()))
-      continue;
-    // The folders that this empties go too.
-    std::error_code notEmpty;
-    fs::path path = file;
-    while (!path.empty() && fs::remove(folder / path, notEmpty)) {
-      path = path.parent_path();
-      if (fs::is_symlink(folder / path, notEmpty)) break;
+    if (matches(pattern, file.native()) && !std::ranges::binary_search(fresh, file.native())) {
+      stale.push_back(file);
     }
   }
 }
@@ -55,6 +52,7 @@ Results::Results(std::string folder, std::span<const Export> formats,
     : folder_(std::move(folder)),
       topics_(std::move(topics)),
       lock_(folder_),
+      mendedEarlierRun_(finishChangeover(folder_)),
       staged_(folder_, "root") {
   StagedFiles::clearLeftovers(folder_);
   for (const Export format : formats) writers_.push_back(makeWriter(format));
@@ -80,26 +78,29 @@ void Results::finish() {
   for (std::size_t i = 0; i < writingCount_; ++i) writers_[i]->finish();
 }
 
-Published Results::publish(const Owned& owned, std::span<const std::string> writtenByOthers) {
+Published Results::publish(const Owned& owned, const OthersFiles& others) {
   for (const auto& writer : writers_) writer->carryOver(owned);
-  for (const auto& writer : writers_) writer->commit(owned);
-  Published published{staged_.publish(), {}};
+  Changeover change{.files = staged_.prepare(), .othersFiles = others.files};
+  Published published;
+  if (database_ != nullptr) published.tables = database_->tables();
   std::vector<std::string>& files = published.files;
-  if (database_ != nullptr && !database_->tables().empty()) {
-    published.tables = database_->tables();
-    files.emplace_back(kDatabaseFile);
+  for (const auto* list : {&change.files, &change.othersFiles}) {
+    for (const StagedFile& file : *list) files.push_back(file.target);
   }
-  files.insert(files.end(), writtenByOthers.begin(), writtenByOthers.end());
   std::sort(files.begin(), files.end());
   files.erase(std::unique(files.begin(), files.end()), files.end());
 
-  for (const std::string& pattern : owned.files) removeStale(folder_, pattern, files);
+  for (const std::string& pattern : owned.files) addStale(folder_, pattern, files, change.removed);
   for (const auto& writer : writers_) {
+    writer->plan(owned, change);
     for (const Schema& table : owned.tables) {
       for (const std::string& pattern : writer->filesOf(*table))
-        removeStale(folder_, pattern, files);
+        addStale(folder_, pattern, files, change.removed);
     }
   }
+  heldSignals_.emplace();
+  staged_.release();
+  changeOver(folder_, change, others.publish);
   return published;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "output/table_writer.hpp"
 #include "output/topic.hpp"
 #include "rankscope/settings.hpp"
+#include "support/held_signals.hpp"
 #include "support/staged_files.hpp"
 
 namespace rankscope::output {
@@ -37,15 +39,21 @@ class Results final : public ResultSink {
   const std::string& folder() const override { return folder_; }
   void finish() override;
 
-  /// After `finish`. Removes what is `owned` and neither written now nor among `writtenByOthers`.
-  Published publish(const Owned& owned, std::span<const std::string> writtenByOthers);
+  /// Whether this run began by completing the results of one that was killed.
+  bool mendedEarlierRun() const { return mendedEarlierRun_; }
+
+  /// After `finish`. Removes what is `owned` and not written now. From here on, a signal to stop
+  /// waits until this object is gone.
+  Published publish(const Owned& owned, const OthersFiles& others = {});
 
  private:
   std::unique_ptr<TableWriter> makeWriter(Export format);
 
+  std::optional<HeldSignals> heldSignals_;  ///< first, so that the folder is tidy when it goes
   std::string folder_;
   std::vector<Topic> topics_;
   FolderLock lock_;
+  bool mendedEarlierRun_;
   StagedFiles staged_;
   std::vector<std::unique_ptr<TableWriter>> writers_;  ///< those that write come first
   std::size_t writingCount_ = 0;

@@ -10,6 +10,8 @@
 
 namespace rankscope::output {
 
+struct Changeover;
+
 /// What a run's analyses may write. Whatever of it an earlier run left is stale.
 struct Owned {
   std::vector<Schema> tables;
@@ -31,8 +33,8 @@ class TableWriter {
   virtual void finish() = 0;
   /// Adds to a staged file what its predecessor holds of other analyses.
   virtual void carryOver(const Owned& /*owned*/) {}
-  /// Just before the staged files are renamed: the place to update what is shared with other runs.
-  virtual void commit(const Owned& /*owned*/) {}
+  /// Adds to `change` what renaming the staged files does not do. Changes nothing itself.
+  virtual void plan(const Owned& /*owned*/, Changeover& /*change*/) {}
   /// The files that this format makes of an owned table, which are removed unless written again.
   virtual std::vector<std::string> filesOf(const TableSchema& /*table*/) const { return {}; }
 };

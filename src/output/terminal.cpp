@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "rankscope/strings.hpp"
 
@@ -13,6 +14,23 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr const char* kEraseLine = "\r\x1b[K";
+
+// In characters. The longest kernel names of real dumps have about 120.
+constexpr std::size_t kLongestName = 160;
+constexpr std::size_t kLongestLine = 1000;
+constexpr std::size_t kLongestPath = 4096;
+
+/// Keeps both ends of `text`, since names that begin alike differ at the end.
+std::string cutTo(std::string_view text, std::size_t most) {
+  if (text.size() <= most) return std::string(text);
+  std::vector<std::size_t> starts;  // of the UTF-8 characters
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (i == 0 || (text[i] & 0xC0) != 0x80 || i - starts.back() == 4) starts.push_back(i);
+  }
+  if (starts.size() <= most) return std::string(text);
+  return fmt::format("{}...{}", text.substr(0, starts[most / 2]),
+                     text.substr(starts[starts.size() - most / 4]));
+}
 
 struct Merged {
   Notice notice;
@@ -24,7 +42,10 @@ std::string lineOf(Merged merged, Language language) {
   std::sort(ranks.begin(), ranks.end());
   ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
   std::string line = merged.notice.severity == Severity::Note ? "note: " : "warning: ";
+  for (std::string* cause : {&merged.notice.cause.en, &merged.notice.cause.cn})
+    *cause = readable(*cause);
   if (ranks.size() > 1) {
+    line += describe({.capture = std::exchange(merged.notice.capture, {})}, language);
     line += "ranks " + rankRanges(ranks, ranks.size()) + ": ";
     merged.notice.rank.reset();
   }
@@ -48,6 +69,19 @@ void printLine(std::FILE* stream, std::string_view line) {
   }
   safe += '\n';
   std::fwrite(safe.data(), 1, safe.size(), stream);
+}
+
+std::string readable(std::string_view line) {
+  std::string shown;
+  std::size_t pathBytes = 0;
+  for (const std::string_view word : split(line, ' ')) {
+    const bool isPath = word.starts_with('/') && word.size() <= kLongestPath;
+    if (isPath) pathBytes += word.size();
+    shown += cutTo(word, isPath ? kLongestPath : kLongestName) + ' ';
+  }
+  shown.pop_back();
+  // A name may have spaces in it.
+  return cutTo(shown, kLongestLine + pathBytes);
 }
 
 std::vector<std::string> noticeLines(std::span<const Notice> notices, Language language) {

@@ -15,6 +15,9 @@ namespace rankscope::output {
 /// Writes one line. Control characters, which names from a dump could hold, are shown escaped.
 void printLine(std::FILE* stream, std::string_view line);
 
+/// `line` with the middle cut out of each name that is too long to read. Absolute paths stay whole.
+std::string readable(std::string_view line);
+
 /// A line for each notice, without repeats. Notices that differ only in their rank become one.
 std::vector<std::string> noticeLines(std::span<const Notice> notices, Language language);
 

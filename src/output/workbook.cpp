@@ -10,6 +10,7 @@
 
 #include "output/excel_text.hpp"
 #include "rankscope/error.hpp"
+#include "support/resources.hpp"
 
 namespace rankscope::output {
 namespace {
@@ -47,8 +48,10 @@ class Workbook {
 
   void check(lxw_error status) const {
     if (status == LXW_NO_ERROR) return;
-    throw Error(tr("cannot write: {}", "无法写入：{}", lxw_strerror(status)),
-                tr("check the disk and its free space", "请检查磁盘及其剩余空间"), path_);
+    if (status == LXW_ERROR_MEMORY_MALLOC_FAILED) throw std::bad_alloc();
+    throwIfExhausted(errno);
+    throw ResourceError(tr("cannot write: {}", "无法写入：{}", lxw_strerror(status)),
+                        tr("check the disk and its free space", "请检查磁盘及其剩余空间"), path_);
   }
 
   /// libxlsxwriter does not look whether writing to its temporary files succeeded.

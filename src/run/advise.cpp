@@ -67,6 +67,8 @@ void checkBenchmark(engine::Engine& engine, const Settings& benchmark) {
   std::vector<Notice> repeatedLater;
   try {
     engine.discover(benchmark, repeatedLater);
+  } catch (const ResourceError&) {
+    throw;
   } catch (const Error& failure) {
     throw advisor::ofBenchmark(failure);
   }

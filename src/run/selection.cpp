@@ -95,6 +95,8 @@ std::vector<std::string> selectAnalyses(const std::vector<std::string>& modes,
   for (const std::string& mode : modes) {
     if (cluster::isMode(mode)) {
       for (const std::string& name : cluster::analysesOf(mode, settings)) select(name, selected);
+    }
+    if (cluster::isMode(mode) || mode == diagnosis::kDiagnosis) {
       select(diagnosis::kDiagnosis, selected);
       select(report::kClusterReport, selected);
       select(diagnosis::kFaultyHosts, selected);

@@ -37,6 +37,14 @@ std::vector<std::string> withAllModes(std::vector<std::string> analyses, const R
   return analyses;
 }
 
+/// `analyses` and, with the diagnosis, all that tell its verdict: one that could not run must not
+/// leave an earlier job's culprit behind.
+std::vector<std::string> withVerdictFiles(std::vector<std::string> analyses) {
+  if (std::ranges::count(analyses, diagnosis::kDiagnosis) == 0) return analyses;
+  std::ranges::move(selectAnalyses({diagnosis::kDiagnosis}, {}), std::back_inserter(analyses));
+  return analyses;
+}
+
 output::Owned ownedBy(const std::vector<std::string>& names) {
   output::Owned owned;
   for (const std::string& name : names) {
@@ -64,10 +72,12 @@ void dealWithInsightCache(const Settings& settings, output::Owned& owned, Outcom
 
 /// The copies of dumps that recipes leave among the results can be a later run's input.
 void spareInput(const Settings& settings, output::Owned& owned) {
-  std::error_code absent;
-  const fs::path below = fs::relative(settings.input, resultsFolder(settings), absent);
-  if (!below.empty() && *below.begin() != "..")
-    std::erase_if(owned.files, output::reachesSubfolders);
+  for (const std::string& input : settings.inputs()) {
+    std::error_code absent;
+    const fs::path below = fs::relative(input, resultsFolder(settings), absent);
+    if (!below.empty() && *below.begin() != "..")
+      std::erase_if(owned.files, output::reachesSubfolders);
+  }
 }
 
 void noteFaults(const Findings& findings, bool failOnVerdict, Outcome& outcome) {
@@ -99,15 +109,24 @@ Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
   formats.insert(formats.end(), superseded.begin(), superseded.end());
   output::Results results(resultsFolder(settings), settings.exports, superseded,
                           topicsOf(withAllModes(selected, request, formats)));
-  engine::JobResult job =
-      engine.run(catalog, {settings, selected, &results, request.onProgress}, outcome.notices);
-
-  std::vector<std::string> ran = selected;
-  std::erase_if(ran, [&](const std::string& name) { return !job.findings.at(name).analysis; });
-  output::Owned owned = ownedBy(withAllModes(ran, request, formats));
-  if (hasClusterMode(request.modes)) dealWithInsightCache(settings, owned, outcome);
-  spareInput(settings, owned);
-  output::Published published = results.publish(owned, job.workerFiles);
+  if (results.mendedEarlierRun()) {
+    outcome.notices.push_back(
+        {.severity = Severity::Note,
+         .file = results.folder(),
+         .cause = tr("the results of a run that was killed were completed first",
+                     "已先补全之前被终止的运行的结果")});
+  }
+  output::Published published;
+  const auto publish = [&](const engine::JobResult& job, const OthersFiles& others) {
+    std::vector<std::string> ran = selected;
+    std::erase_if(ran, [&](const std::string& name) { return !job.findings.at(name).analysis; });
+    output::Owned owned = ownedBy(withAllModes(withVerdictFiles(ran), request, formats));
+    if (hasClusterMode(request.modes)) dealWithInsightCache(settings, owned, outcome);
+    spareInput(settings, owned);
+    published = results.publish(owned, others);
+  };
+  engine::JobResult job = engine.run(
+      catalog, {settings, selected, &results, request.onProgress, publish}, outcome.notices);
 
   outcome.ranks = std::move(job.ranks);
   for (RankInfo& rank : outcome.ranks) {
@@ -132,7 +151,7 @@ void discoverAndRun(engine::Engine& engine, const Request& request, Outcome& out
   const engine::Catalog catalog = engine.discover(settings, outcome.notices);
   Request whole{settings, request.modes, request.onProgress, request.failOnVerdict};
   if (request.failOnVerdict && !hasClusterMode(request.modes)) {
-    whole.modes.insert(whole.modes.end(), {diagnosis::kDiagnosis, diagnosis::kFaultyHosts});
+    whole.modes.emplace_back(diagnosis::kDiagnosis);
   }
   runAndPublish(engine, catalog, whole, outcome);
 }

@@ -24,9 +24,15 @@ void copyPages(const sqlite::Database& from, sqlite::Database& to) {
   const int status = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(to.handle());
   sqlite3_backup_finish(backup);
   if (status == SQLITE_DONE) return;
-  throw Error(tr("cannot be copied: {}", "无法复制：{}", sqlite3_errstr(status)),
-              tr("check the free space of the output folder", "请检查输出目录的剩余空间"),
-              from.path());
+  if (status == SQLITE_NOMEM) throw std::bad_alloc();
+  const Text cause = tr("cannot be copied: {}", "无法复制：{}", sqlite3_errstr(status));
+  if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) {
+    throw Error(cause, tr("copy the file again, or make it anew", "请重新拷贝或重新生成该文件"),
+                from.path());
+  }
+  throw ResourceError(cause,
+                      tr("check the free space of the output folder", "请检查输出目录的剩余空间"),
+                      from.path());
 }
 
 }  // namespace

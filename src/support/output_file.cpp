@@ -5,17 +5,20 @@
 #include <system_error>
 
 #include "rankscope/error.hpp"
+#include "support/resources.hpp"
 
 namespace rankscope {
 
 void throwWriteError(const std::string& path) {
   const int code = errno;
+  throwIfExhausted(code);
   const bool isFull = code == ENOSPC || code == EDQUOT || code == EFBIG;
-  throw Error(tr("cannot write: {}", "无法写入：{}", std::generic_category().message(code)),
-              isFull ? tr("free some space, or give -o a folder on another disk",
-                          "请释放空间，或用 -o 指定其他磁盘上的目录")
-                     : tr("give -o a folder that you can write to", "请用 -o 指定可写的目录"),
-              path);
+  throw ResourceError(tr("cannot write: {}", "无法写入：{}", std::generic_category().message(code)),
+                      isFull
+                          ? tr("free some space, or give -o a folder on another disk",
+                               "请释放空间，或用 -o 指定其他磁盘上的目录")
+                          : tr("give -o a folder that you can write to", "请用 -o 指定可写的目录"),
+                      path);
 }
 
 void createFolder(const std::string& path) {

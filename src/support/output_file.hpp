@@ -8,7 +8,7 @@
 
 namespace rankscope {
 
-/// Throws `Error` for the failed system call that set `errno`, with a remedy where one is known.
+/// Throws `ResourceError` for the failed system call that set `errno`, with a remedy.
 [[noreturn]] void throwWriteError(const std::string& path);
 
 /// With its parents, unless it exists.

@@ -1,25 +1,34 @@
 #include "support/sqlite.hpp"
 
 #include <array>
+#include <cerrno>
 #include <filesystem>
 
 #include "rankscope/error.hpp"
+#include "support/resources.hpp"
 
 namespace rankscope::sqlite {
 namespace {
 
 [[noreturn]] void fail(sqlite3* connection, const std::string& path) {
+  const int code = sqlite3_extended_errcode(connection);
+  if (code == SQLITE_NOMEM || code == SQLITE_IOERR_NOMEM) throwIfExhausted(ENOMEM);
   Text remedy;
   switch (sqlite3_errcode(connection)) {
     case SQLITE_FULL:
     case SQLITE_IOERR:
       remedy = tr("check the disk and its free space", "请检查磁盘及其剩余空间");
+      if (code == SQLITE_FULL || code == SQLITE_IOERR_WRITE || code == SQLITE_IOERR_FSYNC) {
+        throw ResourceError(Text::verbatim(sqlite3_errmsg(connection)), remedy, path);
+      }
       break;
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
       remedy = tr("copy the file again, or make it anew", "请重新拷贝或重新生成该文件");
       break;
     case SQLITE_CANTOPEN:
+      throwIfExhausted(sqlite3_system_errno(connection));
+      [[fallthrough]];
     case SQLITE_READONLY:
       remedy = tr("check its permissions", "请检查文件权限");
       break;
@@ -152,6 +161,7 @@ void Database::attachReadOnly(const std::string& path, std::string_view name) {
   try {
     prepare("ATTACH ? AS ?").bind(0, uri).bind(1, name).run();
   } catch (const Error& failure) {
+    rethrowIfExhausted(failure);
     throw Error(failure.cause(), failure.remedy(), path);
   }
 }

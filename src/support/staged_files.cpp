@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path waitingRoom(const std::string& folder) {
-  return fs::path(folder) / ".partial";
+  return fs::path(folder) / kWaitingRoom;
 }
 
 }  // namespace
@@ -52,25 +52,38 @@ void StagedFiles::withdraw(std::string_view relative) {
   }
 }
 
-std::vector<std::string> StagedFiles::publish() {
+std::vector<StagedFile> StagedFiles::prepare() {
   const std::lock_guard lock(mutex_);
-  // What can fail is tried for all files before the first is replaced.
-  for (const auto& entry : paths_) {
-    const fs::path target = fs::path(folder_) / entry.first;
+  std::vector<StagedFile> files;
+  for (const auto& [relative, path] : paths_) {
+    const fs::path target = fs::path(folder_) / relative;
     createFolder(target.parent_path());
-    if (access(target.parent_path().c_str(), W_OK) != 0) throwWriteError(target);
+    if (access(path.c_str(), F_OK) != 0 || access(target.parent_path().c_str(), W_OK) != 0) {
+      throwWriteError(target);
+    }
     if (fs::is_directory(target)) {
       errno = EISDIR;
       throwWriteError(target);
     }
+    files.push_back({kWaitingRoom / fs::path(path).filename(), relative});
   }
+  return files;
+}
+
+void StagedFiles::release() {
+  const std::lock_guard lock(mutex_);
+  paths_.clear();
+}
+
+std::vector<std::string> StagedFiles::publish() {
   std::vector<std::string> published;
-  for (const auto& [relative, path] : paths_) {
+  for (const auto& [waiting, relative] : prepare()) {
     const fs::path target = fs::path(folder_) / relative;
-    if (std::rename(path.c_str(), target.c_str()) != 0) throwWriteError(target);
+    if (std::rename((fs::path(folder_) / waiting).c_str(), target.c_str()) != 0)
+      throwWriteError(target);
     published.push_back(relative);
   }
-  paths_.clear();
+  release();
   return published;
 }
 

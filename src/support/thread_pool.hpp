@@ -12,6 +12,7 @@ int usableCores();
 
 class ThreadPool {
  public:
+  /// Makes do with the threads that can start. With none, `post` does the work itself.
   explicit ThreadPool(int threads);
   /// Waits for everything posted.
   ~ThreadPool();

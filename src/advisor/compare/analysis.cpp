@@ -208,6 +208,8 @@ class Compare final : public Analysis {
   Finding surveyBenchmark(Cluster& cluster) const {
     try {
       return cluster.analyseOther(*benchmark_, kBenchmarkSurvey);
+    } catch (const ResourceError&) {
+      throw;
     } catch (const Error& failure) {
       throw ofBenchmark(failure);
     }

@@ -1,5 +1,7 @@
 #include "advisor/rules/sources.hpp"
 
+#include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -9,6 +11,7 @@
 #include "rankscope/error.hpp"
 #include "rankscope/message.hpp"
 #include "rankscope/strings.hpp"
+#include "support/resources.hpp"
 
 namespace rankscope::advisor {
 namespace {
@@ -21,10 +24,19 @@ std::string variable(const char* name) {
   return value == nullptr ? "" : std::string(trimmed(value));
 }
 
+/// An empty value sets something only in a table, where it removes the entry.
+bool setsSomething(const Rule& rule, bool inTable = false) {
+  if (rule.form != Rule::Form::Map) return inTable || rule.form != Rule::Form::Null;
+  return std::ranges::any_of(rule.children, [&](const Rule& child) {
+    return setsSomething(child, inTable || rule.key.ends_with("_table"));
+  });
+}
+
 /// Hands the file's rules to `use`, and names the file in what goes wrong.
 void withRuleFile(const std::string& path, const std::function<void(const Rule&)>& use) {
   try {
     std::ifstream file(path, std::ios::binary);
+    if (!file) throwIfExhausted(errno);
     std::string yaml(kMaxFileSize + 1, '\0');
     file.read(yaml.data(), static_cast<std::streamsize>(yaml.size()));
     if (!file.eof() || file.bad()) {
@@ -33,7 +45,13 @@ void withRuleFile(const std::string& path, const std::function<void(const Rule&)
                        tr("give the path of a YAML file", "请指定 YAML 文件的路径"));
     }
     yaml.resize(file.gcount());
-    use(parseRules(yaml));
+    const Rule rules = parseRules(yaml);
+    if (rules.form != Rule::Form::Null) use(rules);
+    if (!setsSomething(rules)) {
+      throw UsageError(tr("the rule file sets nothing", "规则文件没有设置任何内容"),
+                       tr("add a rule as docs/checks.md shows, or leave the file out",
+                          "请参照 docs/checks.md 添加规则，或不使用该文件"));
+    }
   } catch (const UsageError& failure) {
     throw UsageError(failure.cause(), failure.remedy(), path);
   }

@@ -8,6 +8,7 @@
 #include "engine/custom/sql_view.hpp"
 #include "engine/dump_analysis.hpp"
 #include "rankscope/strings.hpp"
+#include "support/resources.hpp"
 
 namespace rankscope::engine {
 namespace {
@@ -69,6 +70,7 @@ class SqlRecipe final : public DumpAnalysis {
       out.toRoot(shapeOf(rows));
       out.toOwner(fmt::format("{:010}", dump.rank), rows);
     } catch (const Error& failure) {
+      rethrowIfExhausted(failure);
       throw Error(failure.cause(), failure.remedy(), file_.path);
     }
   }

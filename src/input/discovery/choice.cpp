@@ -175,7 +175,8 @@ Choice chooseDumps(std::span<const Listing> listings, const std::string& path) {
   if (dumps.empty()) refuseEmpty(unparsed, notices, path);
 
   for (const auto& [dump, seenBy] : unparsed) {
-    notices.push_back({.rank = dump.rank < 0 ? std::nullopt : std::optional(dump.rank),
+    notices.push_back({.severity = Severity::Unreadable,
+                       .rank = dump.rank < 0 ? std::nullopt : std::optional(dump.rank),
                        .file = dump.path,
                        .cause = tr("the dump has not been parsed yet, so it is left out",
                                    "这份数据尚未解析，已跳过"),

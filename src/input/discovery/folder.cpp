@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "rankscope/strings.hpp"
+#include "support/resources.hpp"
 
 namespace rankscope::input {
 
@@ -16,6 +17,7 @@ namespace rankscope::input {
 Folder::Folder(std::string absolutePath) : path(std::move(absolutePath)) {
   const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(path.c_str()), closedir);
   if (!directory) {
+    throwIfExhausted(errno);
     failure.assign(errno, std::generic_category());
     return;
   }
@@ -60,8 +62,8 @@ bool Folder::hasSubfolder(std::string_view name) const {
   return std::ranges::binary_search(subfolders, name, {}, &Subfolder::name);
 }
 
-Notice cannotList(const Folder& folder, Severity severity) {
-  return {.severity = severity,
+Notice cannotList(const Folder& folder) {
+  return {.severity = Severity::Unreadable,
           .file = folder.path,
           .cause =
               tr("the folder cannot be listed: {}", "无法列出该目录：{}", folder.failure.message()),

@@ -34,6 +34,6 @@ struct Folder {
 };
 
 /// Reports the `failure` of `folder`.
-Notice cannotList(const Folder& folder, Severity severity);
+Notice cannotList(const Folder& folder);
 
 }  // namespace rankscope::input

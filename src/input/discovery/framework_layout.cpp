@@ -45,6 +45,8 @@ std::optional<int> rankInDatabase(const std::string& path) {
   try {
     scanTable(openDumpDatabase(path), "RANK_DEVICE_MAP", {"rankId"},
               [&](ScannedRow row) { rank = asIndex(row.integer(0)); });
+  } catch (const ResourceError&) {
+    throw;
   } catch (const Error&) {
     return std::nullopt;  // Reported when the rank is read.
   }
@@ -179,7 +181,7 @@ bool addFrameworkDump(const Folder& folder, Listing& listing) {
   takeDescriptions(folder, dump.files);
   const Folder output = hasOutput ? Folder(folder.pathOf(kFrameworkOutput)) : folder;
   if (output.failure) {
-    listing.notices.push_back(cannotList(output, Severity::Unreadable));
+    listing.notices.push_back(cannotList(output));
     if (const int rank = identified(dump).rank; rank >= 0) listing.notices.back().rank = rank;
   } else if (takeResults(output, dump.files)) {
     listing.dumps.push_back(identified(std::move(dump)));

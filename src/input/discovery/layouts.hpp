@@ -51,6 +51,8 @@ auto hintFrom(const std::string& file, Read read) -> decltype(read(file)) {
   if (file.empty() || !isSmallEnoughForHints(file)) return {};
   try {
     return read(file);
+  } catch (const ResourceError&) {
+    throw;
   } catch (const Error&) {
     return {};
   }

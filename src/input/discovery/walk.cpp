@@ -8,6 +8,7 @@
 #include "input/discovery.hpp"
 #include "input/discovery/layouts.hpp"
 #include "input/discovery/sizes.hpp"
+#include "support/resources.hpp"
 #include "support/thread_pool.hpp"
 
 namespace rankscope::input {
@@ -40,9 +41,7 @@ Visit visit(const std::string& path) {
   const Folder folder(path);
   Visit result;
   if (folder.failure) {
-    const bool isDump = isNamedLikeDump(fileName(path));
-    result.found.notices.push_back(
-        cannotList(folder, isDump ? Severity::Unreadable : Severity::Warning));
+    result.found.notices.push_back(cannotList(folder));
     return result;
   }
   const bool isDump = addFrameworkDump(folder, result.found) || addMsprofDump(folder, result.found);
@@ -143,6 +142,7 @@ Listing findDumpsOfFile(const std::string& path) {
     }
     for (Dump& dump : listing.dumps) noteOversizedFiles(dump);
   } catch (const Error& failure) {
+    rethrowIfExhausted(failure);
     listing.notices.push_back(toNotice(failure, Severity::Unreadable));
   }
   return listing;
