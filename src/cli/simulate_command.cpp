@@ -11,8 +11,10 @@
 namespace rankscope::cli {
 namespace {
 
+using simulation::Barrier;
 using simulation::Counters;
 using simulation::Scenario;
+using simulation::Workload;
 
 /// An option that overrides one member of the scenario.
 struct Setting {
@@ -53,10 +55,17 @@ Setting choice(const std::string& name, Enum Scenario::*member, Enum first,
           }};
 }
 
+std::vector<std::string> listOf(const auto& names) {
+  return {names.begin(), names.end()};
+}
+
 std::vector<Setting> settings() {
   return {
       {{"seed", OptionType::Integer, "Seed of all noise"},
        [](const Options& options, Scenario& scenario) { scenario.seed = options.integer("seed"); }},
+      choice("workload", &Scenario::workload, Workload::Megatron,
+             listOf(simulation::kWorkloadNames),
+             "What the job does; only megatron has pipeline stages"),
       count("tp", &Scenario::tensor, "Tensor-parallel size"),
       count("pp", &Scenario::pipeline, "Pipeline stages"),
       count("dp", &Scenario::data, "Data-parallel size"),
@@ -72,12 +81,21 @@ std::vector<Setting> settings() {
            "Use allGather and reduceScatter in TP groups"),
       flag("overlap", &Scenario::overlapGradients, true,
            "Reduce gradients during the last backward pass"),
+      choice("barrier", &Scenario::barrier, Barrier::None, listOf(simulation::kBarrierNames),
+             "The hosts wait for each other once a step, outside any communication op"),
       count("layers", &Scenario::layers, "Transformer layers in a chunk"),
       count("hidden", &Scenario::hidden, "Hidden size"),
-      count("sequence", &Scenario::sequence, "Tokens in a microbatch"),
+      count("sequence", &Scenario::sequence,
+            "Tokens in a microbatch; in decoding, the longest context"),
+      count("documents", &Scenario::documents, "Documents packed into a microbatch, on average"),
+      flag("balanced_packing", &Scenario::balancedPacking, true,
+           "Give attention the same work in every packed microbatch"),
+      count("requests", &Scenario::requests, "Requests that a replica decodes in one step"),
       count("vocabulary", &Scenario::vocabulary, "Vocabulary size"),
       count("small_kernels", &Scenario::smallKernels, "Further small kernels in each layer"),
       real("dispatch_us", &Scenario::dispatchUs, "Host time to issue one kernel"),
+      flag("fixed_segments", &Scenario::expandableSegments, false,
+           "Run the allocator without expandable segments"),
       count("heavy_stage", &Scenario::heavyStage, "This stage holds one layer more"),
       real("sequence_spread", &Scenario::sequenceSpread,
            "Microbatches are up to this share shorter or longer"),
@@ -85,8 +103,27 @@ std::vector<Setting> settings() {
       real("kernel_noise", &Scenario::kernelNoise, "Relative deviation of kernel times"),
       real("host_spread", &Scenario::hostSpread, "Hosts' CPUs differ by up to this share"),
       real("clock_offset", &Scenario::clockOffsetMs, "Hosts' clocks differ by up to this many ms"),
+      real("process_spread", &Scenario::processSpread,
+           "Relative deviation of host call times between ranks"),
+      real("host_jitter", &Scenario::hostJitter,
+           "Relative deviation of host call times between steps"),
+      real("link_spread", &Scenario::linkSpread, "Relative deviation of bandwidth between links"),
+      real("routing_noise", &Scenario::routingNoise, "Relative deviation of the experts' loads"),
+      real("tail", &Scenario::tail, "Chance that a kernel, call or transfer takes far longer"),
+      real("short_gc_ms", &Scenario::shortGcMs, "Longest ordinary garbage collection"),
+      real("contention", &Scenario::contention,
+           "Vector kernels take this share longer under a transfer"),
+      real("ring_coupling", &Scenario::ringCoupling,
+           "Share of a slow link's delay that the next link of its ring inherits"),
+      real("warm_up_ms", &Scenario::warmUpMs,
+           "In the first step, each rank allocates for up to this long"),
+      count("megahertz", &Scenario::megahertz, "Rated clock of the AI Cores"),
       count("steps", &Scenario::steps, "Steps captured"),
       count("first_step", &Scenario::firstStep, "Number of the first step"),
+      flag("no_step_marks", &Scenario::stepMarks, false, "Capture without marking the steps"),
+      count("stagger", &Scenario::stagger, "Hosts begin to capture up to this many steps apart"),
+      count("late_rank", &Scenario::lateRank, "This rank opens its profiler late"),
+      real("late_ms", &Scenario::lateMs, "By this long"),
       choice("format", &Scenario::format, DumpFormat::Db, {"db", "text"}, "Layout of the dumps"),
       choice("level", &Scenario::level, Level::Level0, {"0", "1", "2"}, "Profiler level"),
       choice("counters", &Scenario::counters, Counters::None, {"none", "main", "all"},
@@ -116,6 +153,11 @@ std::vector<OptionSpec> simulateOptions() {
        .choices = simulation::presetNames()},
       {"random", OptionType::Integer,
        "Start from the small job, healthy or not, that this seed draws"},
+      {.name = "family",
+       .help = "With --random, the kind of job to draw",
+       .choices = simulation::familyNames()},
+      {"idle", OptionType::Real,
+       "Seek the --dispatch_us at which devices idle for this percentage of the step"},
       {"fault", OptionType::List, "A fault in place of the preset's; may be repeated"},
       {"healthy", OptionType::Flag, "Leave out the preset's fault"},
   };
@@ -132,9 +174,14 @@ void refuseBoth(const Options& options, std::string_view one, std::string_view o
 Scenario scenarioOf(const Options& options) {
   refuseBoth(options, "preset", "random");
   refuseBoth(options, "fault", "healthy");
+  refuseBoth(options, "idle", "dispatch_us");
+  if (options.has("family") && !options.has("random")) {
+    throw UsageError(tr("--family needs a seed", "--family 需要一个种子"),
+                     tr("add --random SEED", "请加上 --random SEED"));
+  }
   Scenario scenario =
       options.has("random")
-          ? simulation::randomScenario(options.integer("random"))
+          ? simulation::randomScenario(options.integer("random"), options.text("family"))
           : simulation::preset(options.has("preset") ? options.text("preset") : "demo");
   for (const Setting& setting : settings()) {
     if (options.has(setting.option.name)) setting.apply(options, scenario);
@@ -145,7 +192,16 @@ Scenario scenarioOf(const Options& options) {
   }
   for (const std::string& fault : options.list("fault"))
     scenario.faults.push_back(simulation::parseFault(fault));
+  if (options.has("idle"))
+    scenario.dispatchUs = simulation::dispatchForIdleShare(scenario, options.real("idle") / 100);
   return scenario;
+}
+
+std::string culpritOf(const simulation::TrueFinding& fault) {
+  if (fault.kind == "all") return fault.kind;
+  if (fault.kind == "network") return fmt::format("network {}", fmt::join(fault.hosts, ", "));
+  return fault.kind + " " +
+         (fault.kind == "host" ? fault.hosts.front() : joinRanks(fault.ranks, "-"));
 }
 
 int runSimulate(const Invocation& invocation) {
@@ -157,11 +213,12 @@ int runSimulate(const Invocation& invocation) {
          "已模拟 {} 个 rank（TP {} x PP {} x DP {}），写入 {}；每步耗时 {:.1f} ms。",
          scenario.ranks(), scenario.tensor, scenario.pipeline, scenario.data, folder,
          truth.stepUs / 1000));
-  if (truth.verdicts.empty()) say(tr("No fault was put in.", "未注入故障。"));
-  for (const simulation::TrueFinding& fault : truth.verdicts) {
-    say(tr("Fault put in: {} {} ({}), costing {:.1f} ms a step.",
-           "已注入故障：{} {}（{}），每步损失 {:.1f} ms。", fault.kind,
-           fault.kind == "host" ? fault.hosts.front() : joinRanks(fault.ranks, "-"), fault.cause,
+  std::vector<simulation::TrueFinding> faults = truth.verdicts;
+  faults.insert(faults.end(), truth.shared.begin(), truth.shared.end());
+  if (faults.empty()) say(tr("No fault was put in.", "未注入故障。"));
+  for (const simulation::TrueFinding& fault : faults) {
+    say(tr("Fault put in: {} ({}), costing {:.1f} ms a step.",
+           "已注入故障：{}（{}），每步损失 {:.1f} ms。", culpritOf(fault), fault.cause,
            fault.lostUsPerStep / 1000));
   }
   return 0;
@@ -169,13 +226,17 @@ int runSimulate(const Invocation& invocation) {
 
 const CommandRegistration registration({
     .name = "simulate",
-    .summary = "Write the dumps of a simulated training job, with faults of known cost",
+    .summary = "Write the dumps of a simulated job, with faults of known cost",
     .options = simulateOptions(),
     .examples =
-        "A fault names rank=N, host=N or link=A-B, and a cause: compute, frequency, dispatch, gc "
-        "or\n"
-        "dataloader; for a link, bandwidth or retransmission. Its size is factor=F, ms=T (gc,\n"
-        "dataloader, retransmission) or cost=PERCENT of the step. step=N limits it to one step.\n"
+        "A fault names a target, a cause and a size.\n"
+        "  rank=N, host=N or all: compute, frequency, thermal, memory, dispatch or neighbour, "
+        "with\n"
+        "    factor=F; gc, dataloader, allocator, compile or checkpoint, with ms=T\n"
+        "  link=A-B, port=RANK, uplink=HOST, switch=HOST-HOST or all: bandwidth, with factor=F\n"
+        "  link=A-B: retransmission, with ms=T\n"
+        "cost=PERCENT of the step may replace the size. step=N limits a fault to that step, and\n"
+        "every=N to one step in N.\n"
         "Giving --tp, --pp or --dp leaves out the preset's fault.\n\n"
         "Examples:\n"
         "  rankscope simulate -o DUMPS\n"

@@ -1,25 +1,12 @@
 // Faults in words.
-#include <algorithm>
-#include <array>
 #include <limits>
 
 #include "rankscope/error.hpp"
 #include "rankscope/strings.hpp"
-#include "simulate/scenario.hpp"
+#include "simulate/fault_spec.hpp"
 
 namespace rankscope::simulation {
 namespace {
-
-constexpr std::array<std::string_view, 3> kKinds{"rank", "host", "link"};
-constexpr std::array<std::string_view, 7> kCauses{"compute",    "frequency", "dispatch",      "gc",
-                                                  "dataloader", "bandwidth", "retransmission"};
-
-template <typename Enum, std::size_t N>
-std::optional<Enum> named(const std::array<std::string_view, N>& names, std::string_view name) {
-  const auto found = std::find(names.begin(), names.end(), name);
-  if (found == names.end()) return std::nullopt;
-  return static_cast<Enum>(found - names.begin());
-}
 
 class FaultParser {
  public:
@@ -28,14 +15,19 @@ class FaultParser {
   Fault parse() {
     for (const std::string_view field : split(text_, ',')) {
       const auto sides = split(field, '=');
-      if (sides.size() != 2) refuse();
-      take(lowerCase(trimmed(sides[0])), trimmed(sides[1]));
+      if (sides.empty() || sides.size() > 2) refuse();
+      const std::string key = lowerCase(trimmed(sides[0]));
+      if ((sides.size() == 1) != (key == "all")) refuse();
+      take(key, trimmed(sides.back()));
     }
     fault_.cause =
-        cause_.value_or(fault_.kind == FaultKind::Link ? Cause::Bandwidth : Cause::Compute);
+        cause_.value_or(traitsOf(fault_.kind).onLinks ? Cause::Bandwidth : Cause::Compute);
     if (targets_ != 1 || sizes_ > 1) refuse();
-    if (fault_.size && inMilliseconds_ != isStall(fault_.cause)) refuse();
+    if (fault_.size && inMilliseconds_ != traitsOf(fault_.cause).stalls) refuse();
     if (!fault_.kernels.empty() && fault_.cause != Cause::Compute) refuse();
+    if (fault_.transport && (fault_.kind != FaultKind::All || fault_.cause != Cause::Bandwidth))
+      refuse();
+    if (fault_.step && fault_.every != 1) refuse();
     return fault_;
   }
 
@@ -62,19 +54,20 @@ class FaultParser {
   }
 
   void takeTarget(FaultKind kind, std::string_view value) {
-    const auto ends = split(value, '-');
-    if (ends.size() != (kind == FaultKind::Link ? 2U : 1U)) refuse();
     fault_.kind = kind;
+    ++targets_;
+    if (kind == FaultKind::All) return;
+    const auto ends = split(value, '-');
+    if (std::ssize(ends) != traitsOf(kind).numbers) refuse();
     fault_.target = number(ends.front());
     fault_.otherEnd = number(ends.back());
-    ++targets_;
   }
 
   void take(std::string_view key, std::string_view value) {
-    if (const auto kind = named<FaultKind>(kKinds, key)) {
+    if (const auto kind = targetNamed(key)) {
       takeTarget(*kind, value);
     } else if (key == "cause") {
-      cause_ = required(named<Cause>(kCauses, lowerCase(value)));
+      cause_ = required(causeNamed(lowerCase(value)));
     } else if (key == "factor" || key == "ms") {
       fault_.size = required(parseReal(value));
       inMilliseconds_ = key == "ms";
@@ -85,6 +78,11 @@ class FaultParser {
       ++sizes_;
     } else if (key == "step") {
       fault_.step = number(value);
+    } else if (key == "every") {
+      fault_.every = number(value);
+    } else if (key == "transport") {
+      fault_.transport = required(parseTransport(value));
+      if (fault_.transport != Transport::Rdma && fault_.transport != Transport::Hccs) refuse();
     } else if (key == "kernels") {
       fault_.kernels = value;
     } else {
@@ -101,14 +99,6 @@ class FaultParser {
 };
 
 }  // namespace
-
-std::string_view nameOf(FaultKind kind) {
-  return kKinds.at(static_cast<std::size_t>(kind));
-}
-
-std::string_view nameOf(Cause cause) {
-  return kCauses.at(static_cast<std::size_t>(cause));
-}
 
 Fault parseFault(std::string_view text) {
   return FaultParser(text).parse();

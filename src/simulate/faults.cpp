@@ -1,6 +1,8 @@
 #include "simulate/faults.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <set>
 #include <utility>
 
 #include "rankscope/error.hpp"
@@ -8,10 +10,6 @@
 
 namespace rankscope::simulation {
 namespace {
-
-Ns nsFromMs(double milliseconds) {
-  return static_cast<Ns>(milliseconds * 1e6);
-}
 
 /// The ops of `step` that move bulk data over the link, in either direction.
 std::vector<Place> trafficOver(const Job& job, const Fault& link, int step) {
@@ -29,7 +27,7 @@ std::vector<Place> trafficOver(const Job& job, const Fault& link, int step) {
 std::vector<Place> chooseStalls(const Job& job, const Fault& link) {
   constexpr std::size_t kRun = 8;
   std::vector<Place> stalls;
-  for (int step = 0; step < job.scenario().steps; ++step) {
+  for (int step = 0; step < job.steps(); ++step) {
     const std::vector<Place> traffic = trafficOver(job, link, step);
     Noise noise = job.noise(Source::Fault, link.target, link.otherEnd, step);
     for (std::size_t first = 0; first < traffic.size(); first += kRun) {
@@ -66,29 +64,93 @@ void checkKernels(const Job& job, const Fault& fault, int rank) {
       tr("name one such as MatMul or FlashAttention", "请指定 MatMul、FlashAttention 等类型"));
 }
 
-void checkTarget(const Job& job, const Fault& fault, const std::vector<int>& ranks) {
+void checkLinks(const Job& job, const Fault& fault) {
+  if (fault.kind == FaultKind::Link) return checkLink(job, fault);
+  if (fault.kind == FaultKind::All || !linksOf(fault, job).empty()) return;
+  throw UsageError(
+      tr("no bulk data crosses that {}", "没有大块数据经过该 {}", traitsOf(fault.kind).name),
+      tr("choose one between hosts that share a TP, PP or DP group",
+         "请选择位于同一 TP、PP 或 DP 组的主机之间的目标"));
+}
+
+void checkRanks(const Job& job, const Fault& fault, const std::vector<int>& ranks) {
   if (ranks.empty()) {
     throw UsageError(
-        tr("{} {} reads no data", "{} {} 不读取数据", nameOf(fault.kind), fault.target),
-        tr("name the first rank of a TP group on the first or the last stage",
-           "请指定首个或末个流水线阶段上某个 TP 组的第一个 rank"));
+        tr("{} {} reads no data", "{} {} 不读取数据", traitsOf(fault.kind).name, fault.target),
+        tr("name the first rank of a TP group on the first or the last stage of a training job",
+           "请指定训练作业首个或末个流水线阶段上某个 TP 组的第一个 rank"));
   }
-  if (fault.kind == FaultKind::Link) checkLink(job, fault);
   if (!fault.kernels.empty()) checkKernels(job, fault, ranks.front());
+}
+
+int lowered(int megahertz, double factor) {
+  constexpr int kMegahertzStep = 10;
+  return std::max(1, static_cast<int>(megahertz / factor / kMegahertzStep)) * kMegahertzStep;
 }
 
 }  // namespace
 
-std::vector<int> ranksOf(const Fault& fault, const Layout& layout) {
-  if (fault.kind == FaultKind::Link) {
-    return {std::min(fault.target, fault.otherEnd), std::max(fault.target, fault.otherEnd)};
+bool liesOn(const Fault& fault, int rank, int peer) {
+  const bool remote = hostOf(rank) != hostOf(peer);
+  const auto [low, high] = std::minmax(fault.target, fault.otherEnd);
+  const auto isBehindSwitch = [first = low, last = high](int end) {
+    return first <= hostOf(end) && hostOf(end) <= last;
+  };
+  switch (fault.kind) {
+    case FaultKind::Port:
+      return remote && (rank == fault.target || peer == fault.target);
+    case FaultKind::Uplink:
+      return remote && (hostOf(rank) == fault.target || hostOf(peer) == fault.target);
+    case FaultKind::Switch:
+      return isBehindSwitch(rank) != isBehindSwitch(peer);
+    case FaultKind::All:
+      return !fault.transport || remote == (fault.transport == Transport::Rdma);
+    default:
+      return std::min(rank, peer) == low && std::max(rank, peer) == high;
   }
-  std::vector<int> ranks =
-      fault.kind == FaultKind::Host ? layout.ranksOnHost(fault.target) : std::vector{fault.target};
+}
+
+std::vector<RankPair> linksOf(const Fault& fault, const Job& job) {
+  std::vector<RankPair> links = bulkLinks(job);
+  std::erase_if(links, [&](RankPair link) { return !liesOn(fault, link.first, link.second); });
+  return links;
+}
+
+std::vector<int> ranksOf(const Fault& fault, const Job& job) {
+  const Layout& layout = job.layout();
+  std::vector<int> ranks;
+  switch (fault.kind) {
+    case FaultKind::Rank:
+    case FaultKind::Port:
+      ranks = {fault.target};
+      break;
+    case FaultKind::Host:
+    case FaultKind::Uplink:
+      ranks = layout.ranksOnHost(fault.target);
+      break;
+    case FaultKind::Link:
+      return {std::min(fault.target, fault.otherEnd), std::max(fault.target, fault.otherEnd)};
+    case FaultKind::Switch: {
+      std::set<int> ends;
+      for (const auto& [rank, peer] : linksOf(fault, job)) ends.insert({rank, peer});
+      return {ends.begin(), ends.end()};
+    }
+    case FaultKind::All:
+      ranks = layout.groupOf(0, Role::World).members();
+      break;
+  }
   if (fault.cause == Cause::Dataloader) {
     std::erase_if(ranks, [&](int rank) { return !layout.readsData(rank); });
   }
   return ranks;
+}
+
+bool strikesIn(const Fault& fault, const Job& job, int rank, int step) {
+  if (fault.step) return *fault.step == job.stepId(step);
+  if (fault.every == 1) return true;
+  const bool rotates = fault.kind == FaultKind::All && !traitsOf(fault.cause).onLinks;
+  return step % fault.every ==
+         job.noise(Source::Turn, rotates ? rank : fault.target).below(fault.every);
 }
 
 double Health::computeFactor(const KernelSpec& kernel) const {
@@ -101,57 +163,100 @@ double Health::computeFactor(const KernelSpec& kernel) const {
 
 Faults::Faults(const Job& job, std::vector<Fault> faults) : job_(job) {
   for (Fault& fault : faults) {
-    std::vector<int> ranks = ranksOf(fault, job.layout());
-    checkTarget(job, fault, ranks);
-    std::vector<Place> stalls;
-    if (fault.cause == Cause::Retransmission) stalls = chooseStalls(job, fault);
     const double size = fault.size.value_or(0);
-    active_.push_back({std::move(fault), size, std::move(ranks), std::move(stalls)});
+    if (traitsOf(fault.cause).onLinks) {
+      checkLinks(job, fault);
+      std::vector<Place> stalls;
+      if (fault.cause == Cause::Retransmission) stalls = chooseStalls(job, fault);
+      onLinks_.push_back({std::move(fault), size, {}, std::move(stalls)});
+    } else {
+      std::vector<int> ranks = ranksOf(fault, job);
+      checkRanks(job, fault, ranks);
+      onRanks_.push_back({std::move(fault), size, std::move(ranks), {}});
+    }
   }
 }
 
-bool Faults::strikes(const Active& active, int rank, int step) const {
-  return active.fault.step.value_or(job_.stepId(step)) == job_.stepId(step) &&
-         std::binary_search(active.ranks.begin(), active.ranks.end(), rank);
-}
-
 Health Faults::healthOf(int rank, int step) const {
-  constexpr int kMegahertzStep = 10;
-  Health health;
-  for (const Active& active : active_) {
-    if (!strikes(active, rank, step)) continue;
-    switch (active.fault.cause) {
-      case Cause::Compute:
-        health.slowKernels.push_back({active.fault.kernels, active.size});
-        break;
-      case Cause::Frequency:
-        health.megahertz =
-            std::max(1, static_cast<int>(health.megahertz / active.size / kMegahertzStep)) *
-            kMegahertzStep;
-        break;
-      case Cause::Dispatch:
-        health.dispatchFactor *= active.size;
-        break;
-      case Cause::Gc:
-        health.gcPause += nsFromMs(active.size);
-        break;
-      case Cause::Dataloader:
-        health.dataDelay += nsFromMs(active.size);
-        break;
-      case Cause::Bandwidth:
-      case Cause::Retransmission:
-        break;
-    }
+  Health health{.megahertz = job_.scenario().megahertz};
+  for (const Active& active : onRanks_) {
+    if (std::binary_search(active.ranks.begin(), active.ranks.end(), rank) &&
+        strikesIn(active.fault, job_, rank, step))
+      weaken(health, active, rank, step);
   }
   return health;
 }
 
-void Faults::strike(const Place& place, std::span<Transfer> transfers) const {
-  for (const Active& active : active_) {
-    if (active.fault.kind != FaultKind::Link || !strikes(active, place.rank, place.step)) continue;
-    const int otherEnd = active.ranks.front() + active.ranks.back() - place.rank;
+void Faults::weaken(Health& health, const Active& active, int rank, int step) const {
+  const double size = active.size;
+  const auto stall = [&](StallKind kind) {
+    addStalls(job_, rank, step, kind, nsFromMs(size), health.stalls);
+  };
+  switch (active.fault.cause) {
+    case Cause::Compute:
+      health.slowKernels.push_back({active.fault.kernels, size});
+      break;
+    case Cause::Frequency:
+      health.megahertz = lowered(health.megahertz, size);
+      break;
+    case Cause::Thermal:
+      health.megahertz = lowered(health.megahertz, 1 + (size - 1) * (step + 1) / job_.steps());
+      break;
+    case Cause::Memory:
+      health.memoryFactor *= size;
+      break;
+    case Cause::Dispatch:
+      health.dispatchFactor *= size;
+      break;
+    case Cause::Neighbour:
+      health.burstFactor *= size;
+      break;
+    case Cause::Gc:
+      health.gcPause += nsFromMs(size);
+      break;
+    case Cause::Dataloader:
+      health.dataDelay += nsFromMs(size);
+      break;
+    case Cause::Allocator:
+      return stall(StallKind::Allocator);
+    case Cause::Compile:
+      return stall(StallKind::Compile);
+    case Cause::Checkpoint:
+      return stall(StallKind::Checkpoint);
+    case Cause::Bandwidth:
+    case Cause::Retransmission:
+      break;
+  }
+}
+
+double Faults::linkSlowdown(int rank, int peer, int step) const {
+  double factor = 1;
+  for (const Active& active : onLinks_) {
+    if (active.fault.cause == Cause::Bandwidth && liesOn(active.fault, rank, peer) &&
+        strikesIn(active.fault, job_, rank, step))
+      factor *= active.size;
+  }
+  return factor;
+}
+
+/// A rank can pass on only what it has received, and buffers absorb some of the delay at each hop.
+/// The result is what that adds to the slowdown of the rank's own link.
+double Faults::ringSlowdown(const Place& place, const Communicate& op) const {
+  const std::vector<int> ring = ringOf(job_.layout().groupOf(place.rank, op.role), place.rank);
+  double inherited = 0;
+  for (std::size_t i = 1; i < ring.size(); ++i) {
+    const double delay = linkSlowdown(ring[i], ring[(i + 1) % ring.size()], place.step) - 1;
+    inherited = std::max(inherited, delay) * job_.scenario().ringCoupling;
+  }
+  return std::max(1.0, (1 + inherited) / linkSlowdown(ring[0], ring[1], place.step));
+}
+
+void Faults::strike(const Place& place, const Communicate& op,
+                    std::span<Transfer> transfers) const {
+  for (const Active& active : onLinks_) {
+    if (!strikesIn(active.fault, job_, place.rank, place.step)) continue;
     for (Transfer& transfer : transfers) {
-      if (transfer.peer != otherEnd) continue;
+      if (!liesOn(active.fault, place.rank, transfer.peer)) continue;
       if (active.fault.cause == Cause::Bandwidth) {
         transfer.duration = static_cast<Ns>(transfer.duration * active.size);
       } else if (std::binary_search(active.stalls.begin(), active.stalls.end(), place)) {
@@ -159,6 +264,11 @@ void Faults::strike(const Place& place, std::span<Transfer> transfers) const {
         transfer.duration += nsFromMs(active.size);
       }
     }
+  }
+  if (onLinks_.empty() || job_.scenario().ringCoupling == 0 || !usesRing(op)) return;
+  for (Transfer& transfer : transfers) {
+    if (transfer.remote)
+      transfer.duration = static_cast<Ns>(transfer.duration * ringSlowdown(place, op));
   }
 }
 

@@ -10,7 +10,7 @@
 #include "rankscope/communication.hpp"
 #include "simulate/kernels.hpp"
 #include "simulate/layout.hpp"
-#include "simulate/schedule.hpp"
+#include "simulate/workloads/schedule.hpp"
 
 namespace rankscope::simulation {
 
@@ -31,8 +31,13 @@ struct Communicate {
   int index = 0;            ///< counts the step's ops in this group
 };
 
-/// Later kernels wait for all overlapped communication.
-struct AwaitCommunication {};
+/// Later kernels wait for overlapped communication.
+struct AwaitCommunication {
+  bool onlyPrefetch = false;  ///< for the latest allGather, not for all of it
+};
+
+/// The hosts of all ranks wait for each other. No device takes part.
+struct HostBarrier {};
 
 /// The host waits for the device.
 struct Synchronize {
@@ -61,8 +66,8 @@ struct Scope {
   bool opens = true;
 };
 
-using Action = std::variant<RunKernel, Communicate, AwaitCommunication, Synchronize, LoadData,
-                            CopyMemory, Scope>;
+using Action = std::variant<RunKernel, Communicate, AwaitCommunication, HostBarrier, Synchronize,
+                            LoadData, CopyMemory, Scope>;
 
 struct Instruction {
   Action action{};

@@ -5,19 +5,58 @@
 
 namespace rankscope::simulation {
 
-Job::Job(Scenario scenario) : scenario_(std::move(scenario)), layout_(scenario_) {
-  const Transformer model = transformerOf(scenario_);
-  for (int stage = 0; stage < scenario_.pipeline; ++stage) {
-    programs_.push_back(simulation::programOf(scenario_, model, stage));
-  }
+Job::Job(Scenario scenario)
+    : scenario_(std::move(scenario)), layout_(scenario_), programs_(programsOf(scenario_)) {
+  if (scenario_.balancedPacking) balancedShare_ = meanAttentionShare();
+}
+
+int Job::firstSteadyStep() const {
+  return (scenario_.warmUpMs > 0 || scenario_.lateRank) && steps() > 1 ? 1 : 0;
 }
 
 int Job::tokens(int rank, int step, int microbatch) const {
-  if (scenario_.sequenceSpread == 0) return scenario_.sequence;
-  constexpr int kPadding = 64;
+  const bool decodes = scenario_.workload == Workload::Decode;
+  const int usual = decodes ? scenario_.requests : scenario_.sequence;
+  if (scenario_.sequenceSpread == 0) return usual;
+  const int padding = decodes ? 1 : scenario_.documents > 0 ? 8 : 64;
   const double share = noise(Source::Sequence, layout_.replicaOf(rank), step, microbatch)
                            .between(1 - scenario_.sequenceSpread, 1 + scenario_.sequenceSpread);
-  return (static_cast<int>(scenario_.sequence * share) / kPadding + 1) * kPadding;
+  return (static_cast<int>(usual * share) / padding + 1) * padding;
+}
+
+/// A token attends only within its document, so the work is the sum of their squared lengths. Most
+/// documents are short and a few are long.
+double Job::attentionShare(int replica, int step, int microbatch) const {
+  constexpr double kShortestDocument = 0.02;
+  Noise data = noise(Source::Documents, replica, step, microbatch);
+  if (scenario_.workload == Workload::Decode) return data.between(0.4, 0.6);
+  if (scenario_.documents == 0) return 1;
+  double sum = 0;
+  double squares = 0;
+  for (int left = 1 + data.below(2 * scenario_.documents - 1); left > 0; --left) {
+    const double draw = data.uniform();
+    const double length = kShortestDocument + draw * draw * draw;
+    sum += length;
+    squares += length * length;
+  }
+  return squares / (sum * sum);
+}
+
+double Job::meanAttentionShare() const {
+  double sum = 0;
+  for (int replica = 0; replica < scenario_.data; ++replica) {
+    for (int step = 0; step < steps(); ++step) {
+      for (int microbatch = 0; microbatch < scenario_.microbatches; ++microbatch)
+        sum += attentionShare(replica, step, microbatch);
+    }
+  }
+  return sum / (1.0 * scenario_.data * steps() * scenario_.microbatches);
+}
+
+double Job::workShare(const KernelSpec& kernel, const Place& place) const {
+  if (!kernel.attends) return 1;
+  if (scenario_.balancedPacking) return balancedShare_;
+  return attentionShare(layout_.replicaOf(place.rank), place.step, instructionAt(place).microbatch);
 }
 
 bool Job::holdsBusiestExperts(int rank) const {
@@ -26,11 +65,10 @@ bool Job::holdsBusiestExperts(int rank) const {
 }
 
 double Job::expertLoad(int rank, int step, int microbatch) const {
-  constexpr double kRoutingNoise = 0.02;
   const double skew = scenario_.expertSkew;
   return (holdsBusiestExperts(rank) ? 1 + skew : 1 - skew / (scenario_.expert - 1)) *
          noise(Source::Expert, layout_.replicaOf(rank), layout_.stageOf(rank), step, microbatch)
-             .around1(kRoutingNoise);
+             .around1(scenario_.routingNoise);
 }
 
 int Job::tokensOf(const KernelSpec& kernel, const Place& place) const {
@@ -49,9 +87,14 @@ double Job::deviceSlowness(int rank) const {
 }
 
 double Job::hostSlowness(int rank) const {
-  constexpr double kBetweenProcesses = 0.015;
   return noise(Source::Host, hostOf(rank)).between(1, 1 + scenario_.hostSpread) *
-         noise(Source::Host, hostOf(rank), rank).around1(kBetweenProcesses);
+         noise(Source::Host, hostOf(rank), rank).around1(scenario_.processSpread);
+}
+
+double Job::hostJitter(int rank, int step) const {
+  constexpr double kWithColdCaches = 1.5;
+  return noise(Source::Jitter, rank, step).around1(scenario_.hostJitter) *
+         (step == 0 && scenario_.warmUpMs > 0 ? kWithColdCaches : 1);
 }
 
 Clock Job::clockOf(int rank) const {

@@ -14,6 +14,10 @@
 
 namespace rankscope::simulation {
 
+constexpr Ns nsFromMs(double milliseconds) {
+  return static_cast<Ns>(milliseconds * 1e6);
+}
+
 /// Turns true time into what a host's clock shows.
 struct Clock {
   Ns origin = 0;
@@ -48,7 +52,15 @@ class Job {
   const Instruction& instructionAt(const Place& place) const {
     return instructionsOf(place.rank)[place.position];
   }
+
+  /// Those that any rank captures.
+  int steps() const { return scenario_.steps + scenario_.stagger; }
+  /// The first that start-up does not lengthen, unless there is no other.
+  int firstSteadyStep() const;
+  int firstCapturedStep(int rank) const { return hostOf(rank) % (scenario_.stagger + 1); }
   StepId stepId(int step) const { return scenario_.firstStep + step; }
+  /// As the dump has it.
+  StepId recordedStep(int step) const { return scenario_.stepMarks ? stepId(step) : kNoStep; }
 
   template <typename... Keys>
   Noise noise(Source source, Keys... keys) const {
@@ -61,18 +73,26 @@ class Job {
   double expertLoad(int rank, int step, int microbatch) const;
   /// The rows that the kernel at `place` works on.
   int tokensOf(const KernelSpec& kernel, const Place& place) const;
+  /// Of the work that the kernel's shapes allow, the share that the data asks for.
+  double workShare(const KernelSpec& kernel, const Place& place) const;
   bool holdsBusiestExperts(int rank) const;
 
   /// Factors near 1 on the time of kernels and of host calls.
   double deviceSlowness(int rank) const;
   double hostSlowness(int rank) const;
+  /// A further factor on the host calls of one step.
+  double hostJitter(int rank, int step) const;
   Clock clockOf(int rank) const;
   int processId(int rank) const;
 
  private:
+  double attentionShare(int replica, int step, int microbatch) const;
+  double meanAttentionShare() const;
+
   Scenario scenario_;
   Layout layout_;
   std::vector<Program> programs_;
+  double balancedShare_ = 1;
 };
 
 }  // namespace rankscope::simulation

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 namespace rankscope::simulation {
@@ -12,13 +13,14 @@ struct CoreModel {
   std::string_view suffix;  ///< of the implementation, in a kernel's name
   double workPerNs;
   double clockedShare;  ///< of a kernel's time, the part that follows the core's clock
+  double memoryShare;   ///< the part that follows the memory's bandwidth
 };
 
 const CoreModel& modelOf(Core core) {
   static constexpr std::array<CoreModel, 3> kModels{{
-      {"AI_CORE", "Common", 220e3, 0.95},
-      {"MIX_AIC", "", 90e3, 0.9},
-      {"AI_VECTOR_CORE", "AiCore", 700, 0.4},
+      {"AI_CORE", "Common", 220e3, 0.95, 0.01},
+      {"MIX_AIC", "", 90e3, 0.9, 0.03},
+      {"AI_VECTOR_CORE", "AiCore", 700, 0.4, 1},
   }};
   return kModels.at(static_cast<std::size_t>(core));
 }
@@ -33,12 +35,15 @@ std::string KernelSpec::name() const {
   return fmt::format("{}_{}{}_{}", api, type, modelOf(core).suffix, type);
 }
 
-double KernelSpec::duration(double tokens, int megahertz) const {
+double KernelSpec::duration(double tokens, double share, Slowdown slowdown) const {
   constexpr double kStartUpNs = 2500;
+  constexpr double kMemoryBytesPerNs = 1200;
   const CoreModel& model = modelOf(core);
-  const double slowdown = static_cast<double>(kNominalMegahertz) / megahertz;
-  return (kStartUpNs + work.at(tokens) / model.workPerNs) *
-         (1 + model.clockedShare * (slowdown - 1));
+  const double working =
+      (kStartUpNs + share * work.at(tokens) / model.workPerNs) *
+      (1 + model.clockedShare * (slowdown.clock - 1) + model.memoryShare * (slowdown.memory - 1));
+  const double reading = share * traffic.at(tokens) / kMemoryBytesPerNs * slowdown.memory;
+  return std::max(working, kStartUpNs + reading);
 }
 
 }  // namespace rankscope::simulation

@@ -7,7 +7,6 @@
 
 namespace rankscope::simulation {
 
-inline constexpr int kNominalMegahertz = 1800;
 inline constexpr int kIdleMegahertz = 800;
 inline constexpr int kCubeCores = 24;
 inline constexpr int kVectorCores = 48;
@@ -26,6 +25,12 @@ struct Work {
   double at(double tokens) const { return fixed + (perToken + perTokenSquared * tokens) * tokens; }
 };
 
+/// How many times longer than usual each part of a device takes.
+struct Slowdown {
+  double clock = 1;
+  double memory = 1;
+};
+
 struct KernelSpec {
   std::string op{};    ///< the PyTorch op that issues it
   std::string api{};   ///< `aclnnMatmul`
@@ -35,13 +40,15 @@ struct KernelSpec {
   std::string inputs{};
   std::string outputs{};
   Work work{};
+  Work traffic{};  ///< bytes, of a cube kernel that may have too few rows to hide reading them
   std::string dataType = "DT_BF16";
-  bool routed = false;  ///< its tokens are those sent to the rank's experts
+  bool routed = false;   ///< its tokens are those sent to the rank's experts
+  bool attends = false;  ///< its shapes give only the most work that the data can ask for
 
   /// `aclnnMatmul_MatMulV3Common_MatMulV3`
   std::string name() const;
-  /// In nanoseconds. Memory traffic does not slow down with the core's clock.
-  double duration(double tokens, int megahertz) const;
+  /// In nanoseconds, if it does that `share` of the work that its shapes allow.
+  double duration(double tokens, double share, Slowdown slowdown) const;
 };
 
 }  // namespace rankscope::simulation

@@ -28,7 +28,8 @@ std::string Group::id() const {
 }
 
 Layout::Layout(const Scenario& scenario)
-    : tensor_(scenario.tensor),
+    : trains_(scenario.workload != Workload::Decode),
+      tensor_(scenario.tensor),
       pipeline_(scenario.pipeline),
       data_(scenario.data),
       expert_(scenario.expert),

@@ -50,8 +50,9 @@ class Layout {
   int hosts() const { return hostOf(ranks() - 1) + 1; }
   int stageOf(int rank) const { return rank / pipelineStride_ % pipeline_; }
   int replicaOf(int rank) const { return rank / dataStride_ % data_; }
-  /// The first rank of a tensor-parallel group reads, on the first and the last stage.
-  bool readsData(int rank) const { return rank % tensor_ == 0 && isOnOuterStage(rank); }
+  /// The first rank of a tensor-parallel group reads, on the first and the last stage of a
+  /// training job.
+  bool readsData(int rank) const { return trains_ && rank % tensor_ == 0 && isOnOuterStage(rank); }
 
   bool belongsTo(int rank, Role role) const;
   /// `rank` must belong to a group of that role.
@@ -63,6 +64,7 @@ class Layout {
     return stageOf(rank) == 0 || stageOf(rank) == pipeline_ - 1;
   }
 
+  bool trains_;
   int tensor_;
   int pipeline_;
   int data_;

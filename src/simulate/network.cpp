@@ -1,6 +1,7 @@
 #include "simulate/network.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace rankscope::simulation {
 namespace {
@@ -11,8 +12,9 @@ struct LinkModel {
 };
 constexpr LinkModel kHccs{19.5, 1'100};
 constexpr LinkModel kRdma{23, 9'000};
-constexpr double kLinkSpread = 0.015;
 constexpr double kTransferNoise = 0.015;
+constexpr double kTailScale = 0.15;
+constexpr double kLongestTail = 1.5;
 
 /// The positions of the group's members that share a host with the one at `position`.
 struct Neighbours {
@@ -27,6 +29,12 @@ struct Neighbours {
   int size() const { return end - first; }
 };
 
+/// The position of the member on the next host to which the one at `position` sends.
+int nextInRing(const Group& group, const Neighbours& here, int position) {
+  const Neighbours next(group, here.end % group.size);
+  return next.first + (position - here.first) % next.size();
+}
+
 class Planner {
  public:
   Planner(const Job& job, const Place& place, const Communicate& op,
@@ -37,6 +45,7 @@ class Planner {
         group_(job.layout().groupOf(place.rank, op.role)),
         position_(group_.positionOf(place.rank)),
         noise_(job.noise(Source::Transfer, place.rank, place.step, place.position)),
+        tails_(job.noise(Source::Tail, place.rank, place.step, place.position)),
         transfers_(transfers) {}
 
   void exchange() {
@@ -69,8 +78,7 @@ class Planner {
       if (position != position_) add(group_.member(position), share);
     }
     if (here.size() == group_.size) return;
-    const Neighbours next(group_, here.end % group_.size);
-    add(group_.member(next.first + (position_ - here.first) % next.size()),
+    add(group_.member(nextInRing(group_, here, position_)),
         share - share * here.size() / group_.size);
   }
 
@@ -82,11 +90,13 @@ class Planner {
                       .rounds = op_.kind == OpKind::AllReduce ? 2 : 1,
                       .remote = hostOf(peer) != hostOf(place_.rank)};
     const LinkModel& link = transfer.remote ? kRdma : kHccs;
-    const double quality = job_.noise(Source::Link, place_.rank, peer).around1(kLinkSpread);
+    const double quality =
+        job_.noise(Source::Link, place_.rank, peer).around1(job_.scenario().linkSpread);
     const double bytesPerNs = link.bytesPerNs * quality / (transfer.remote ? sharingPort : 1);
     transfer.duration =
         static_cast<Ns>(transfer.rounds * (link.latencyNs + transfer.bytes / bytesPerNs) *
-                        noise_.around1(kTransferNoise));
+                        noise_.around1(kTransferNoise) *
+                        tails_.heavyTail(job_.scenario().tail, kTailScale, kLongestTail));
     transfers_.push_back(transfer);
   }
 
@@ -96,6 +106,7 @@ class Planner {
   Group group_;
   int position_;
   Noise noise_;
+  Noise tails_;
   std::vector<Transfer>& transfers_;
 };
 
@@ -111,13 +122,27 @@ void planTransfers(const Job& job, const Place& place, const Communicate& op,
                    std::vector<Transfer>& transfers) {
   transfers.clear();
   Planner planner(job, place, op, transfers);
-  if (!op.legs.empty()) {
-    planner.exchange();
-  } else if (op.kind == OpKind::AllToAll) {
+  if (usesRing(op)) {
+    planner.meshThenRing();
+  } else if (op.legs.empty()) {
     planner.allToAll();
   } else {
-    planner.meshThenRing();
+    planner.exchange();
   }
+}
+
+bool usesRing(const Communicate& op) {
+  return op.legs.empty() && op.kind != OpKind::AllToAll;
+}
+
+std::vector<int> ringOf(const Group& group, int rank) {
+  std::vector<int> ring;
+  int position = group.positionOf(rank);
+  do {
+    ring.push_back(group.member(position));
+    position = nextInRing(group, Neighbours(group, position), position);
+  } while (hostOf(group.member(position)) != hostOf(rank));
+  return ring;
 }
 
 std::vector<BulkTransfer> bulkTransfers(const Job& job, int rank, int step) {
@@ -130,10 +155,20 @@ std::vector<BulkTransfer> bulkTransfers(const Job& job, int rank, int step) {
     if (op == nullptr || op->role == Role::World) continue;
     planTransfers(job, place, *op, transfers);
     for (const Transfer& transfer : transfers) {
-      if (transfer.driven && transfer.bytes >= kLeastBytes) bulk.push_back({place, transfer.peer});
+      if (transfer.driven && transfer.bytes >= kLeastBytes)
+        bulk.push_back({place, transfer.peer, transfer.duration});
     }
   }
   return bulk;
+}
+
+std::vector<RankPair> bulkLinks(const Job& job) {
+  std::set<RankPair> links;
+  for (int rank = 0; rank < job.layout().ranks(); ++rank) {
+    for (const BulkTransfer& transfer : bulkTransfers(job, rank, 0))
+      links.insert(std::minmax(rank, transfer.peer));
+  }
+  return {links.begin(), links.end()};
 }
 
 }  // namespace rankscope::simulation

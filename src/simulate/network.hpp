@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "simulate/job.hpp"
@@ -30,13 +31,24 @@ std::int64_t bytesOf(const Job& job, const Place& place, const Communicate& op);
 void planTransfers(const Job& job, const Place& place, const Communicate& op,
                    std::vector<Transfer>& transfers);
 
+/// Whether the op passes its data round a ring of hosts, if its group has several.
+bool usesRing(const Communicate& op);
+/// The ring in which `rank` sends: itself, the rank that it sends to, and so on through the hosts.
+std::vector<int> ringOf(const Group& group, int rank);
+
 /// A transfer whose time depends on bandwidth rather than latency.
 struct BulkTransfer {
   Place place{};
   int peer = 0;
+  Ns duration = 0;
 };
 
 /// Those that `rank` drives in `step`.
 std::vector<BulkTransfer> bulkTransfers(const Job& job, int rank, int step);
+
+/// The ends of a link, the lower first.
+using RankPair = std::pair<int, int>;
+/// The links that carry such transfers, ascending.
+std::vector<RankPair> bulkLinks(const Job& job);
 
 }  // namespace rankscope::simulation

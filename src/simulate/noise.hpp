@@ -1,6 +1,8 @@
 // Random numbers that are the same on every platform, which those of <random> are not.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <initializer_list>
 
@@ -23,6 +25,12 @@ enum class Source : std::uint8_t {
   Fault,
   Counter,
   IdleClock,
+  Documents,
+  Jitter,
+  Tail,
+  Stall,
+  Burst,
+  Turn,
 };
 
 /// A SplitMix64 stream, named by a seed, a source and any number of integer keys.
@@ -60,6 +68,13 @@ class Noise {
     const auto sum = static_cast<double>((draws & 0xffff) + (draws >> 16 & 0xffff) +
                                          (draws >> 32 & 0xffff) + (draws >> 48));
     return 1 + deviation * (sum - 2 * 65535) / kDeviationOfSum;
+  }
+
+  /// 1, except with that `probability`: then up to `most`, by a Pareto law of index 2 whose excess
+  /// has the mean `scale`.
+  double heavyTail(double probability, double scale, double most) {
+    if (probability == 0 || !chance(probability)) return 1;
+    return std::min(most, 1 + scale * (1 / std::sqrt(1 - uniform()) - 1));
   }
 
  private:

@@ -19,7 +19,15 @@ constexpr Ns kBetweenTasks = 1'500;
 constexpr double kHostNoise = 0.15;
 
 constexpr double kShortPauseChance = 0.25;
-constexpr double kLongestShortPause = 3e6;
+
+// The heavy tails: their mean excess and their cap. In the real qwen3-4rank dump one kernel in a
+// hundred takes 1.4 times the median of its like, and the longest launch 47 times the mean; and
+// no gap between two kernels is longer than 2.6 ms.
+constexpr double kKernelTail = 0.25;
+constexpr double kLongestKernelTail = 2;
+constexpr double kHostTail = 6;
+constexpr double kLongestHostTail = 50;
+constexpr double kLongestHostDelay = 3e6;
 
 /// Members leave an op microseconds apart if it is small, and up to 3 ms apart if it is large.
 Ns exitDelay(std::span<const Transfer> transfers, double draw) {
@@ -44,24 +52,39 @@ RankRun::RankRun(const Job& job, const Faults& faults, int rank, Timeline* timel
       hostSlowness_(job.hostSlowness(rank)),
       place_{.rank = rank},
       noise_(job.noise(Source::Start, rank)),
+      tails_(job.noise(Source::Tail, rank)),
       host_(static_cast<Ns>(noise_.between(0, kBetweenSteps))) {
+  if (job.scenario().lateRank == rank) host_ += nsFromMs(job.scenario().lateMs);
   beginStep();
 }
 
 const Arrival* RankRun::advance() {
   const std::vector<Instruction>& instructions = job_.instructionsOf(place_.rank);
-  while (place_.step < job_.scenario().steps) {
+  while (place_.step < job_.steps()) {
     const Action& action = instructions[place_.position].action;
     collectGarbage();
     current_ = {.place = place_};
+    stall();
     std::visit([this](const auto& what) { perform(what); }, action);
-    if (std::holds_alternative<Communicate>(action)) return &arrival_;
+    if (std::holds_alternative<Communicate>(action) || std::holds_alternative<HostBarrier>(action))
+      return &arrival_;
     record();
   }
   return nullptr;
 }
 
 void RankRun::complete(std::span<const Interval> meetings) {
+  constexpr double kBarrierRelease = 200'000;
+  if (arrival_.op != nullptr) {
+    leaveOp(meetings);
+  } else {
+    current_.call.end = host_ =
+        meetings.front().end + static_cast<Ns>(kBarrierRelease * noise_.between(0.5, 1.5));
+  }
+  record();
+}
+
+void RankRun::leaveOp(std::span<const Interval> meetings) {
   const Communicate& op = *arrival_.op;
   Ns meshTime = 0;
   for (const Transfer& transfer : arrival_.transfers) {
@@ -78,17 +101,30 @@ void RankRun::complete(std::span<const Interval> meetings) {
   end += exitDelay(arrival_.transfers, noise_.uniform());
   streams_.at(static_cast<std::size_t>(op.role)) = end;
   if (!op.overlapped) compute_ = end;
-  current_.device = {arrival_.time, end};
+  if (op.overlapped && op.kind == OpKind::AllGather) prefetched_ = end;
+  if (op.overlapped && job_.scenario().contention > 0)
+    transfersInFlight_.push_back(meetings.front());
+  occupyDevice({arrival_.time, end});
   if (timeline_ != nullptr) current_.transfers = arrival_.transfers;
-  record();
 }
 
 void RankRun::beginStep() {
   noise_ = job_.noise(Source::Step, place_.rank, place_.step);
   health_ = faults_.healthOf(place_.rank, place_.step);
+  hostJitter_ = job_.hostJitter(place_.rank, place_.step);
+  if (const double warmUpMs = job_.scenario().warmUpMs; place_.step == 0 && warmUpMs > 0) {
+    const double share = job_.noise(Source::Stall, place_.rank).between(0.3, 1);
+    addStalls(job_, place_.rank, 0, StallKind::PoolGrowth, nsFromMs(warmUpMs * share),
+              health_.stalls);
+  }
+  if (place_.step > 0 && place_.step == job_.firstSteadyStep()) {
+    steadySince_ = host_;
+    idle_ = 0;
+  }
   const std::size_t length = job_.instructionsOf(place_.rank).size();
   const bool pauses = noise_.chance(kShortPauseChance);
-  const auto shortPause = static_cast<Ns>(noise_.between(0.1, 1) * kLongestShortPause);
+  const auto shortPause =
+      static_cast<Ns>(noise_.between(0.1, 1) * (job_.scenario().shortGcMs * 1e6));
   pauses_[0] = {noise_.below(length), pauses ? shortPause : 0};
   pauses_[1] = {noise_.below(length), health_.gcPause};
   lateBatches_ = 1 + job_.noise(Source::Fault, place_.rank).below(job_.scenario().microbatches);
@@ -106,7 +142,7 @@ void RankRun::endStep() {
   if (timeline_ != nullptr) timeline_->steps.back().span.end = clock_.at(host_);
   host_ += kWakeUp;
   place_.position = 0;
-  if (++place_.step < job_.scenario().steps) beginStep();
+  if (++place_.step < job_.steps()) beginStep();
 }
 
 void RankRun::collectGarbage() {
@@ -118,26 +154,84 @@ void RankRun::collectGarbage() {
   }
 }
 
+void RankRun::stall() {
+  for (const Stall& stall : health_.stalls) {
+    if (stall.position != place_.position) continue;
+    if (stall.kind == StallKind::Compile) {
+      current_.compiling.end += stall.length;
+      continue;
+    }
+    const Ns began = host_ + kScopeCall;
+    const Ns drained = stall.kind == StallKind::PoolGrowth ? began : drain(began);
+    host_ = drained + stall.length;
+    if (timeline_ == nullptr) continue;
+    timeline_->steps.back().stalls.push_back(
+        {place_, stall.kind, clock_.at({began, drained}), clock_.at({drained, host_})});
+  }
+}
+
+/// When a host that waits for the device `from` then on runs again.
+Ns RankRun::drain(Ns from) {
+  perform(AwaitCommunication{});
+  return std::max({from, launcher_, compute_}) + kWakeUp;
+}
+
+/// A neighbour takes the CPU in bursts, which cover about a third of the calls.
+double RankRun::hostDisturbance(double costNs) {
+  constexpr int kCallsOfBurst = 8;
+  constexpr double kBurstChance = 0.35;
+  const bool inBurst =
+      health_.burstFactor > 1 &&
+      job_.noise(Source::Burst, place_.rank, place_.step, place_.position / kCallsOfBurst)
+          .chance(kBurstChance);
+  const double longest = std::min(kLongestHostTail, 1 + kLongestHostDelay / costNs);
+  return hostJitter_ * tails_.heavyTail(job_.scenario().tail, kHostTail, longest) *
+         (inBurst ? health_.burstFactor : 1);
+}
+
 /// A third of a call's cost is Python code before the op; launching costs half as much again.
 void RankRun::dispatch(double calls) {
   const double costNs = calls * job_.scenario().dispatchUs * 1000;
-  const auto cost =
-      static_cast<Ns>(costNs * hostSlowness_ * health_.dispatchFactor * noise_.around1(kHostNoise));
+  const auto cost = static_cast<Ns>(costNs * hostSlowness_ * health_.dispatchFactor *
+                                    noise_.around1(kHostNoise) * hostDisturbance(costNs));
   current_.call = {host_ + cost / 3, host_ + cost};
   host_ = current_.call.end;
-  current_.dequeue.start = std::max(host_, launcher_ + kBetweenTasks);
+  const Ns taken = std::max(host_, launcher_ + kBetweenTasks);
+  current_.compiling = {taken, taken + current_.compiling.length()};
+  current_.dequeue.start = current_.compiling.end;
   current_.dequeue.end = launcher_ = current_.dequeue.start + cost / 2;
 }
 
+Ns RankRun::nextKernelStart() const {
+  return std::max(compute_ + kBetweenTasks, launcher_ + kLaunchLatency);
+}
+
+/// The factor on a kernel that shares the memory's bandwidth with a transfer.
+double RankRun::contention(const KernelSpec& spec) {
+  constexpr double kOnCube = 0.25;
+  const Ns start = nextKernelStart();
+  std::erase_if(transfersInFlight_, [&](Interval transfer) { return transfer.end < start; });
+  if (transfersInFlight_.empty() || transfersInFlight_.front().start > start) return 1;
+  return 1 + job_.scenario().contention * (spec.core == Core::Vector ? 1 : kOnCube);
+}
+
 void RankRun::occupyComputeStream(double durationNs) {
-  current_.device.start = std::max(compute_ + kBetweenTasks, launcher_ + kLaunchLatency);
-  current_.device.end = compute_ = current_.device.start + static_cast<Ns>(durationNs);
+  const Ns start = nextKernelStart();
+  compute_ = start + static_cast<Ns>(durationNs);
+  occupyDevice({start, compute_});
+}
+
+void RankRun::occupyDevice(Interval span) {
+  current_.device = span;
+  idle_ += std::max<Ns>(span.start - busyUntil_, 0);
+  busyUntil_ = std::max(busyUntil_, span.end);
 }
 
 /// Moves on to the next instruction.
 void RankRun::record() {
   if (timeline_ != nullptr) {
-    for (Interval* span : {&current_.call, &current_.dequeue, &current_.device})
+    for (Interval* span :
+         {&current_.call, &current_.compiling, &current_.dequeue, &current_.device})
       *span = clock_.at(*span);
     for (Transfer& transfer : current_.transfers) {
       const Interval span = clock_.at({transfer.start, transfer.start + transfer.duration});
@@ -153,9 +247,13 @@ void RankRun::record() {
 void RankRun::perform(const RunKernel& kernel) {
   const KernelSpec& spec = *kernel.spec;
   dispatch(kKernelCall);
-  const double duration = spec.duration(job_.tokensOf(spec, place_), health_.megahertz) *
-                          deviceSlowness_ * health_.computeFactor(spec) *
-                          noise_.around1(job_.scenario().kernelNoise);
+  const Scenario& scenario = job_.scenario();
+  const Slowdown slowdown{.clock = 1.0 * scenario.megahertz / health_.megahertz,
+                          .memory = health_.memoryFactor};
+  const double duration =
+      spec.duration(job_.tokensOf(spec, place_), job_.workShare(spec, place_), slowdown) *
+      deviceSlowness_ * health_.computeFactor(spec) * noise_.around1(scenario.kernelNoise) *
+      tails_.heavyTail(scenario.tail, kKernelTail, kLongestKernelTail) * contention(spec);
   occupyComputeStream(duration);
 }
 
@@ -165,17 +263,21 @@ void RankRun::perform(const Communicate& op) {
   arrival_.op = &op;
   arrival_.time = std::max(free + kBetweenTasks, launcher_ + kLaunchLatency);
   planTransfers(job_, place_, op, arrival_.transfers);
-  faults_.strike(place_, arrival_.transfers);
+  faults_.strike(place_, op, arrival_.transfers);
 }
 
-void RankRun::perform(const AwaitCommunication&) {
-  compute_ = std::max(compute_, *std::max_element(streams_.begin(), streams_.end()));
+void RankRun::perform(const AwaitCommunication& await) {
+  compute_ = std::max(compute_, await.onlyPrefetch ? prefetched_ : std::ranges::max(streams_));
+}
+
+void RankRun::perform(const HostBarrier&) {
+  arrival_.op = nullptr;
+  arrival_.time = current_.call.start = host_ + kScopeCall;
 }
 
 void RankRun::perform(const Synchronize&) {
-  perform(AwaitCommunication{});
   current_.call.start = host_ + kScopeCall;
-  current_.call.end = host_ = std::max({current_.call.start, launcher_, compute_}) + kWakeUp;
+  current_.call.end = host_ = drain(current_.call.start);
 }
 
 void RankRun::perform(const LoadData&) {

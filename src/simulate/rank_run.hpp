@@ -12,14 +12,14 @@
 
 namespace rankscope::simulation {
 
-/// A rank's device at a communication op.
+/// A rank's device at a communication op, or its host at a barrier.
 struct Arrival {
-  const Communicate* op = nullptr;
+  const Communicate* op = nullptr;  ///< null at a barrier
   Ns time = 0;
   std::vector<Transfer> transfers{};
 
   /// A collective is one meeting; an exchange is one for each leg.
-  std::size_t meetings() const { return op->legs.empty() ? 1 : op->legs.size(); }
+  std::size_t meetings() const { return op == nullptr || op->legs.empty() ? 1 : op->legs.size(); }
 };
 
 class RankRun {
@@ -27,24 +27,36 @@ class RankRun {
   /// Records into `timeline` unless that is null.
   RankRun(const Job& job, const Faults& faults, int rank, Timeline* timeline = nullptr);
 
-  /// Runs up to the next communication op; null after the last step.
+  /// Runs up to the next communication op or barrier; null after the last step.
   const Arrival* advance();
   /// Finishes that op, given for each of its meetings when the data began and ceased to move.
   void complete(std::span<const Interval> meetings);
 
+  /// When the host left the last step, and when it entered the first steady one.
   Ns hostTime() const { return host_; }
+  Ns steadySince() const { return steadySince_; }
+  /// How long the device has had nothing to run since then.
+  Ns idleTime() const { return idle_; }
 
  private:
   void beginStep();
   void endStep();
   void collectGarbage();
+  void stall();
+  Ns drain(Ns from);
+  double hostDisturbance(double costNs);
   void dispatch(double calls);
+  Ns nextKernelStart() const;
+  double contention(const KernelSpec& spec);
   void occupyComputeStream(double durationNs);
+  void occupyDevice(Interval span);
+  void leaveOp(std::span<const Interval> meetings);
   void record();
 
   void perform(const RunKernel& kernel);
   void perform(const Communicate& op);
-  void perform(const AwaitCommunication&);
+  void perform(const AwaitCommunication& await);
+  void perform(const HostBarrier&);
   void perform(const Synchronize&);
   void perform(const LoadData&);
   void perform(const CopyMemory&);
@@ -65,6 +77,8 @@ class RankRun {
   Place place_;
   /// Drawn from in an order that faults do not change, so that a run without one is comparable.
   Noise noise_;
+  Noise tails_;
+  double hostJitter_ = 1;
   Health health_;
   std::array<Pause, 2> pauses_{};  ///< a short one that is normal, and that of a fault
   int lateBatches_ = 1;
@@ -75,6 +89,12 @@ class RankRun {
   Ns launcher_ = 0;
   Ns compute_ = 0;
   std::array<Ns, kRoles> streams_{};
+  Ns prefetched_ = 0;                        ///< when the latest overlapped allGather ends
+  std::vector<Interval> transfersInFlight_;  ///< of overlapped ops
+
+  Ns steadySince_ = 0;
+  Ns busyUntil_ = 0;
+  Ns idle_ = 0;
 
   Executed current_;
   Arrival arrival_;

@@ -32,11 +32,16 @@ void validateSizes(const Scenario& job) {
   requireWithin("hidden", job.hidden, 128, 65536);
   requireWithin("sequence", job.sequence, 128, 1 << 20);
   requireWithin("vocabulary", job.vocabulary, 128, 1 << 20);
+  requireWithin("documents", job.documents, 0, 1024);
+  requireWithin("requests", job.requests, 1, 65536);
+  requireWithin("megahertz", job.megahertz, 1000, 5000);
+  requireWithin("stagger", job.stagger, 0, 100);
   requireWithin("small_kernels", job.smallKernels, 0, 10'000);
   requireWithin("dispatch_us", job.dispatchUs, 5, 10'000);
   requireWithin("steps", job.steps, 1, 10'000);
   requireWithin("first_step", job.firstStep, 0, 1e9);
-  const double passes = 1.0 * job.steps * job.microbatches * job.chunks * job.layers;
+  const double passes =
+      1.0 * (job.steps + job.stagger) * job.microbatches * job.chunks * job.layers;
   requireWithin("kernels of a rank", passes * (kKernelsOfLayer + job.smallKernels), 1,
                 kMostKernelsOfRank);
   requireWithin("ranks x steps x microbatches x chunks x layers", passes * job.ranks(), 1,
@@ -44,6 +49,14 @@ void validateSizes(const Scenario& job) {
 }
 
 void validateDivision(const Scenario& job) {
+  if (job.workload != Workload::Megatron && (job.pipeline > 1 || job.heavyStage)) {
+    throw UsageError(tr("only the megatron workload has stages", "只有 megatron 负载有流水线阶段"),
+                     tr("make pp 1, with no heavy stage", "请使 pp 为 1，且不设置 heavy_stage"));
+  }
+  if (job.workload == Workload::Decode && job.sequenceParallel) {
+    throw UsageError(tr("decoding has no sequence to share out", "解码没有可切分的序列"),
+                     tr("leave out sequence_parallel", "请去掉 sequence_parallel"));
+  }
   if (job.data % job.expert != 0) {
     throw UsageError(
         tr("ep {} does not divide dp {}", "ep {} 不能整除 dp {}", job.expert, job.data),
@@ -60,21 +73,44 @@ void validateDivision(const Scenario& job) {
   }
 }
 
+void validateSpreads(const Scenario& job) {
+  requireWithin("sequence_spread", job.sequenceSpread, 0, 0.9);
+  requireWithin("expert_skew", job.expertSkew, 0, 0.9);
+  requireWithin("kernel_noise", job.kernelNoise, 0, 0.2);
+  requireWithin("host_spread", job.hostSpread, 0, 1);
+  requireWithin("clock_offset", job.clockOffsetMs, 0, 3'600'000);
+  requireWithin("process_spread", job.processSpread, 0, 0.2);
+  requireWithin("host_jitter", job.hostJitter, 0, 0.2);
+  requireWithin("link_spread", job.linkSpread, 0, 0.2);
+  requireWithin("routing_noise", job.routingNoise, 0, 0.2);
+  requireWithin("tail", job.tail, 0, 1);
+  requireWithin("short_gc_ms", job.shortGcMs, 0, 600'000);
+  requireWithin("contention", job.contention, 0, 1);
+  requireWithin("ring_coupling", job.ringCoupling, 0, 1);
+  requireWithin("warm_up_ms", job.warmUpMs, 0, 600'000);
+}
+
 void validateFault(const Scenario& job, const Fault& fault) {
-  const int targets = fault.kind == FaultKind::Host ? Layout(job).hosts() : job.ranks();
-  requireWithin(nameOf(fault.kind), fault.target, 0, targets - 1);
-  requireWithin(nameOf(fault.kind), fault.otherEnd, 0, targets - 1);
+  const TargetTraits& target = traitsOf(fault.kind);
+  const CauseTraits& cause = traitsOf(fault.cause);
+  const int targets = target.countsHosts ? Layout(job).hosts() : job.ranks();
+  requireWithin(target.name, fault.target, 0, targets - 1);
+  requireWithin(target.name, fault.otherEnd, 0, targets - 1);
   if (fault.step) requireWithin("step", *fault.step, job.firstStep, job.firstStep + job.steps - 1);
+  requireWithin("every", fault.every, 1, job.steps);
   requireWithin("cost", fault.costPercent, 0.1, 95);
-  if (fault.size && isStall(fault.cause)) requireWithin("ms", *fault.size, 0, 600'000);
-  if (fault.size && !isStall(fault.cause)) requireWithin("factor", *fault.size, 1, 1000);
-  if ((fault.kind == FaultKind::Link) != (fault.cause >= Cause::Bandwidth)) {
-    throw UsageError(
-        tr("a {} cannot have the cause {}", "{} 的故障原因不能是 {}", nameOf(fault.kind),
-           nameOf(fault.cause)),
-        tr("bandwidth and retransmission go with a link, the others with a rank or host",
-           "bandwidth 和 retransmission 用于 link，其余用于 rank 或 host"));
-  }
+  if (fault.size && cause.stalls) requireWithin("ms", *fault.size, 0, cause.most);
+  if (fault.size && !cause.stalls) requireWithin("factor", *fault.size, 1, 1000);
+  const bool fits = fault.cause == Cause::Retransmission
+                        ? fault.kind == FaultKind::Link
+                        : fault.kind == FaultKind::All || target.onLinks == cause.onLinks;
+  if (fits) return;
+  throw UsageError(
+      tr("{} cannot have the cause {}", "{} 的故障原因不能是 {}", target.name, cause.name),
+      tr("retransmission goes with a link; bandwidth with a link, port, uplink, switch or all; "
+         "the others with a rank, host or all",
+         "retransmission 用于 link；bandwidth 用于 link、port、uplink、switch 或 all；"
+         "其余用于 rank、host 或 all"));
 }
 
 }  // namespace
@@ -83,11 +119,9 @@ void validate(const Scenario& scenario) {
   validateSizes(scenario);
   validateDivision(scenario);
   requireWithin("heavy_stage", scenario.heavyStage.value_or(0), 0, scenario.pipeline - 1);
-  requireWithin("sequence_spread", scenario.sequenceSpread, 0, 0.9);
-  requireWithin("expert_skew", scenario.expertSkew, 0, 0.9);
-  requireWithin("kernel_noise", scenario.kernelNoise, 0, 0.2);
-  requireWithin("host_spread", scenario.hostSpread, 0, 1);
-  requireWithin("clock_offset", scenario.clockOffsetMs, 0, 3'600'000);
+  validateSpreads(scenario);
+  requireWithin("late_rank", scenario.lateRank.value_or(0), 0, scenario.ranks() - 1);
+  requireWithin("late_ms", scenario.lateMs, 0, 600'000);
   for (const int rank : scenario.absentRanks) {
     requireWithin("absent_ranks", rank, 0, scenario.ranks() - 1);
   }

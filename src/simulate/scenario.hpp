@@ -1,6 +1,7 @@
 // What to simulate: the job, what is wrong with it, and how it is profiled.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,46 +9,16 @@
 #include <vector>
 
 #include "rankscope/rank_info.hpp"
+#include "simulate/fault_spec.hpp"
 
 namespace rankscope::simulation {
 
-enum class FaultKind : std::uint8_t { Rank, Host, Link };
+enum class Workload : std::uint8_t { Megatron, Fsdp, Decode };
+inline constexpr std::array<std::string_view, 3> kWorkloadNames{"megatron", "fsdp", "decode"};
 
-/// The last two strike a link, the others a rank or a host.
-enum class Cause : std::uint8_t {
-  Compute,
-  Frequency,
-  Dispatch,
-  Gc,
-  Dataloader,
-  Bandwidth,
-  Retransmission,
-};
-
-/// As `verdict.json` spells them.
-std::string_view nameOf(FaultKind kind);
-std::string_view nameOf(Cause cause);
-
-/// Whether the size of such a fault is a duration rather than a factor.
-constexpr bool isStall(Cause cause) {
-  return cause == Cause::Gc || cause == Cause::Dataloader || cause == Cause::Retransmission;
-}
-
-struct Fault {
-  FaultKind kind = FaultKind::Rank;
-  int target = 0;    ///< the rank, the host's number, or one end of the link
-  int otherEnd = 0;  ///< of a link
-  Cause cause = Cause::Compute;
-  /// How many times slower, or the milliseconds of a stall. If absent, `costPercent` decides.
-  std::optional<double> size{};
-  double costPercent = 15;       ///< the share of the step that this fault alone should cost
-  std::optional<StepId> step{};  ///< the only step that it strikes
-  std::string kernels{};         ///< with Cause::Compute: only types that contain this
-};
-
-/// `rank=5,cause=compute,factor=1.3`, `link=3-11,cause=retransmission,ms=40,step=14`,
-/// `host=1,cause=dispatch,cost=10`. Throws `UsageError`.
-Fault parseFault(std::string_view text);
+/// Once a step, on the hosts. `Gloo` leaves a PyTorch op in the dump, and `Silent` nothing.
+enum class Barrier : std::uint8_t { None, Silent, Gloo };
+inline constexpr std::array<std::string_view, 3> kBarrierNames{"none", "silent", "gloo"};
 
 /// `Main` is the time and the pipe ratios of the cores that a kernel ran on.
 enum class Counters : std::uint8_t { None, Main, All };
@@ -55,6 +26,8 @@ enum class Counters : std::uint8_t { None, Main, All };
 /// The defaults are a healthy job of four ranks, written in milliseconds.
 struct Scenario {
   std::uint64_t seed = 1;
+  std::string family{};  ///< of a drawn job
+  Workload workload = Workload::Megatron;
 
   // How the work is divided.
   int tensor = 1;
@@ -67,18 +40,23 @@ struct Scenario {
   bool batchedExchange = true;  ///< batchSendRecv rather than send and receive
   bool sequenceParallel = false;
   bool overlapGradients = false;  ///< gradients are reduced while the last backward pass runs
+  Barrier barrier = Barrier::None;
 
   // The model.
   int layers = 1;  ///< in each chunk
   int hidden = 4096;
-  int sequence = 4096;
+  int sequence = 4096;  ///< in decoding, the longest context
+  int documents = 0;    ///< above 0, so many are packed into a sequence on average
+  int requests = 32;    ///< that a replica decodes in one step
   int vocabulary = 32000;
   int smallKernels = 0;    ///< unfused element-wise kernels in each layer, forward and backward
   double dispatchUs = 32;  ///< what the Python thread spends on issuing one kernel
+  bool expandableSegments = true;  ///< the allocator's setting, which decides the calls it makes
 
   // Imbalances and faults.
   std::optional<int> heavyStage{};  ///< holds one layer more
   double sequenceSpread = 0;        ///< a microbatch is up to this share shorter or longer
+  bool balancedPacking = false;     ///< attention has the same work in every packed sequence
   double expertSkew = 0;            ///< the busiest experts get this share more than the mean
   std::vector<Fault> faults{};
 
@@ -86,10 +64,29 @@ struct Scenario {
   double kernelNoise = 0.015;  ///< relative standard deviation
   double hostSpread = 0.1;     ///< the slowest host's CPU over the fastest's, less 1
   double clockOffsetMs = 50;   ///< between the two hosts whose clocks differ most
+  // Relative standard deviations.
+  double processSpread = 0.015;  ///< between the ranks of a host, in the time of their calls
+  double hostJitter = 0;         ///< of that time, from step to step
+  double linkSpread = 0.015;
+  double routingNoise = 0.02;  ///< of the tokens that a rank's experts get
+
+  // What else a healthy job suffers.
+  double tail = 0;          ///< the chance that a kernel, host call or transfer takes far longer
+  double shortGcMs = 3;     ///< the longest of the garbage collections that every rank has
+  double contention = 0;    ///< a vector kernel takes this share longer under a transfer
+  double ringCoupling = 0;  ///< the share of a link's delay that the next link of its ring inherits
+  double warmUpMs = 0;      ///< in the first step, each rank allocates for up to this long
+
+  // The hardware.
+  int megahertz = 1800;  ///< the AI Core's rated clock
 
   // The capture.
   int steps = 2;
   StepId firstStep = 13;
+  bool stepMarks = true;
+  int stagger = 0;                ///< hosts begin to capture up to this many steps apart
+  std::optional<int> lateRank{};  ///< opens its profiler `lateMs` after the others
+  double lateMs = 5000;
   DumpFormat format = DumpFormat::Db;
   Level level = Level::Level1;
   bool summariesOnly = false;
@@ -112,8 +109,11 @@ std::vector<std::string> presetNames();
 /// Throws `UsageError` for an unknown name.
 Scenario preset(std::string_view name);
 
-/// A small job drawn from `seed`. Multiples of 3 are healthy; the others have one or two faults
-/// that cost 3% to 30% of the step each, and a capture that records their causes.
-Scenario randomScenario(std::uint64_t seed);
+/// The kinds of job that the accuracy benchmark draws.
+std::vector<std::string> familyNames();
+/// A small job drawn from `seed`, which also chooses the family unless that is given. Multiples of
+/// 3 have no culprit; the others have one or two faults that cost 3% to 30% of the step each, and
+/// a capture that can show them. Throws `UsageError` for an unknown family.
+Scenario randomScenario(std::uint64_t seed, std::string_view family = {});
 
 }  // namespace rankscope::simulation

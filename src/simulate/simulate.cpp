@@ -81,7 +81,8 @@ void writeDump(const Job& job, const RankProfile& profile, const std::string& pa
   if (!job.scenario().deviceInfo) return;
   const std::string device = newFolder(
       fmt::format("{}/PROF_000001_{}_SIMULATEDDEVICES/device_{}", folder, began, deviceOf(rank)));
-  writeFile(fmt::format("{}/info.json.{}", device, deviceOf(rank)), deviceInfoJson(profile.info));
+  writeFile(fmt::format("{}/info.json.{}", device, deviceOf(rank)),
+            deviceInfoJson(job.scenario(), profile.info));
 }
 
 }  // namespace
@@ -92,19 +93,16 @@ Truth simulate(const Scenario& scenario, const std::string& folder) {
   const Job job(scenario);
   const std::vector<Fault> sized = sizedFaults(job);
   const Faults faults(job, sized);
-  double stepNs = 0;
   createFolder(folder);
-  {
-    const Timing timing = timeJob(job, faults);
-    stepNs = timing.stepNs;
-    const std::set<int> absent(scenario.absentRanks.begin(), scenario.absentRanks.end());
-    parallelFor(scenario.ranks(), [&](std::size_t index) {
-      const auto rank = static_cast<int>(index);
-      if (absent.contains(rank)) return;
-      writeDump(job, profileOf(job, replay(job, faults, timing, rank)), folder);
-    });
-  }
-  Truth truth = truthOf(job, sized, stepNs);
+  Timing timing = timeJob(job, faults);
+  const std::set<int> absent(scenario.absentRanks.begin(), scenario.absentRanks.end());
+  parallelFor(scenario.ranks(), [&](std::size_t index) {
+    const auto rank = static_cast<int>(index);
+    if (absent.contains(rank)) return;
+    writeDump(job, profileOf(job, replay(job, faults, timing, rank)), folder);
+  });
+  timing.meetings.clear();  // The runs that price the faults need the memory.
+  Truth truth = truthOf(job, sized, timing);
   writeFile(folder + "/truth.json", toJson(truth, scenario));
   return truth;
 }

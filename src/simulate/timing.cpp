@@ -31,7 +31,9 @@ class Coordinator {
 
   Timing run() {
     int finished = 0;
+    Ns start = 0;
     Ns end = 0;
+    double idle = 0;
     while (!runnable_.empty()) {
       const int rank = runnable_.back();
       runnable_.pop_back();
@@ -40,10 +42,13 @@ class Coordinator {
       } else {
         ++finished;
         end = std::max(end, runs_[rank].hostTime());
+        start = std::max(start, runs_[rank].steadySince());
+        idle += static_cast<double>(runs_[rank].idleTime());
       }
     }
     if (finished != ranks_) throw std::logic_error("the simulated job deadlocked");
-    timing_.stepNs = 1.0 * end / job_.scenario().steps;
+    timing_.stepNs = 1.0 * (end - start) / (job_.steps() - job_.firstSteadyStep());
+    timing_.idleShare = idle / ranks_ / static_cast<double>(end - start);
     return std::move(timing_);
   }
 
@@ -69,6 +74,7 @@ class Coordinator {
     const std::size_t first = timing_.meetings[rank].size();
     timing_.meetings[rank].resize(first + arrival.meetings());
     waits_[rank] = {arrival.meetings(), arrival.meetings()};
+    if (arrival.op == nullptr) return join(barrier_, ranks_, {rank, first}, arrival.time, {});
     const Exchange& legs = arrival.op->legs;
     if (legs.empty()) {
       const Group group = job_.layout().groupOf(rank, arrival.op->role);
@@ -107,6 +113,7 @@ class Coordinator {
   const Job& job_;
   int ranks_;
   std::vector<Meeting> open_;  ///< by group number, then by direction and receiver
+  Meeting barrier_;
   std::vector<Wait> waits_;
   std::vector<RankRun> runs_;
   std::vector<int> runnable_;
@@ -127,6 +134,9 @@ Timeline replay(const Job& job, const Faults& faults, const Timing& timing, int 
     run.complete(meetings.first(arrival->meetings()));
     meetings = meetings.subspan(arrival->meetings());
   }
+  timeline.steps.erase(timeline.steps.begin(),
+                       timeline.steps.begin() + job.firstCapturedStep(rank));
+  timeline.steps.resize(job.scenario().steps);
   return timeline;
 }
 

@@ -14,7 +14,9 @@ struct Timing {
   /// For each rank, in its order: from the last member's arrival to the end of the slowest
   /// transfer.
   std::vector<std::vector<Interval>> meetings{};
-  double stepNs = 0;  ///< the mean step time
+  // Both are over the steady steps.
+  double stepNs = 0;     ///< the mean step time
+  double idleShare = 0;  ///< of the mean device
 };
 
 Timing timeJob(const Job& job, const Faults& faults);

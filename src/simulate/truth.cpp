@@ -1,39 +1,16 @@
 #include "simulate/truth.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
-
-#include "simulate/timing.hpp"
 
 namespace rankscope::simulation {
 namespace {
 
 double stepNsWith(const Job& job, std::vector<Fault> faults) {
   return timeJob(job, Faults(job, std::move(faults))).stepNs;
-}
-
-/// The range in which a size is sought.
-std::pair<double, double> plausibleSizes(Cause cause) {
-  if (isStall(cause)) return {0.01, 600'000};
-  if (cause == Cause::Frequency) return {1, 1.0 * kNominalMegahertz / kIdleMegahertz};
-  return {1, cause == Cause::Compute ? 10 : 100};
-}
-
-/// Cost grows with size, so bisect; on a log scale, because sizes span decades.
-double sizeForCost(const Job& job, Fault fault, double healthyNs) {
-  constexpr int kBisections = 16;
-  constexpr double kTolerance = 0.005;
-  const double wantedLoss = healthyNs * fault.costPercent / (100 - fault.costPercent);
-  auto [low, high] = plausibleSizes(fault.cause);
-  for (int i = 0; i < kBisections; ++i) {
-    const double size = std::sqrt(low * high);
-    fault.size = size;
-    const double loss = stepNsWith(job, {fault}) - healthyNs;
-    if (std::abs(loss - wantedLoss) <= kTolerance * wantedLoss) return size;
-    (loss < wantedLoss ? low : high) = size;
-  }
-  return high;
 }
 
 std::vector<int> ranksWhere(const Job& job, const auto& holds) {
@@ -44,49 +21,64 @@ std::vector<int> ranksWhere(const Job& job, const auto& holds) {
   return ranks;
 }
 
-TrueFinding findingOn(const Job& job, std::string_view kind, std::vector<int> ranks,
-                      double lostNs) {
+TrueFinding findingOn(std::string_view kind, std::vector<int> ranks, double lostNs) {
   TrueFinding finding{.kind = std::string(kind),
                       .ranks = std::move(ranks),
                       .lostUsPerStep = std::round(lostNs) / 1000};
   for (const int rank : finding.ranks) finding.hosts.push_back(hostName(hostOf(rank)));
   finding.hosts.erase(std::unique(finding.hosts.begin(), finding.hosts.end()), finding.hosts.end());
-  for (int step = 0; step < job.scenario().steps; ++step) finding.steps.push_back(job.stepId(step));
   return finding;
 }
 
-std::vector<TrueFinding> verdictsOf(const Job& job, const std::vector<Fault>& faults,
-                                    double stepNs) {
-  std::vector<TrueFinding> verdicts;
-  for (std::size_t i = 0; i < faults.size(); ++i) {
-    const Fault& fault = faults[i];
-    std::vector<Fault> others = faults;
-    others.erase(others.begin() + static_cast<std::ptrdiff_t>(i));
-    TrueFinding verdict = findingOn(job, nameOf(fault.kind), ranksOf(fault, job.layout()),
-                                    stepNs - stepNsWith(job, std::move(others)));
-    verdict.cause = nameOf(fault.cause);
-    verdict.size = fault.size.value_or(0);
-    if (fault.step) verdict.steps = {*fault.step};
-    verdicts.push_back(std::move(verdict));
+std::string_view callOf(Cause cause, const Scenario& scenario) {
+  if (cause == Cause::Allocator) return callOf(StallKind::Allocator, scenario);
+  if (cause == Cause::Compile) return callOf(StallKind::Compile, scenario);
+  return cause == Cause::Checkpoint ? callOf(StallKind::Checkpoint, scenario) : "";
+}
+
+TrueFinding findingOf(const Job& job, const Fault& fault, double lostNs) {
+  const TargetTraits& target = traitsOf(fault.kind);
+  const CauseTraits& cause = traitsOf(fault.cause);
+  TrueFinding finding = findingOn(target.verdict, ranksOf(fault, job), lostNs);
+  finding.cause = cause.verdict;
+  finding.size = fault.size.value_or(0);
+  finding.call = callOf(fault.cause, job.scenario());
+  finding.injected = fmt::format("{} {}", target.name, cause.name);
+  if (fault.kind == FaultKind::Switch) finding.links = linksOf(fault, job);
+  for (int step = 0; step < job.steps(); ++step) {
+    const auto isStruck = [&](int rank) { return strikesIn(fault, job, rank, step); };
+    if (std::ranges::any_of(finding.ranks, isStruck)) finding.steps.push_back(job.stepId(step));
   }
-  return verdicts;
+  return finding;
 }
 
 std::vector<TrueFinding> imbalancesOf(const Job& job, const std::vector<Fault>& faults,
                                       double stepNs) {
   const Scenario& scenario = job.scenario();
   std::vector<TrueFinding> imbalances;
-  const auto add = [&](std::string_view kind, auto Scenario::*setting, const auto& holds) {
+  const auto add = [&](std::string_view kind, const auto& level, const auto& holds) {
     Scenario even = scenario;
-    even.*setting = {};
-    if (even.*setting == scenario.*setting) return;
+    level(even);
     imbalances.push_back(
-        findingOn(job, kind, ranksWhere(job, holds), stepNs - stepNsWith(Job(even), faults)));
+        findingOn(kind, ranksWhere(job, holds), stepNs - stepNsWith(Job(even), faults)));
   };
-  add("stage", &Scenario::heavyStage,
-      [&](int rank) { return job.layout().stageOf(rank) == scenario.heavyStage; });
-  add("workload", &Scenario::sequenceSpread, [](int) { return true; });
-  add("expert", &Scenario::expertSkew, [&](int rank) { return job.holdsBusiestExperts(rank); });
+  if (scenario.heavyStage) {
+    add(
+        "stage", [](Scenario& even) { even.heavyStage.reset(); },
+        [&](int rank) { return job.layout().stageOf(rank) == scenario.heavyStage; });
+  }
+  if (scenario.sequenceSpread > 0 || (scenario.documents > 0 && !scenario.balancedPacking)) {
+    const auto level = [](Scenario& even) {
+      even.sequenceSpread = 0;
+      even.balancedPacking = true;
+    };
+    add("workload", level, [](int) { return true; });
+  }
+  if (scenario.expertSkew > 0) {
+    add(
+        "expert", [](Scenario& even) { even.expertSkew = 0; },
+        [&](int rank) { return job.holdsBusiestExperts(rank); });
+  }
   return imbalances;
 }
 
@@ -99,20 +91,61 @@ std::vector<TrueFinding> byCost(std::vector<TrueFinding> findings) {
 
 }  // namespace
 
+// Cost grows with size, so bisect; on a log scale, because sizes span decades.
+double sizeForCost(const Job& job, Fault fault) {
+  constexpr int kBisections = 16;
+  constexpr double kTolerance = 0.005;
+  const double healthyNs = stepNsWith(job, {});
+  const double wantedLoss = healthyNs * fault.costPercent / (100 - fault.costPercent);
+  constexpr double kShortestStallMs = 0.01;
+  double low = traitsOf(fault.cause).stalls ? kShortestStallMs : 1;
+  double high = traitsOf(fault.cause).most;
+  for (int i = 0; i < kBisections; ++i) {
+    const double size = std::sqrt(low * high);
+    fault.size = size;
+    const double loss = stepNsWith(job, {fault}) - healthyNs;
+    if (std::abs(loss - wantedLoss) <= kTolerance * wantedLoss) return size;
+    (loss < wantedLoss ? low : high) = size;
+  }
+  return high;
+}
+
 std::vector<Fault> sizedFaults(const Job& job) {
   std::vector<Fault> faults = job.scenario().faults;
-  double healthyNs = 0;
   for (Fault& fault : faults) {
-    if (fault.size) continue;
-    if (healthyNs == 0) healthyNs = stepNsWith(job, {});
-    fault.size = sizeForCost(job, fault, healthyNs);
+    if (!fault.size) fault.size = sizeForCost(job, fault);
   }
   return faults;
 }
 
-Truth truthOf(const Job& job, const std::vector<Fault>& faults, double stepNs) {
-  return {std::round(stepNs) / 1000, byCost(verdictsOf(job, faults, stepNs)),
-          byCost(imbalancesOf(job, faults, stepNs))};
+double dispatchForIdleShare(Scenario scenario, double share) {
+  constexpr int kBisections = 12;
+  constexpr double kTolerance = 0.002;
+  validate(scenario);
+  double low = 5;
+  double high = 10'000;
+  for (int i = 0; i < kBisections; ++i) {
+    scenario.dispatchUs = std::sqrt(low * high);
+    const Job job(scenario);
+    const double idle = timeJob(job, Faults(job, {})).idleShare;
+    if (std::abs(idle - share) <= kTolerance) break;
+    (idle < share ? low : high) = scenario.dispatchUs;
+  }
+  return scenario.dispatchUs;
+}
+
+Truth truthOf(const Job& job, const std::vector<Fault>& faults, const Timing& timing) {
+  std::vector<TrueFinding> verdicts;
+  std::vector<TrueFinding> shared;
+  for (std::size_t i = 0; i < faults.size(); ++i) {
+    std::vector<Fault> others = faults;
+    others.erase(others.begin() + static_cast<std::ptrdiff_t>(i));
+    const double lostNs = timing.stepNs - stepNsWith(job, std::move(others));
+    (faults[i].kind == FaultKind::All ? shared : verdicts)
+        .push_back(findingOf(job, faults[i], lostNs));
+  }
+  return {std::round(timing.stepNs) / 1000, timing.idleShare, byCost(std::move(verdicts)),
+          byCost(imbalancesOf(job, faults, timing.stepNs)), byCost(std::move(shared))};
 }
 
 }  // namespace rankscope::simulation

@@ -61,12 +61,6 @@ std::vector<std::string> summaryRows(const RankProfile& profile) {
   return rows;
 }
 
-std::set<std::string> namesOf(const auto& events) {
-  std::set<std::string> names;
-  for (const auto& event : events) names.emplace(event.name.view());
-  return names;
-}
-
 Ns longest(const auto& events, std::string_view namePart) {
   Ns length = 0;
   for (const auto& event : events) {

@@ -23,7 +23,8 @@ TEST(FaultSyntax, RefusesWhatItWouldHaveToGuess) {
   for (const char* text :
        {"", "cause=gc", "rank=1,host=0", "rank=x", "link=3", "rank=1,cause=heat", "rank=1,ms=5",
         "rank=1,cause=gc,factor=2", "rank=1,factor=2,cost=5", "rank=1,speed=2",
-        "rank=1,cost=", "rank=1,cause=gc,kernels=Add", "rank=99999999999"}) {
+        "rank=1,cost=", "rank=1,cause=gc,kernels=Add", "rank=99999999999", "all=3", "rank",
+        "switch=1", "port=1,transport=rdma", "rank=1,step=13,every=2"}) {
     EXPECT_THROW(parseFault(text), UsageError) << text;
   }
 }
@@ -40,6 +41,11 @@ TEST(Scenario, RefusesJobsThatCannotRun) {
            {.faults = {parseFault("host=1")}},
            {.faults = {parseFault("rank=0,step=1")}},
            {.faults = {parseFault("rank=0,cause=bandwidth")}},
+           {.faults = {parseFault("port=0,cause=gc")}},
+           {.faults = {parseFault("all,cause=retransmission")}},
+           {.faults = {parseFault("rank=0,every=3")}},
+           {.workload = Workload::Fsdp, .pipeline = 2},
+           {.lateRank = 4},
            {.format = DumpFormat::Text, .mstx = true},
            {.absentRanks = {4}},
        }) {
@@ -49,8 +55,9 @@ TEST(Scenario, RefusesJobsThatCannotRun) {
 
 TEST(Scenario, RefusesFaultsWithNothingToStrike) {
   const Job job({.tensor = 2});
-  for (const char* text : {"rank=1,cause=dataloader", "link=0-7", "link=2-2",
-                           "link=0-1,cause=retransmission", "rank=0,kernels=Conv2D"}) {
+  for (const char* text :
+       {"rank=1,cause=dataloader", "link=0-7", "link=2-2", "link=0-1,cause=retransmission",
+        "rank=0,kernels=Conv2D", "port=1", "uplink=0"}) {
     EXPECT_THROW(Faults(job, {parseFault(text)}), UsageError) << text;
   }
 }

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "simulate/truth.hpp"
 #include "testing/command.hpp"
 #include "testing/files.hpp"
 
@@ -23,41 +24,62 @@ Finished script(const std::string& name, const Arguments& arguments) {
 }
 
 std::string verdict(int rank, std::string_view cause, int lostUs) {
-  return fmt::format(
-      R"({{"kind": "rank", "ranks": [{}], "cause": "{}", "steps": [1], "lost_us_per_step": {}}})",
-      rank, cause, lostUs);
+  return fmt::format(R"({{"kind": "rank", "ranks": [{0}], "cause": "{1}", "steps": [1],
+                          "injected": "rank {1}", "lost_us_per_step": {2}}})",
+                     rank, cause, lostUs);
 }
 
-TEST(AccuracyScript, ScoresVerdictsAgainstTheTruth) {
-  const TempDir dir;
-  int seed = 0;
-  const auto addTrial = [&](const std::string& truth, const std::string& found) {
-    const std::string dump = dir / fmt::format("seed-{}/", ++seed);
+/// Kept dumps that hold nothing but their truth, and the answer that a stand-in gives for each.
+class AccuracyScript : public ::testing::Test {
+ protected:
+  void addTrial(std::string_view family, const std::string& truth, const std::string& found) {
+    const std::string dump = dir_ / fmt::format("seed-{}/", ++seeds_);
     putFile(dump + "answer.json", R"({"verdicts": [)" + found + "]}");
-    putFile(dump + "truth.json",
-            R"({"step_us": 9000, "imbalances": [], "verdicts": [)" + truth + R"(],
-        "job": {"tp": 1, "pp": 1, "dp": 4, "ep": 1, "chunks": 1, "overlap": false, "steps": 1,
-                "format": "db", "level": "Level1", "summaries_only": false, "metadata": true,
-                "absent_ranks": []}})");
-  };
-  addTrial(verdict(1, "gc", 1000), verdict(1, "gc", 1200));
-  addTrial(verdict(1, "gc", 1000), verdict(1, "dispatch", 1000));
-  addTrial(verdict(1, "gc", 1000), verdict(2, "gc", 1000) + "," + verdict(1, "gc", 900));
-  addTrial(verdict(1, "gc", 1000), "");
-  addTrial("", "");
-  addTrial("", verdict(3, "compute", 500));
-  const std::string program = putProgram(
-      dir / "analyse",
-      R"(cd "$3" && mkdir cluster_analysis_output && cp answer.json cluster_analysis_output/verdict.json)");
+    std::string document = simulation::toJson({}, {.family = std::string(family), .steps = 1});
+    const std::string_view verdicts = R"("verdicts": [)";
+    putFile(dump + "truth.json", document.insert(document.find(verdicts) + verdicts.size(), truth));
+  }
 
-  const Finished run =
-      script("accuracy.py", {"--rankscope", program, "--keep", dir.path(), "--count", "6"});
+  Finished score(const Arguments& more = {}) const {
+    const std::string program = putProgram(
+        dir_ / "analyse",
+        R"(cd "$3" && mkdir cluster_analysis_output && cp answer.json cluster_analysis_output/verdict.json)");
+    return script("accuracy.py", Arguments{"--rankscope", program, "--keep", dir_.path(), "--count",
+                                           std::to_string(seeds_)} +
+                                     more);
+  }
+
+ private:
+  TempDir dir_;
+  int seeds_ = 0;
+};
+
+TEST_F(AccuracyScript, ScoresVerdictsAgainstTheTruth) {
+  addTrial("fsdp", verdict(1, "gc", 1000), verdict(1, "gc", 1200));
+  addTrial("fsdp", verdict(1, "gc", 1000), verdict(1, "dispatch", 1000));
+  addTrial("moe", verdict(1, "gc", 1000), verdict(2, "gc", 1000) + "," + verdict(1, "gc", 900));
+  addTrial("moe", verdict(1, "gc", 1000), "");
+  addTrial("fsdp", "", "");
+  addTrial("moe", "", verdict(3, "compute", 500));
+  const Finished run = score();
   EXPECT_EQ(run.status, 0) << run.err;
-  EXPECT_THAT(run.out, HasSubstr("culprit and cause | 25.0% (1 of 4)"));
-  EXPECT_THAT(run.out, HasSubstr("with a verdict | 50.0% (1 of 2)"));
-  EXPECT_THAT(run.out, HasSubstr("is right | 20.0%"));
-  EXPECT_THAT(run.out, HasSubstr("| rank, gc | 50.0% (2 of 4) | 25.0% (1 of 4) |"));
-  EXPECT_THAT(run.out, HasSubstr("| healthy | rank 3 compute 0.5 ms |"));
+  EXPECT_THAT(run.out,
+              HasSubstr("| all | 25.0% (1 of 4) | 50.0% (1 of 2) | 25.0% (1 of 4) | 20.0% |"));
+  EXPECT_THAT(run.out, HasSubstr("| moe | 0.0% (0 of 2) | 100.0% (1 of 1) | 50.0% (1 of 2) | - |"));
+  EXPECT_THAT(run.out, HasSubstr("| rank gc | 50.0% (2 of 4) | 25.0% (1 of 4) |"));
+  EXPECT_THAT(run.out, HasSubstr("| 6 | moe | healthy | rank 3 compute 0.5 ms |"));
+}
+
+TEST_F(AccuracyScript, ChecksATargetWithRoomForTheSample) {
+  // At a rate of 2%, one false alarm in ten has a chance of 18%, two in eleven of 2.0%, and three
+  // in twelve of 0.15%.
+  for (int i = 0; i < 9; ++i) addTrial("moe", "", "");
+  for (int i = 0; i < 2; ++i) addTrial("moe", "", verdict(3, "compute", 500));
+  EXPECT_EQ(score({"--check"}).status, 0);
+  addTrial("moe", "", verdict(3, "compute", 500));
+  const Finished run = score({"--check"});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, HasSubstr("healthy jobs with a verdict: 25.0% (3 of 12)"));
 }
 
 TEST(BenchmarkScript, CountsARunWithoutAResultAsFailedAndSparesThePeerTheLargeAdvisorJob) {

@@ -3,12 +3,15 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "input/discovery.hpp"
 #include "input/reader.hpp"
 #include "simulate/simulate.hpp"
+#include "simulate/truth.hpp"
 #include "testing/files.hpp"
 
 namespace rankscope::simulation {
@@ -35,5 +38,33 @@ class Simulated {
   testing::TempDir folder;
   Truth truth;
 };
+
+/// Without writing any dump.
+inline Truth truthAbout(const Scenario& scenario) {
+  const Job job(scenario);
+  const std::vector<Fault> faults = sizedFaults(job);
+  return truthOf(job, faults, timeJob(job, Faults(job, faults)));
+}
+
+std::set<std::string> namesOf(const auto& events) {
+  std::set<std::string> names;
+  for (const auto& event : events) names.emplace(event.name.view());
+  return names;
+}
+
+/// Those of `events` whose names contain `namePart`.
+auto named(const auto& events, std::string_view namePart) {
+  auto found = events;
+  std::erase_if(found, [&](const auto& event) {
+    return event.name.view().find(namePart) == std::string_view::npos;
+  });
+  return found;
+}
+
+double totalMs(const auto& events) {
+  double total = 0;
+  for (const auto& event : events) total += msFromNs(event.span.length());
+  return total;
+}
 
 }  // namespace rankscope::simulation

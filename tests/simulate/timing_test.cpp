@@ -7,7 +7,7 @@
 #include <map>
 #include <tuple>
 
-#include "simulate/truth.hpp"
+#include "simulated.hpp"
 
 namespace rankscope::simulation {
 namespace {
@@ -20,6 +20,9 @@ Scenario anySmallJob() {
   job.expert = *rc::gen::element(1, job.data);
   job.chunks = job.pipeline > 1 ? *rc::gen::element(1, 2) : 1;
   job.microbatches = *rc::gen::element(1, 2) * (job.chunks > 1 ? job.pipeline : 1);
+  if (job.pipeline == 1)
+    job.workload = *rc::gen::element(Workload::Megatron, Workload::Fsdp, Workload::Decode);
+  job.barrier = *rc::gen::element(Barrier::None, Barrier::Silent);
   job.sequenceSpread = *rc::gen::element(0.0, 0.4);
   for (bool* choice : {&job.pipelineBeforeData, &job.batchedExchange, &job.sequenceParallel,
                        &job.overlapGradients}) {
@@ -68,12 +71,6 @@ RC_GTEST_PROP(Timing, NobodyLeavesAnOpBeforeTheLastMemberHasArrived, ()) {
   }
 }
 
-Truth truthAbout(const Scenario& scenario) {
-  const Job job(scenario);
-  const std::vector<Fault> faults = sizedFaults(job);
-  return truthOf(job, faults, timeJob(job, Faults(job, faults)).stepNs);
-}
-
 TEST(Timing, ALateBatchCostsItsDelayWhereTheDeviceWaitsForIt) {
   const Truth truth = truthAbout(
       {.pipeline = 1, .microbatches = 1, .faults = {parseFault("rank=1,cause=dataloader,ms=400")}});
@@ -109,7 +106,9 @@ TEST(Timing, EveryCauseCanBeSizedByItsCost) {
   for (const std::string fault :
        {"rank=3,cause=compute", "rank=8,cause=frequency", "host=0,cause=dispatch",
         "rank=2,cause=gc", "rank=0,cause=dataloader", "link=0-1,cause=bandwidth",
-        "link=3-8,cause=retransmission"}) {
+        "link=3-8,cause=retransmission", "rank=8,cause=thermal", "rank=8,cause=memory",
+        "rank=8,cause=neighbour", "rank=8,cause=allocator", "rank=8,cause=compile",
+        "rank=8,cause=checkpoint", "port=8", "uplink=1", "switch=0-0"}) {
     const Truth truth = truthAbout(
         {.data = 5, .microbatches = 2, .faults = {parseFault(fault + ",cost=10%")}, .steps = 1});
     EXPECT_NEAR(truth.verdicts.at(0).lostUsPerStep / truth.stepUs, 0.10, 0.003) << fault;
@@ -124,19 +123,6 @@ TEST(Timing, ImbalancesArePricedAndAreNoFaults) {
   EXPECT_EQ(truth.imbalances.front().kind, "stage");
   EXPECT_EQ(truth.imbalances.front().ranks, (std::vector{2, 3}));
   EXPECT_GT(truth.imbalances.back().lostUsPerStep, 0);
-}
-
-TEST(RandomScenario, IsHealthyForMultiplesOfThreeAndOtherwiseHasCostlyFaults) {
-  for (std::uint64_t seed = 1; seed <= 6; ++seed) {
-    const Scenario scenario = randomScenario(seed);
-    validate(scenario);
-    ASSERT_EQ(scenario.faults.empty(), seed % 3 == 0);
-    const Truth truth = truthAbout(scenario);
-    for (const TrueFinding& fault : truth.verdicts) {
-      EXPECT_GE(fault.lostUsPerStep, 0.03 * truth.stepUs);
-      EXPECT_LE(fault.lostUsPerStep, 0.30 * truth.stepUs);
-    }
-  }
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ class EventRecorder {
   }
 
   void addStep(const StepRun& step) {
-    host_.addStep(job_.stepId(step.executed.front().place.step), step);
+    host_.addStep(job_.recordedStep(step.executed.front().place.step), step);
     outerCalls_.assign(step.executed.size(), kNoRow);
     for (const Executed& executed : step.executed) {
       std::visit([&](const auto& action) { add(executed, action); },
@@ -70,7 +70,7 @@ class EventRecorder {
     const KernelModel& model = modelOf(spec, tokens);
     Kernel& kernel = profile_.kernels.emplace_back(model.kernel);
     kernel.span = executed.device;
-    kernel.step = job_.stepId(executed.place.step);
+    kernel.step = job_.recordedStep(executed.place.step);
     kernel.taskId = std::ssize(profile_.kernels) % 65'536;
     outerCalls_[executed.place.position] = host_.issue(executed, model.calls, kernel);
     if (run.differentiates >= 0) linkToForward(executed, outerCalls_[run.differentiates]);

@@ -42,7 +42,7 @@ CallNames HostCalls::namesFor(std::string_view op, std::string_view api, std::st
 
 Row HostCalls::frameworkCalls(const Executed& executed, const CallNames& names,
                               DeviceEvent& issued) {
-  const ThreadId caller = threadOf(executed);
+  const ThreadId caller = threadOf(executed.place);
   const ThreadId launcher = process_ + kLaunchThread;
   const Row outer = frameworkCall(event(executed.call, caller, names.op));
   profile_.frameworkCalls.back().stack = names.stack;
@@ -50,15 +50,24 @@ Row HostCalls::frameworkCalls(const Executed& executed, const CallNames& names,
   profile_.frameworkCalls.back().stack = names.stack;
   const Row enqueue = frameworkCall(event(part(executed.call, 75, 90), caller, names.enqueue),
                                     FrameworkCallKind::Queue);
-  frameworkCall(event(executed.dequeue, launcher, names.dequeue), FrameworkCallKind::Queue);
+  frameworkCall(event({executed.compiling.start, executed.dequeue.end}, launcher, names.dequeue),
+                FrameworkCallKind::Queue);
   profile_.frameworkCalls.back().forward = enqueue;
   return outer;
 }
 
 Row HostCalls::issue(const Executed& executed, const CallNames& names, DeviceEvent& issued) {
   const ThreadId launcher = process_ + kLaunchThread;
-  cannCall(event(part(executed.call, 30, 65), threadOf(executed), names.prepare), CannLayer::Acl);
-  cannCall(event(part(executed.dequeue, 5, 95), launcher, names.api), CannLayer::Acl);
+  cannCall(event(part(executed.call, 30, 65), threadOf(executed.place), names.prepare),
+           CannLayer::Acl);
+  const Interval launching = part(executed.dequeue, 5, 95);
+  if (executed.compiling.length() == 0) {
+    cannCall(event(launching, launcher, names.api), CannLayer::Acl);
+  } else {
+    const Symbol compile = profile_.strings.intern(callOf(StallKind::Compile, job_.scenario()));
+    cannCall(event({executed.compiling.start + 1, launching.end}, launcher, compile),
+             CannLayer::Acl);
+  }
   issued.launch =
       cannCall(event(part(executed.dequeue, 35, 90), launcher, launch_), CannLayer::Node);
   issued.connectionId = profile_.cannCalls.back().connectionId;
@@ -81,8 +90,8 @@ void HostCalls::surround(const Executed& executed, std::string_view message,
                          std::string_view domain, std::optional<Interval> deviceSpan) {
   constexpr Ns kMargin = 500;
   const Interval span{executed.call.start - kMargin, executed.call.end + kMargin};
-  mark(event(span, threadOf(executed), profile_.strings.intern(message)), MarkKind::Range, domain,
-       deviceSpan);
+  mark(event(span, threadOf(executed.place), profile_.strings.intern(message)), MarkKind::Range,
+       domain, deviceSpan);
 }
 
 void HostCalls::add(const Executed& executed, const Synchronize& synchronize) {
@@ -98,6 +107,37 @@ void HostCalls::add(const Executed& executed, const LoadData&) {
   frameworkCall(event(
       executed.call, process_,
       profile_.strings.intern("enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__")));
+}
+
+void HostCalls::add(const Executed& executed, const HostBarrier&) {
+  if (job_.scenario().barrier == Barrier::Gloo)
+    frameworkCall(event(executed.call, process_, profile_.strings.intern("gloo:barrier")));
+}
+
+void HostCalls::add(const Stalled& stall) {
+  const ThreadId thread = threadOf(stall.place);
+  const auto op = [&](Interval span, std::string_view name) {
+    frameworkCall(event(span, thread, profile_.strings.intern(name)));
+  };
+  const auto api = [&](Interval span, std::string_view name) {
+    cannCall(event({span.start + 1, span.end - 1}, thread, profile_.strings.intern(name)),
+             CannLayer::Acl);
+  };
+  const std::string_view call = callOf(stall.kind, job_.scenario());
+  if (stall.kind == StallKind::Checkpoint) {
+    // Tensor by tensor. Writing each to its file is Python code, which leaves no event.
+    api(stall.draining, "aclrtSynchronizeStreamWithTimeout");
+    for (int from = 0; from < 100; from += 10) {
+      op(part(stall.span, from, from + 8), "aten::copy_");
+      api(part(stall.span, from, from + 8), call);
+    }
+    return;
+  }
+  op({stall.draining.start, stall.span.end}, "aten::empty");
+  const int freeing = stall.kind == StallKind::Allocator ? 75 : 0;
+  if (freeing > 0) api(stall.draining, "aclrtSynchronizeDeviceWithTimeout");
+  for (int from = 0; from < freeing; from += 15) api(part(stall.span, from, from + 15), call);
+  api(part(stall.span, freeing, 100), callOf(StallKind::PoolGrowth, job_.scenario()));
 }
 
 void HostCalls::add(const Executed& executed, const Scope& scope) {
@@ -117,8 +157,8 @@ void HostCalls::add(const Executed& executed, const Scope& scope) {
   }
   const Executed& opened = *openScopes_.back();
   openScopes_.pop_back();
-  const HostEvent range =
-      event({opened.call.start, executed.call.end}, process_, strings.intern(scope.label));
+  const HostEvent range = event({opened.call.start, executed.call.end}, threadOf(executed.place),
+                                strings.intern(scope.label));
   if (scope.style == ScopeStyle::RecordFunction) {
     frameworkCall(range);
   } else if (scope.style == ScopeStyle::Module) {
@@ -129,20 +169,24 @@ void HostCalls::add(const Executed& executed, const Scope& scope) {
 }
 
 void HostCalls::addStep(StepId id, const StepRun& step) {
-  profile_.stepWindows.push_back({id, step.span});
-  frameworkCall(
-      event(step.span, process_, profile_.strings.intern(fmt::format("ProfilerStep#{}", id))));
+  step_ = id;
+  if (id != kNoStep) {
+    profile_.stepWindows.push_back({id, step.span});
+    frameworkCall(
+        event(step.span, process_, profile_.strings.intern(fmt::format("ProfilerStep#{}", id))));
+  }
+  for (const Stalled& stall : step.stalls) add(stall);
   for (const Interval pause : step.gcPauses) {
     profile_.gcPauses.push_back(event(pause, process_, profile_.strings.intern("GC")));
   }
 }
 
-ThreadId HostCalls::threadOf(const Executed& executed) const {
-  return process_ + (job_.instructionAt(executed.place).backward ? kAutogradThread : kPythonThread);
+ThreadId HostCalls::threadOf(const Place& place) const {
+  return process_ + (job_.instructionAt(place).backward ? kAutogradThread : kPythonThread);
 }
 
 HostEvent HostCalls::event(Interval span, ThreadId thread, Symbol name) const {
-  return {span, profile_.stepWindows.back().step, thread, name};
+  return {span, step_, thread, name};
 }
 
 Row HostCalls::frameworkCall(const HostEvent& event, FrameworkCallKind kind) {

@@ -36,12 +36,14 @@ class HostCalls {
 
   void add(const Executed& executed, const Synchronize& synchronize);
   void add(const Executed& executed, const LoadData&);
+  void add(const Executed& executed, const HostBarrier&);
   void add(const Executed& executed, const Scope& scope);
   void addStep(StepId id, const StepRun& step);
 
  private:
   Row frameworkCalls(const Executed& executed, const CallNames& names, DeviceEvent& issued);
-  ThreadId threadOf(const Executed& executed) const;
+  void add(const Stalled& stall);
+  ThreadId threadOf(const Place& place) const;
   HostEvent event(Interval span, ThreadId thread, Symbol name) const;
   Row frameworkCall(const HostEvent& event, FrameworkCallKind kind = FrameworkCallKind::Op);
   Row cannCall(const HostEvent& event, CannLayer layer);
@@ -51,6 +53,7 @@ class HostCalls {
   const Job& job_;
   RankProfile& profile_;
   ThreadId process_;
+  StepId step_ = kNoStep;
   Symbol launch_;
   Symbol runtimeLaunch_;
   std::vector<const Executed*> openScopes_;

@@ -117,14 +117,15 @@ CommOp commOpOf(const Job& job, const Executed& executed, StringPool& strings) {
   const std::string id = group.id();
   const std::string hash = groupHash(id);
   // The profiler's warm-up step has used up indexes before the first that it keeps.
-  const int index = (place.step + 1) * job.programOf(place.rank).opsIn(op.role) + op.index;
+  const int stepsBefore = place.step - job.firstCapturedStep(place.rank) + 1;
+  const int index = stepsBefore * job.programOf(place.rank).opsIn(op.role) + op.index;
   const bool countsOneShare = op.kind == OpKind::AllGather || op.kind == OpKind::ReduceScatter ||
                               op.kind == OpKind::AllToAll;
   const std::string_view type = spellingOf(op.kind).type;
 
   CommOp event;
   event.span = executed.device;
-  event.step = job.stepId(place.step);
+  event.step = job.recordedStep(place.step);
   event.device = deviceOf(place.rank);
   event.stream = 4 + static_cast<int>(op.role);
   event.name = strings.intern(fmt::format("{}_{}_{}_1", type, hash.substr(hash.size() - 3), index));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <tuple>
 
 #include "rankscope/statistics.hpp"
@@ -17,24 +18,32 @@ double millions(std::int64_t value) {
   return static_cast<double>(value) / 1e6;
 }
 
-StepTime stepTimeOf(const Job& job, const StepRun& step) {
+/// Calls `visit` with each instruction that `steps` carried out, and its action.
+void forEachExecuted(const Job& job, std::span<const StepRun> steps, const auto& visit) {
+  for (const StepRun& step : steps) {
+    for (const Executed& executed : step.executed)
+      visit(executed, job.instructionAt(executed.place).action);
+  }
+}
+
+StepTime stepTimeOf(const Job& job, std::span<const StepRun> steps) {
   std::vector<Interval> kernels;
   std::vector<Interval> ops;
   Ns bubble = 0;
-  for (const Executed& executed : step.executed) {
-    const Action& action = job.instructionAt(executed.place).action;
+  forEachExecuted(job, steps, [&](const Executed& executed, const Action& action) {
     if (std::holds_alternative<RunKernel>(action)) kernels.push_back(executed.device);
     if (const auto* op = std::get_if<Communicate>(&action)) {
       ops.push_back(executed.device);
       if (op->kind == OpKind::Receive) bubble += executed.device.length();
     }
-  }
+  });
+  const StepRun& step = steps.front();
   const IntervalSet computing(std::move(kernels));
   const IntervalSet communicating(std::move(ops));
   const IntervalSet busy = computing | communicating;
   const Ns exposed = (communicating - computing).length();
   const Place& place = step.executed.front().place;
-  return {.step = job.stepId(place.step),
+  return {.step = job.recordedStep(place.step),
           .device = deviceOf(place.rank),
           .computing = usFromNs(computing.length()),
           .notOverlapped = usFromNs(exposed),
@@ -185,11 +194,11 @@ class Matrix {
   std::map<std::pair<std::uint32_t, OpKind>, Family> families_;
 };
 
-void addCommunication(const Job& job, const StepRun& step, RankProfile& profile) {
+void addCommunication(const Job& job, std::span<const StepRun> steps, RankProfile& profile) {
   Matrix matrix;
-  for (const Executed& executed : step.executed) {
-    const auto* instruction = std::get_if<Communicate>(&job.instructionAt(executed.place).action);
-    if (instruction == nullptr) continue;
+  forEachExecuted(job, steps, [&](const Executed& executed, const Action& action) {
+    const auto* instruction = std::get_if<Communicate>(&action);
+    if (instruction == nullptr) return;
     const int rank = executed.place.rank;
     const CommOp op = commOpOf(job, executed, profile.strings);
     const std::vector<OpTask> tasks = tasksOf(job, executed);
@@ -199,16 +208,19 @@ void addCommunication(const Job& job, const StepRun& step, RankProfile& profile)
     addTransfers(Transport::Hccs, tasks, profile.opTransfers);
     summary.transferCount = profile.opTransfers.size() - summary.firstTransfer;
     matrix.add(op, job.layout().groupOf(rank, instruction->role).positionOf(rank), tasks);
-  }
+  });
   matrix.summarize(profile.stepTimes.back().step, profile);
 }
 
 }  // namespace
 
 void addSummaries(const Job& job, const Timeline& timeline, RankProfile& profile) {
-  for (const StepRun& step : timeline.steps) {
-    profile.stepTimes.push_back(stepTimeOf(job, step));
-    if (job.scenario().level != Level::Level0) addCommunication(job, step, profile);
+  // Without step marks, the whole capture is summarised as one step.
+  const std::size_t length = job.scenario().stepMarks ? 1 : timeline.steps.size();
+  for (std::size_t first = 0; first < timeline.steps.size(); first += length) {
+    const auto steps = std::span(timeline.steps).subspan(first, length);
+    profile.stepTimes.push_back(stepTimeOf(job, steps));
+    if (job.scenario().level != Level::Level0) addCommunication(job, steps, profile);
   }
 }
 

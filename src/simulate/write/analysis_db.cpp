@@ -1,6 +1,4 @@
 // analysis.db: the summaries of the db layout.
-#include <fmt/core.h>
-
 #include "rankscope/statistics.hpp"
 #include "simulate/write/table_loader.hpp"
 #include "simulate/write/write.hpp"
@@ -9,7 +7,7 @@ namespace rankscope::simulation {
 namespace {
 
 std::string stepKey(StepId step) {
-  return fmt::format("step{}", step);
+  return "step" + stepText(step);
 }
 
 void writeStepTimes(sqlite::Database& database, const RankProfile& profile) {
@@ -19,9 +17,9 @@ void writeStepTimes(sqlite::Database& database, const RankProfile& profile) {
       "overlapped NUMERIC, communication NUMERIC, free NUMERIC, stage NUMERIC, bubble NUMERIC, "
       "communication_not_overlapped_and_exclude_receive NUMERIC, preparing NUMERIC");
   for (const StepTime& row : profile.stepTimes) {
-    table.add(row.device, row.step, row.computing, row.notOverlapped, row.overlapped,
-              row.communication, row.free, row.stage, row.bubble, row.notOverlappedExcludingReceive,
-              row.preparing);
+    table.add(row.device, row.step == kNoStep ? Cell() : Cell(row.step), row.computing,
+              row.notOverlapped, row.overlapped, row.communication, row.free, row.stage, row.bubble,
+              row.notOverlappedExcludingReceive, row.preparing);
   }
   table.flush();
 }

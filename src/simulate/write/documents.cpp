@@ -1,10 +1,9 @@
-// The small JSON files: those beside a rank's profile, and the truth about the whole job.
+// The small JSON files beside a rank's profile.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
 #include "rankscope/strings.hpp"
-#include "simulate/truth.hpp"
 #include "simulate/write/write.hpp"
 
 namespace rankscope::simulation {
@@ -36,35 +35,19 @@ Json groupInfo(const Layout& layout, int rank) {
   return groups;
 }
 
-Json findingsJson(const std::vector<TrueFinding>& findings) {
-  Json list = Json::array();
-  for (const TrueFinding& finding : findings) {
-    Json entry{{"kind", finding.kind},
-               {"ranks", finding.ranks},
-               {"lost_us_per_step", finding.lostUsPerStep}};
-    if (!finding.cause.empty()) {
-      entry.update({{"hosts", finding.hosts},
-                    {"cause", finding.cause},
-                    {"steps", finding.steps},
-                    {"size", finding.size}});
-    }
-    list.push_back(std::move(entry));
-  }
-  return list;
-}
-
 }  // namespace
 
 std::string profilerInfoJson(const Job& job, int rank) {
   const Scenario& scenario = job.scenario();
   const bool counts = scenario.counters != Counters::None && scenario.level != Level::Level0;
-  const Json schedule{{"wait", 0},
-                      {"active", scenario.steps},
-                      {"warmup", 1},
-                      {"repeat", 1},
-                      {"skip_first", std::max<StepId>(scenario.firstStep - 1, 0)}};
+  const Json schedule{
+      {"wait", 0},
+      {"active", scenario.steps},
+      {"warmup", 1},
+      {"repeat", 1},
+      {"skip_first", std::max<StepId>(job.stepId(job.firstCapturedStep(rank)) - 1, 0)}};
   const Json common{{"activities", Json::array({"ProfilerActivity.CPU", "ProfilerActivity.NPU"})},
-                    {"schedule", schedule},
+                    {"schedule", scenario.stepMarks ? schedule : Json::object()},
                     {"record_shapes", false},
                     {"profile_memory", false},
                     {"with_stack", scenario.callStacks},
@@ -92,12 +75,15 @@ Metadata::Entries metadataOf(const Job& job, int rank) {
                          {"ACLNN_CACHE_LIMIT", ""},
                          {"HOST_CACHE_CAPACITY", ""},
                          {"ASCEND_ENHANCE_ENABLE", ""},
-                         {"PYTORCH_NPU_ALLOC_CONF", "expandable_segments:True"},
+                         {"PYTORCH_NPU_ALLOC_CONF",
+                          job.scenario().expandableSegments ? "expandable_segments:True" : ""},
                          {"ASCEND_LAUNCH_BLOCKING", ""},
                          {"HCCL_ALGO", ""}};
   Metadata::Entries entries{{"ENV_VARIABLES", environment.dump()}};
   if (job.scenario().metadata) {
-    entries.emplace_back("distributed_args", distributedArguments(job.scenario(), rank).dump());
+    // Megatron's training loop adds this key, not the profiler.
+    if (job.scenario().workload == Workload::Megatron)
+      entries.emplace_back("distributed_args", distributedArguments(job.scenario(), rank).dump());
     entries.emplace_back("parallel_group_info", groupInfo(job.layout(), rank).dump());
   }
   return entries;
@@ -110,44 +96,17 @@ std::string metadataJson(const Metadata::Entries& entries) {
   return json + "}";
 }
 
-std::string deviceInfoJson(const RankInfo& rank) {
+std::string deviceInfoJson(const Scenario& scenario, const RankInfo& rank) {
   const Json device{{"id", deviceOf(rank.rank)},
                     {"ai_core_num", kCubeCores},
                     {"aiv_num", kVectorCores},
-                    {"aic_frequency", std::to_string(kNominalMegahertz)},
-                    {"aiv_frequency", std::to_string(kNominalMegahertz)}};
+                    {"aic_frequency", std::to_string(scenario.megahertz)},
+                    {"aiv_frequency", std::to_string(scenario.megahertz)}};
   return Json{{"hostname", rank.hostName},
               {"hostUid", rank.hostUid},
               {"rank_id", rank.rank},
               {"DeviceInfo", Json::array({device})}}
       .dump();
-}
-
-std::string toJson(const Truth& truth, const Scenario& scenario) {
-  const Json job{{"seed", scenario.seed},
-                 {"tp", scenario.tensor},
-                 {"pp", scenario.pipeline},
-                 {"dp", scenario.data},
-                 {"ep", scenario.expert},
-                 {"chunks", scenario.chunks},
-                 {"microbatches", scenario.microbatches},
-                 {"batched_exchange", scenario.batchedExchange},
-                 {"sequence_parallel", scenario.sequenceParallel},
-                 {"overlap", scenario.overlapGradients},
-                 {"dispatch_us", scenario.dispatchUs},
-                 {"steps", scenario.steps},
-                 {"format", lowerCase(nameOf(scenario.format))},
-                 {"level", nameOf(scenario.level)},
-                 {"summaries_only", scenario.summariesOnly},
-                 {"metadata", scenario.metadata},
-                 {"absent_ranks", scenario.absentRanks}};
-  return Json{{"format", 1},
-              {"step_us", truth.stepUs},
-              {"verdicts", findingsJson(truth.verdicts)},
-              {"imbalances", findingsJson(truth.imbalances)},
-              {"job", job}}
-             .dump(1) +
-         "\n";
 }
 
 }  // namespace rankscope::simulation

@@ -43,14 +43,15 @@ class KernelCsv {
 
  private:
   void printHeader() {
+    if (!profile_.stepWindows.empty()) file_.print("Step Id,");
     if (!detailed_) {
       file_.print(
-          "Step Id,Device_id,Name,Type,Accelerator Core,Start Time(us),Duration(us),Wait "
+          "Device_id,Name,Type,Accelerator Core,Start Time(us),Duration(us),Wait "
           "Time(us),Block Dim\r\n");
       return;
     }
     file_.print(
-        "Step Id,Device_id,Model ID,Task ID,Stream ID,Name,Type,OP State,Accelerator Core,Start "
+        "Device_id,Model ID,Task ID,Stream ID,Name,Type,OP State,Accelerator Core,Start "
         "Time(us),"
         "Duration(us),Wait Time(us),Block Dim,Mix Block Dim,HF32 Eligible,Input Shapes,Input Data "
         "Types,"
@@ -58,6 +59,10 @@ class KernelCsv {
     for (const KernelCounter& counter : profile_.kernelCounters)
       file_.print(",{}", headingOf(counter));
     file_.print("\r\n");
+  }
+
+  void printStep(const DeviceEvent& event) {
+    if (event.step != kNoStep) file_.print("{},", event.step);
   }
 
   /// Start, duration, and the time since the row before it ended.
@@ -68,17 +73,17 @@ class KernelCsv {
   }
 
   void printBrief(const DeviceEvent& event, Symbol name, std::string_view core) {
-    file_.print("{},{},{},N/A,{},", event.step, event.device, name.view(), core);
+    file_.print("{},{},N/A,{},", event.device, name.view(), core);
     printTimes(event.span);
     file_.print(",0\r\n");
   }
 
   void printKernel(std::size_t row) {
     const Kernel& kernel = profile_.kernels[row];
+    printStep(kernel);
     if (!detailed_) return printBrief(kernel, kernel.name, "N/A");
-    file_.print("{},{},{},{},{},{},{},{},{},", kernel.step, kernel.device, kNoId, kernel.taskId,
-                kernel.stream, kernel.name.view(), kernel.type.view(), kernel.state.view(),
-                kernel.core.view());
+    file_.print("{},{},{},{},{},{},{},{},", kernel.device, kNoId, kernel.taskId, kernel.stream,
+                kernel.name.view(), kernel.type.view(), kernel.state.view(), kernel.core.view());
     printTimes(kernel.span);
     file_.print(",{},{},NO", kernel.blocks, kernel.mixBlocks);
     for (const Tensors& tensors : {kernel.inputs, kernel.outputs}) {
@@ -95,9 +100,10 @@ class KernelCsv {
 
   void printOp(const CommOp& op) {
     constexpr std::size_t kKernelColumns = 9;
+    printStep(op);
     if (!detailed_) return printBrief(op, op.name, "COMMUNICATION");
-    file_.print("{},{},{},N/A,N/A,{},{},N/A,COMMUNICATION,", op.step, op.device, kNoId,
-                op.name.view(), op.type.view());
+    file_.print("{},{},N/A,N/A,{},{},N/A,COMMUNICATION,", op.device, kNoId, op.name.view(),
+                op.type.view());
     printTimes(op.span);
     file_.print(",0");
     for (std::size_t i = 0; i < kKernelColumns + profile_.kernelCounters.size(); ++i)

@@ -25,7 +25,7 @@ void printSections(TextFile& file, const std::vector<Row>& rows, const auto& sec
     for (; row != rows.end() && row->step == step; ++row) {
       sections.at(isPointToPoint(opKind(row->name.view())) ? 0 : 1).push_back(&*row);
     }
-    file.print(R"({}"step{}": {{"p2p": {{)", betweenSteps(), step);
+    file.print(R"({}"step{}": {{"p2p": {{)", betweenSteps(), stepText(step));
     section(sections[0]);
     file.print(R"(}}, "collective": {{)");
     section(sections[1]);
@@ -147,7 +147,7 @@ void writeStepTraceCsv(const RankProfile& profile, const std::string& path) {
       "Overlapped),Overlapped,Communication,Free,Stage,Bubble,"
       "Communication(Not Overlapped and Exclude Receive),Preparing\r\n");
   for (const StepTime& row : profile.stepTimes) {
-    file.print("{},{}", row.device, row.step);
+    file.print("{},{}", row.device, stepText(row.step));
     for (const std::optional<double>& value :
          {row.computing, row.notOverlapped, row.overlapped, row.communication, row.free, row.stage,
           row.bubble, row.notOverlappedExcludingReceive, row.preparing}) {

@@ -16,7 +16,7 @@ std::string profilerInfoJson(const Job& job, int rank);
 Metadata::Entries metadataOf(const Job& job, int rank);
 std::string metadataJson(const Metadata::Entries& entries);
 /// `device_<n>/info.json.<n>`.
-std::string deviceInfoJson(const RankInfo& rank);
+std::string deviceInfoJson(const Scenario& scenario, const RankInfo& rank);
 
 void writeAnalysisDb(const RankProfile& profile, const std::string& path);
 void writeProfilerDb(const RankProfile& profile, ThreadId process, const std::string& path);
@@ -29,6 +29,11 @@ void writeTrace(const RankProfile& profile, ThreadId process, const std::string&
 
 /// What the profiler writes for an id that does not apply.
 inline constexpr std::int64_t kNoId = 4'294'967'295;
+
+/// Empty in a capture without step marks.
+inline std::string stepText(StepId step) {
+  return step == kNoStep ? "" : std::to_string(step);
+}
 
 /// The key under which the summaries file an op.
 constexpr std::string_view sectionOf(OpKind kind) {

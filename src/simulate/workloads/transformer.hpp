@@ -23,7 +23,7 @@ struct Block {
 struct Transformer {
   Block embedding;
   Block layer;
-  Block head;  ///< the output layer and the loss
+  Block head;  ///< the output layer, and the loss or the choice of a token
 };
 
 Transformer transformerOf(const Scenario& scenario);

@@ -1,4 +1,4 @@
-#include "simulate/transformer.hpp"
+#include "simulate/workloads/transformer.hpp"
 
 #include <fmt/core.h>
 
@@ -34,6 +34,7 @@ class BlockBuilder {
   explicit BlockBuilder(const Scenario& scenario)
       : scenario_(scenario),
         hidden_(scenario.hidden),
+        decodes_(scenario.workload == Workload::Decode),
         splitsSequence_(scenario.sequenceParallel && scenario.tensor > 1) {}
 
   Block embedding() {
@@ -73,6 +74,25 @@ class BlockBuilder {
     const std::int64_t words = shard(scenario_.vocabulary);
     normalize();
     module("ColumnParallelLinear", [&] { columnParallel(words); });
+    decodes_ ? sample() : loss(words);
+    return std::move(block_);
+  }
+
+ private:
+  void sample() {
+    if (scenario_.tensor > 1) {
+      const Communicate logits{.role = Role::Tensor,
+                               .kind = OpKind::AllGather,
+                               .bytesPerToken = scenario_.vocabulary * kBf16Bytes};
+      block_.operations.push_back({.forward = {logits}});
+    }
+    KernelSpec choice =
+        streaming({"aten::argmax", "aclnnArgMax", "ArgMaxV2"}, scenario_.vocabulary, 1);
+    choice.outputs = "T";
+    block_.operations.push_back({.forward = {run(std::move(choice))}});
+  }
+
+  void loss(std::int64_t words) {
     const auto overLogits = [&](Names names) {
       KernelSpec spec = streaming(std::move(names), words, 1);
       spec.work.perToken *= 1.0 * kFp32Bytes / kBf16Bytes;
@@ -90,10 +110,8 @@ class BlockBuilder {
     }
     block_.operations.push_back(
         {.forward = {run(overLogits({"aten::div", "aclnnDiv", "RealDiv"}))}});
-    return std::move(block_);
   }
 
- private:
   std::int64_t shard(std::int64_t width) const { return width / scenario_.tensor; }
 
   void add(KernelSpec forward, KernelSpec backward) {
@@ -152,6 +170,7 @@ class BlockBuilder {
     const std::string y = fmt::format("T,{}", out);
     const std::string w =
         routed ? fmt::format("{},{},{}", kExpertsOfRank, in, out) : fmt::format("{},{}", out, in);
+    const std::int64_t weights = in * out * (routed ? kExpertsOfRank : 1);
     const auto product = [&](std::string op, const std::string& a, const std::string& b,
                              const std::string& result) {
       return run({.op = std::move(op),
@@ -161,12 +180,13 @@ class BlockBuilder {
                   .inputs = routed ? fmt::format("{};{};;;{}", a, b, kExpertsOfRank) : a + ";" + b,
                   .outputs = result,
                   .work = {.perToken = 2.0 * in * out},
+                  .traffic = {.fixed = decodes_ ? 1.0 * weights * kBf16Bytes : 0},
                   .routed = routed});
     };
     const std::string op = routed ? "npu::npu_grouped_matmul" : "aten::matmul";
     block_.operations.push_back(
         {{product(op, x, w, y)}, {product("MatmulBackward0", y, w, x), product(op, y, x, w)}});
-    block_.parameters += in * out * (routed ? kExpertsOfRank : 1);
+    block_.parameters += weights;
   }
 
   Communicate activations(Role role, OpKind kind) const {
@@ -203,6 +223,30 @@ class BlockBuilder {
         streaming({"NpuRotaryMulBackward0", "aclnnRotaryPositionEmbeddingGrad",
                    "RotaryPositionEmbeddingGrad"},
                   2 * width, 1));
+    decodes_ ? attendToCache(width) : attendToSequence(width);
+    linear(width, hidden_);
+    leaveTensorParallel();
+  }
+
+  /// Reads the keys and values of every request's context, which several heads share.
+  void attendToCache(std::int64_t width) {
+    constexpr int kHeadsOfKey = 4;
+    const std::string shape = fmt::format("T,1,{}", width);
+    const std::string cache = fmt::format("8192,128,{}", width / kHeadsOfKey);
+    const double keysAndValues = 2.0 * scenario_.sequence * width;
+    block_.operations.push_back(
+        {.forward = {run({.op = "npu::npu_fused_infer_attention_score",
+                          .api = "aclnnFusedInferAttentionScoreV3",
+                          .type = "FusedInferAttentionScore",
+                          .core = Core::Mixed,
+                          .inputs = shape + ";" + repeated(cache, 2),
+                          .outputs = shape,
+                          .work = {.perToken = 2 * keysAndValues},
+                          .traffic = {.perToken = keysAndValues * kBf16Bytes / kHeadsOfKey},
+                          .attends = true})}});
+  }
+
+  void attendToSequence(std::int64_t width) {
     const std::string shape = fmt::format("T,1,{}", width);
     const std::string softmax =
         fmt::format("1,{},T,8", std::max<std::int64_t>(width / kHeadWidth, 1));
@@ -212,7 +256,8 @@ class BlockBuilder {
          .core = Core::Mixed,
          .inputs = repeated(shape, 3) + ";;;;2048,2048;;;",
          .outputs = repeated(softmax, 2) + ";;" + shape,
-         .work = {.perTokenSquared = 2.0 * width}},
+         .work = {.perTokenSquared = 2.0 * width},
+         .attends = true},
         {.op = "NpuFusionAttentionBackward0",
          .api = "aclnnFlashAttentionScoreGrad",
          .type = "FlashAttentionScoreGrad",
@@ -220,9 +265,8 @@ class BlockBuilder {
          .inputs =
              fmt::format("{};2048,2048;{};;{}", repeated(shape, 4), repeated(softmax, 2), shape),
          .outputs = repeated(shape, 3),
-         .work = {.perTokenSquared = 5.0 * width}});
-    linear(width, hidden_);
-    leaveTensorParallel();
+         .work = {.perTokenSquared = 5.0 * width},
+         .attends = true});
   }
 
   void gate(std::int64_t width, bool routed) {
@@ -266,6 +310,7 @@ class BlockBuilder {
 
   const Scenario& scenario_;
   std::int64_t hidden_;
+  bool decodes_;
   bool splitsSequence_;
   Block block_;
 };

@@ -1,4 +1,4 @@
-#include "simulate/schedule.hpp"
+#include "simulate/workloads/schedule.hpp"
 
 #include <algorithm>
 #include <array>
