@@ -25,7 +25,7 @@ await withPage(file, async (page) => {
   await page.getByRole("link", { name: "Its place in the job" }).click();
   assert.equal(await text(".picked strong"), `rank 2 · ${name}1`);
 
-  assert.equal(await text("#overview .reading"), await text(".finding h3"));
+  assert.ok((await text("#overview .reading")).startsWith(`Rank 2 on ${name}1 is slow`));
   assert.match(await text("#matrix tbody tr"), /0 → 1\s+HCCS\s+20 GB\/s\s+100%\s+400 MB\s+20 ms/);
   assert.match(await text("#durations .reading"), /Rank 2 arrives last, 4 ms after/);
   await page.locator(".tabs button").nth(1).click();
