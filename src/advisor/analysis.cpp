@@ -121,9 +121,8 @@ AnalysisInfo infoOf(Scope scope, Parts wants) {
           .after = {kTopology, diagnosis::kDiagnosis}};
 }
 
-const Registration<ScopedAdvisor<Scope::All>> all(infoOf(Scope::All, kComputationParts |
-                                                                         kScheduleParts |
-                                                                         Part::CommTasks));
+const Registration<ScopedAdvisor<Scope::All>> all(
+    infoOf(Scope::All, kComputationParts | kScheduleParts | Part::CommTasks | Part::CommOpDetails));
 const Registration<ScopedAdvisor<Scope::Computation>> computation(infoOf(Scope::Computation,
                                                                          kComputationParts));
 const Registration<ScopedAdvisor<Scope::Schedule>> schedule(infoOf(Scope::Schedule,

@@ -65,6 +65,25 @@ TEST(Retransmission, PassesAWaitForALateRank) {
   EXPECT_EQ(outcomeOf(adviseOnRdma({{4300, 2}, {4300, 2}}), "retransmission"), "clean");
 }
 
+TEST(Retransmission, TakesARecordedRetryAtItsWordHoweverShort) {
+  Rank rank;
+  for (int i = 0; i < 4; ++i)
+    rank.collective(100'000 * i, i == 2 ? 53'000 : 3000, fmt::format("hcom_allReduce__1_{}_1", i));
+  rank->commOps[2].retried = true;
+  const Advice advice = findingOf(advise(rank), "retransmission");
+  EXPECT_THAT(evidenceOf(advice, {"Op name"}), ElementsAre(RowIs("hcom_allReduce__1_2_1")));
+  EXPECT_EQ(advice.stakeUs, 50'000);
+}
+
+TEST(Retransmission, FindsAnOpThatItsRanksNumberDifferently) {
+  std::vector<RankProfile> ranks;
+  ranks.push_back(
+      Rank(0).transfer(0, 4300, Transport::Rdma, 42, 4200, "hcom_allReduce__1_9_1").take());
+  ranks.push_back(
+      Rank(1).transfer(0, 4300, Transport::Rdma, 42, 2, "hcom_allReduce__1_3_1").take());
+  EXPECT_THAT(findingOf(advise(std::move(ranks)), "retransmission").ranks, ElementsAre(0));
+}
+
 Report adviseOnCopies(const std::vector<std::pair<std::int64_t, std::string>>& copies) {
   Rank rank;
   rank.collective(0, 100);
