@@ -6,10 +6,13 @@ namespace rankscope::cli {
 std::vector<OptionSpec> withCommonOptions(const std::vector<OptionSpec>& own) {
   std::vector<OptionSpec> options{
       {.name = "profiling_path",
-       .help = "The folder that holds the ranks' dumps",
+       .type = OptionType::List,
+       .help = "The folder that holds the ranks' dumps; may be given several times",
        .required = true,
        .shortNames = "d"},
       {.name = "output_path", .help = "Where the results go", .shortNames = "o"},
+      {.name = "capture",
+       .help = "Of several captures, the name or number of the one to show in full [the newest]"},
       {.name = "rank_list", .help = "Only these ranks, as in 0-7,64", .defaultValue = "all"},
       {"step_id", OptionType::Integer, "Only this step; -1 for all", "-1"},
       {"force", OptionType::Flag, "Lift the limits on file size"},
@@ -21,12 +24,19 @@ std::vector<OptionSpec> withCommonOptions(const std::vector<OptionSpec>& own) {
   return options;
 }
 
+Settings inputSettings(const Options& options) {
+  const std::vector<std::string> inputs = options.list("profiling_path");
+  return {.input = inputs.at(0),
+          .force = options.flag("force"),
+          .moreInputs = {inputs.begin() + 1, inputs.end()},
+          .capture = options.text("capture")};
+}
+
 Settings commonSettings(const Invocation& invocation, const std::vector<OptionSpec>& ofAnalyses) {
   const Options& options = invocation.options;
-  Settings settings{.input = options.text("profiling_path"),
-                    .output = options.text("output_path"),
-                    .force = options.flag("force"),
-                    .language = invocation.language};
+  Settings settings = inputSettings(options);
+  settings.output = options.text("output_path");
+  settings.language = invocation.language;
   if (options.text("rank_list") != "all") {
     settings.ranks = parseRankList(options.text("rank_list"), "rank_list");
   }

@@ -19,4 +19,7 @@ std::vector<OptionSpec> withCommonOptions(const std::vector<OptionSpec>& own);
 Settings commonSettings(const Invocation& invocation,
                         const std::vector<OptionSpec>& ofAnalyses = {});
 
+/// Only what `-d`, `--capture` and `--force` say.
+Settings inputSettings(const Options& options);
+
 }  // namespace rankscope::cli

@@ -144,6 +144,19 @@ Lines whatCanRun(Probes probes) {
 
 }  // namespace
 
+Lines describeCaptures(const engine::Captures& captures) {
+  if (captures.all.size() == 1) return {};
+  Lines lines{
+      tr("Found {} captures, oldest first", "找到 {} 次采集，从早到晚排列", captures.all.size())};
+  for (std::size_t i = 0; i < captures.all.size(); ++i) {
+    lines.push_back(tr("  {}. {}", "  {}. {}", i + 1, describe(captures.all[i].label)));
+    if (captures.all[i].catalog.empty()) lines.back() += tr(" (not parsed yet)", "（尚未解析）");
+    if (i == captures.chosen) lines.back() += tr(" (shown below)", "（详见下文）");
+  }
+  lines.emplace_back();
+  return lines;
+}
+
 Lines describeDumps(Probes probes, bool eachRank) {
   Lines lines{tr("Found {0} rank{1}", "找到 {0} 个 rank{1:.0}", probes.size(),
                  probes.size() == 1 ? "" : "s")};

@@ -4,8 +4,6 @@
 
 #include "engine/job_run.hpp"
 #include "engine/registry.hpp"
-#include "engine/survey.hpp"
-#include "rankscope/strings.hpp"
 
 namespace rankscope::engine {
 namespace {
@@ -20,23 +18,6 @@ void addWithDependencies(const std::string& name, std::vector<std::string>& orde
   ordered.push_back(name);
 }
 
-void applyRankList(Catalog& catalog, const Settings& settings, std::vector<Notice>& notices) {
-  std::vector<int> found;
-  for (const CatalogEntry& entry : catalog) found.push_back(entry.dump.rank);
-  std::erase_if(catalog, [&](const CatalogEntry& e) { return !settings.selects(e.dump.rank); });
-  if (catalog.empty()) {
-    throw Error(tr("no rank of --rank_list has a dump", "--rank_list 中的 rank 均无数据"),
-                tr("choose among {}", "请从 {} 中选择", rankRanges(found)));
-  }
-  std::vector<int> absent;
-  std::set_difference(settings.ranks.begin(), settings.ranks.end(), found.begin(), found.end(),
-                      std::back_inserter(absent));
-  if (absent.empty()) return;
-  notices.push_back({.cause = tr("--rank_list names ranks without a dump: {}",
-                                 "--rank_list 中的以下 rank 没有数据：{}", rankRanges(absent)),
-                     .remedy = tr("the dumps are of {}", "现有 rank 为 {}", rankRanges(found))});
-}
-
 }  // namespace
 
 std::vector<std::string> withDependencies(const std::vector<std::string>& names) {
@@ -45,36 +26,14 @@ std::vector<std::string> withDependencies(const std::vector<std::string>& names)
   return ordered;
 }
 
-Catalog Engine::discover(const Settings& settings, std::vector<Notice>& notices) {
+Captures Engine::findCaptures(const Settings& settings, std::vector<Notice>& notices) {
   if (remark_) notices.push_back(*std::exchange(remark_, std::nullopt));
-  const auto [listings, viewers] = surveyInput(scheduler_, settings.input);
-  if (listings.empty()) {
-    throw UsageError(
-        tr("no such folder", "目录不存在"),
-        tr("give -d the folder that holds the ranks' dumps", "请用 -d 指定存放各 rank 数据的目录"),
-        settings.input);
-  }
+  return catalogInput(scheduler_, settings, notices);
+}
 
-  input::Choice choice = input::chooseDumps(listings, settings.input);
-  for (Notice& notice : choice.notices) {
-    if (!notice.rank || settings.selects(*notice.rank)) notices.push_back(std::move(notice));
-  }
-
-  Catalog catalog;
-  std::map<std::vector<std::size_t>, Candidates> readersByViews;
-  for (input::ChosenDump& chosen : choice.dumps) {
-    Candidates& readers = readersByViews[chosen.seenBy];
-    if (!readers) {
-      std::vector<int> all;
-      for (const std::size_t view : chosen.seenBy) {
-        all.insert(all.end(), viewers[view].begin(), viewers[view].end());
-      }
-      readers = std::make_shared<const std::vector<int>>(std::move(all));
-    }
-    catalog.push_back({std::move(chosen.dump), readers});
-  }
-  applyRankList(catalog, settings, notices);
-  return catalog;
+Catalog Engine::discover(const Settings& settings, std::vector<Notice>& notices) {
+  Captures captures = findCaptures(settings, notices);
+  return std::move(captures.all[captures.chosen].catalog);
 }
 
 std::vector<input::Probe> Engine::probe(const Catalog& catalog, bool force,

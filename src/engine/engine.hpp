@@ -7,20 +7,13 @@
 #include <utility>
 #include <vector>
 
+#include "engine/catalog.hpp"
 #include "engine/scheduler.hpp"
 #include "input/probe.hpp"
 #include "model/result_sink.hpp"
 #include "support/staged_files.hpp"
 
 namespace rankscope::engine {
-
-struct CatalogEntry {
-  input::Dump dump;
-  Candidates readers;
-};
-
-/// The selected ranks' dumps, ascending.
-using Catalog = std::vector<CatalogEntry>;
 
 struct JobResult {
   std::vector<RankInfo> ranks;
@@ -49,8 +42,10 @@ class Engine {
   int processCount() const { return scheduler_.processCount(); }
   const Timings& timings() const { return scheduler_.timings(); }
 
-  /// Each folder that some process sees at the input path is walked once. Throws `Error` if there
-  /// is nothing to analyse.
+  /// Each folder that some process sees at an input's path is walked once. Throws `Error` if there
+  /// is nothing to analyse. Adds the notices of the chosen capture, and those of none.
+  Captures findCaptures(const Settings& settings, std::vector<Notice>& notices);
+  /// The chosen capture's dumps.
   Catalog discover(const Settings& settings, std::vector<Notice>& notices);
 
   /// What each dump holds, told by a process that can see it.

@@ -219,7 +219,13 @@ std::vector<Message> JobRun::revisit(std::span<const int> ranks, Parts parts,
   return replies;
 }
 
-Finding JobRun::analyseOther(const Settings& settings, std::string_view analysis) {
+Finding JobRun::analyseOther(const Settings& asked, std::string_view analysis) {
+  // An analysis makes a baseline's settings from its own, by changing the input.
+  Settings settings = asked;
+  const Settings& own = request_.settings;
+  if (settings.input != own.input && settings.moreInputs == own.moreInputs)
+    settings.moreInputs.clear();
+  if (settings.input != own.input && settings.capture == own.capture) settings.capture.clear();
   std::vector<Notice> notices;
   const Catalog catalog = engine_.discover(settings, notices);
   JobResult other = engine_.run(catalog, {settings, {std::string(analysis)}}, notices);

@@ -26,7 +26,7 @@ class JobRun final : public Cluster {
                const std::function<void(Message)>& onReply) override;
   std::vector<Message> revisit(std::span<const int> ranks, Parts parts,
                                const Bytes& request) override;
-  Finding analyseOther(const Settings& settings, std::string_view analysis) override;
+  Finding analyseOther(const Settings& asked, std::string_view analysis) override;
   void say(Text line) override;
   void tellAgent(std::string key, std::string json) override;
 

@@ -29,6 +29,7 @@ enum class Work : std::uint8_t {
   Identify,      ///< request: the input path; answer: an `Identity`
   List,          ///< request: the input path; answer: a `Sight`
   ListBranches,  ///< request: the input path and `Branch`es; answer: an `input::Listing`
+  Examine,       ///< answer: the `input::Traits` of the task's dump
   Probe,         ///< request: `Settings::force`; answer: an `input::Probe` of the task's dump
   OpenJob,       ///< request: a `JobSpec`
   Map,
@@ -64,7 +65,7 @@ struct Phase {
 
 struct Task {
   std::size_t index = 0;
-  std::optional<input::Dump> dump{};  ///< of Map, Revisit and Probe
+  std::optional<input::Dump> dump{};  ///< of Map, Revisit, Examine and Probe
   std::string key{};                  ///< of Combine
 
   void serialize(auto& archive) { archive(index, dump, key); }

@@ -56,6 +56,13 @@ bool isWithin(const std::string& path, const std::string& folder) {
   return std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
 
+bool areSingleDumps(const std::vector<std::string>& inputs, std::span<const RankInfo> ranks) {
+  return std::ranges::all_of(inputs, [&](const std::string& input) {
+    return std::ranges::any_of(ranks.first(std::min(ranks.size(), inputs.size())),
+                               [&](const RankInfo& rank) { return isWithin(input, rank.path); });
+  });
+}
+
 }  // namespace
 
 void checkRanks(std::span<const RankInfo> ranks, const Settings& settings,
@@ -84,7 +91,7 @@ void checkRanks(std::span<const RankInfo> ranks, const Settings& settings,
 
 void warnOfAbsentRanks(std::span<const RankInfo> ranks, std::int64_t jobSize,
                        const Settings& settings, std::vector<Notice>& notices) {
-  if (!settings.ranks.empty() || isWithin(settings.input, ranks.front().path)) return;
+  if (!settings.ranks.empty() || areSingleDumps(settings.inputs(), ranks)) return;
   std::set<int> accountedFor;
   for (const RankInfo& rank : ranks) accountedFor.insert(rank.rank);
   for (const Notice& notice : notices) {

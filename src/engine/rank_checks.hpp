@@ -16,7 +16,7 @@ void checkRanks(std::span<const RankInfo> ranks, const Settings& settings,
                 std::vector<Notice>& notices);
 
 /// Warns of each of the job's ranks that was not read and that no notice names yet, unless the
-/// user chose the ranks: with --rank_list, or by giving one dump as the input.
+/// user chose the ranks: with --rank_list, or by giving single dumps as the input.
 void warnOfAbsentRanks(std::span<const RankInfo> ranks, std::int64_t jobSize,
                        const Settings& settings, std::vector<Notice>& notices);
 

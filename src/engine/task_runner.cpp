@@ -229,6 +229,9 @@ void TaskRunner::perform(const Phase& phase, const Task& task, FinishedTask& fin
       finished.result.answer = pack(std::apply(
           lookAlong, unpack<std::pair<std::string, std::vector<Branch>>>(phase.request)));
       return;
+    case Work::Examine:
+      finished.result.answer = pack(input::readTraits(*task.dump));
+      return;
     case Work::Probe:
       finished.result.answer =
           pack(input::probeRank(*task.dump, unpack<bool>(phase.request), finished.result.notices));

@@ -1,12 +1,15 @@
-// Finding the dumps below a folder, and choosing one for each rank.
+// Finding the dumps below a folder, and sorting them into captures.
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "input/discovery/traits.hpp"
 #include "input/dump.hpp"
+#include "model/capture_label.hpp"
 
 namespace rankscope::input {
 
@@ -42,13 +45,32 @@ struct ChosenDump {
   std::vector<std::size_t> seenBy;
 };
 
+struct FoundCapture {
+  CaptureLabel label;
+  std::vector<ChosenDump> dumps;  ///< one per rank, ascending; none if all are unparsed
+  std::vector<Notice> notices;
+  bool isReadable = true;
+};
+
+struct FoundCaptures {
+  std::vector<FoundCapture> captures;  ///< oldest first; at least one has dumps
+  std::vector<Notice> notices;         ///< those that are about no one capture
+};
+
+/// Gives `readTraits` of each dump, from a process that can see it.
+using Examine = std::function<std::vector<Traits>(std::span<const ChosenDump* const>)>;
+
+/// Merges the listings of processes that see different folders at `path`. `inputOf` tells for each
+/// listing which of several inputs it is of. Throws `Error` if they hold nothing to analyse.
+FoundCaptures findCaptures(std::span<const Listing> listings, std::span<const std::size_t> inputOf,
+                           const std::string& path, const Examine& examine);
+
 struct Choice {
   std::vector<ChosenDump> dumps;  ///< one per rank, ascending
   std::vector<Notice> notices;
 };
 
-/// Merges the listings of processes that see different folders at `path`. Throws `Error` if they
-/// hold nothing to analyse, or dumps that cannot be analysed together.
+/// The newest capture of one input whose every dump this process can see.
 Choice chooseDumps(std::span<const Listing> listings, const std::string& path);
 
 /// Throws `LimitError` if reading `parts` takes a file that is past its size limit. Touches no

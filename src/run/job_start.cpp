@@ -46,6 +46,8 @@ Words commandOf(const AdvisorRequest& request, const std::string& program) {
   };
   const Settings& settings = request.settings;
   if (!settings.input.empty()) add("profiling_path", settings.input);
+  for (const std::string& input : settings.moreInputs) add("profiling_path", input);
+  if (!settings.capture.empty()) add("capture", settings.capture);
   if (!settings.output.empty()) add("output_path", settings.output);
   if (!settings.ranks.empty()) add("rank_list", rankRanges(settings.ranks, settings.ranks.size()));
   if (settings.step) add("step_id", *settings.step);

@@ -31,10 +31,6 @@ class Discovery : public ::testing::Test {
     }
     return dumps;
   }
-  /// A dump of `rank`, named for a capture at `time`, which is `hhmmss`.
-  static std::string cycle(int rank, std::string_view time) {
-    return fmt::format("w_{}_20250101{}000_ascend_pt", rank, time);
-  }
   std::string write(const std::string& name, int rank) {
     writeTextDump(folder / name, rank);
     return fmt::format("{}:{}", rank, name);
@@ -121,65 +117,6 @@ TEST_F(Discovery, TellsARenamedFileByItsContent) {
               ElementsAre(folder / "slow.json"));
 }
 
-TEST_F(Discovery, TakesTheNewestCaptureAndSaysSo) {
-  write(cycle(0, "120000"), 0);
-  write(cycle(1, "120001"), 1);
-  const auto first = write(cycle(0, "120102"), 0);
-  const auto second = write(cycle(1, "120100"), 1);
-  EXPECT_THAT(chosen(), ElementsAre(first, second));
-  EXPECT_THAT(notices, ElementsAre(AllOf(HasSubstr(cycle(0, "120102")),
-                                         HasSubstr("ranks 0-1 were dumped more than once"))));
-}
-
-TEST_F(Discovery, PrefersACaptureThatEveryRankHasToANewerOne) {
-  const auto first = write(cycle(0, "120000"), 0);
-  const auto second = write(cycle(1, "120001"), 1);
-  write(cycle(0, "120100"), 0);
-  EXPECT_THAT(chosen(), ElementsAre(first, second));
-  EXPECT_THAT(notices, ElementsAre(HasSubstr("this dump was used")));
-}
-
-TEST_F(Discovery, WarnsOfARankThatLacksTheChosenCapture) {
-  write(cycle(0, "120000"), 0);
-  write(cycle(0, "120100"), 0);
-  write(cycle(1, "120100"), 1);
-  write(cycle(2, "120000"), 2);
-  chosen();
-  EXPECT_THAT(notices, ElementsAre(StartsWith("rank 0"),
-                                   AllOf(StartsWith("rank 2"), HasSubstr("another capture"))));
-}
-
-TEST_F(Discovery, WarnsOfARankCapturedLongBeforeTheOthers) {
-  write(cycle(0, "110000"), 0);
-  write(cycle(1, "120000"), 1);
-  write(cycle(2, "120000"), 2);
-  EXPECT_EQ(chosen().size(), 3);
-  EXPECT_THAT(notices, ElementsAre(AllOf(StartsWith("rank 0"), HasSubstr("60 min apart"))));
-}
-
-TEST_F(Discovery, RenamedDumpsAreOrderedByTheirRecordedTime) {
-  write("a_ascend_pt", 0);
-  const auto newer = write("b_ascend_pt", 0);
-  writeProfilerInfo(folder / "a_ascend_pt", 0, "Level1", 1000);
-  writeProfilerInfo(folder / "b_ascend_pt", 0, "Level1", 2000);
-  EXPECT_THAT(chosen(), ElementsAre(newer));
-}
-
-TEST_F(Discovery, PrefersTheOriginalToItsCopies) {
-  const auto first = write("rank0_ascend_pt", 0);
-  const auto second = write("rank1_ascend_pt", 1);
-  for (const char* copy : {"old", "rank1_ascend_pt.bak", "backup/rank1_ascend_pt"}) write(copy, 1);
-  EXPECT_THAT(chosen(), ElementsAre(first, second));
-}
-
-TEST_F(Discovery, KeepsRolesThatRanAtOnceApart) {
-  write("actor/" + cycle(0, "120000"), 0);
-  write("actor/" + cycle(1, "120002"), 1);
-  const auto first = write("critic/" + cycle(0, "120002"), 0);
-  const auto second = write("critic/" + cycle(1, "120000"), 1);
-  EXPECT_THAT(chosen(), ElementsAre(first, second));
-}
-
 TEST_F(Discovery, RecoversARankWithoutItsProfilerInfo) {
   const auto byMetadata = write("a_ascend_pt", 1);
   const auto byName = write("rank_2_ascend_pt", 2);
@@ -202,15 +139,12 @@ TEST_F(Discovery, TellsOfDumpsNotYetParsed) {
   const auto parsed = write("a_ascend_pt", 0);
   writeDeviceInfo(folder / "PROF_2", 0, 2);
   EXPECT_THAT(chosen(), ElementsAre(parsed));
-  EXPECT_THAT(notices, ElementsAre(AllOf(StartsWith("rank 2"), HasSubstr("msprof --export=on")),
-                                   AllOf(StartsWith("rank 1"), HasSubstr("analyse()"))));
+  EXPECT_THAT(notices, ElementsAre(AllOf(StartsWith("rank 1"), HasSubstr("analyse()")),
+                                   AllOf(StartsWith("rank 2"), HasSubstr("msprof --export=on"))));
 }
 
-TEST_F(Discovery, RefusesAnEmptyFolderAndMixedFrameworks) {
+TEST_F(Discovery, RefusesAnEmptyFolder) {
   EXPECT_THAT([&] { chosen(); }, ThrowsMessage<Error>(HasSubstr("no profiling data")));
-  write("a_ascend_pt", 0);
-  write("b_ascend_ms", 1);
-  EXPECT_THAT([&] { chosen(); }, ThrowsMessage<Error>(HasSubstr("PyTorch and MindSpore")));
 }
 
 TEST_F(Discovery, MergesWhatSeveralProcessesSee) {

@@ -196,10 +196,5 @@ TEST_F(Refusal, OfJsonNestedTooDeeplyAlsoUnderMpirun) {
   expectRefused(mpirun(2, clusterOn(folder)), "limit of 64 levels");
 }
 
-TEST_F(Refusal, OfMixedFrameworks) {
-  writeTextDump(folder / "in/2_ascend_ms", 2);
-  expectRefused(rankscope(clusterOn(folder)), "PyTorch and MindSpore");
-}
-
 }  // namespace
 }  // namespace rankscope::testing

@@ -42,10 +42,10 @@ TEST_F(Modes, EverythingRunsWhatItCanAndNamesTheRest) {
   EXPECT_THAT(rows("ComputeOpAllRankStats"), SizeIs(2));
 }
 
-TEST_F(Modes, StepTraceAndDiagnosisRunWithoutTheReport) {
+TEST_F(Modes, TheDiagnosisComesWithItsReport) {
   ASSERT_EQ(run({"-m", "step_trace,diagnosis"}).status, 0);
   EXPECT_TRUE(exists(results + "/verdict.json"));
-  EXPECT_FALSE(exists(results + "/report.html"));
+  EXPECT_TRUE(exists(results + "/report.html"));
 }
 
 TEST_F(Modes, MistakesAreWrongUsage) {

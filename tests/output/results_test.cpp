@@ -1,5 +1,7 @@
+#include <csignal>
 #include <filesystem>
 
+#include "output/changeover.hpp"
 #include "output/example.hpp"
 
 namespace rankscope::testing {
@@ -111,6 +113,59 @@ TEST_F(ResultsFolder, PublishesNothingIfAFolderIsInAFilesPlace) {
   std::filesystem::create_directories(folder + "/B/B.csv");
   EXPECT_THROW(publish(folder, {Export::Text}, {numbers("A", {2}), numbers("B", {2})}), Error);
   EXPECT_EQ(readFile(folder + "/A/A.csv"), "value\r\n1\r\n");
+}
+
+/// Stopped by a signal between the database and the files, where other processes rename theirs.
+class Changeover : public ResultsFolder {
+ protected:
+  void SetUp() override {
+    publish(folder, {Export::Db, Export::Text},
+            {numbers("A", {1}), numbers("Gone", {1}), numbers("Kept", {1})});
+  }
+
+  void rerunUntil(int signal) const {
+    std::signal(signal, SIG_DFL);
+    const Table rows = numbers("A", {2});
+    output::Results results(folder, std::array{Export::Db, Export::Text}, {});
+    results.append(rows);
+    results.finish();
+    results.publish({.tables = {rows.sharedSchema(), numbers("Gone", {}).sharedSchema()}},
+                    {.publish = [&] { std::raise(signal); }});
+  }
+
+  void expectTheRerunsResults() const {
+    EXPECT_THAT(filesIn(folder), ElementsAre("A/A.csv", "Kept/Kept.csv", "cluster_analysis.db"));
+    EXPECT_THAT(tables(), ElementsAre("A", "Kept"));
+    EXPECT_THAT(rows("A"), ElementsAre(RowIs(2)));
+    EXPECT_EQ(readFile(folder + "/A/A.csv"), "value\r\n2\r\n");
+  }
+};
+
+TEST_F(Changeover, EndsBeforeASignalToStopTakesEffect) {
+  EXPECT_EXIT(rerunUntil(SIGINT), KilledBySignal(SIGINT), "");
+  expectTheRerunsResults();
+  EXPECT_EXIT(rerunUntil(SIGTERM), KilledBySignal(SIGTERM), "");
+  expectTheRerunsResults();
+}
+
+TEST_F(Changeover, ThatWasKilledIsMarkedAndFinishedByTheNextRun) {
+  EXPECT_EXIT(rerunUntil(SIGKILL), KilledBySignal(SIGKILL), "");
+  EXPECT_THAT(filesIn(folder), Contains("INCOMPLETE.txt"));
+  EXPECT_EQ(readFile(folder + "/A/A.csv"), "value\r\n1\r\n");
+  EXPECT_TRUE(output::Results(folder, kDb, {}).mendedEarlierRun());
+  expectTheRerunsResults();
+}
+
+TEST_F(Changeover, ThatIsFinishedLaterStaysInsideTheFolder) {
+  putFile(temp / "mine", "mine");
+  std::filesystem::create_directory_symlink(temp.path(), folder + "/link");
+  putFile(folder + "/.partial/new", "new");
+  const output::Changeover change{.removed = {"../mine", temp / "mine", "link/mine"},
+                                  .files = {{".partial/new", "../mine"}}};
+  EXPECT_EXIT(output::changeOver(folder, change, [] { std::raise(SIGKILL); }),
+              KilledBySignal(SIGKILL), "");
+  EXPECT_TRUE(output::finishChangeover(folder));
+  EXPECT_EQ(readFile(temp / "mine"), "mine");
 }
 
 class FullDisk : public TestWithParam<const char*> {};

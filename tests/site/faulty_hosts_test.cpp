@@ -34,7 +34,7 @@ TEST_F(FailOnVerdict, AFaultIsStatusFourOnlyIfAsked) {
 TEST_F(FailOnVerdict, AHealthyJobEmptiesTheList) {
   ASSERT_EQ(rankscope(strict()).status, 4);
   simulate(dir / "healthy", {});
-  EXPECT_EQ(rankscope(strict() + Arguments{"-d", dir / "healthy"}).status, 0);
+  EXPECT_EQ(rankscope({"-d", dir / "healthy", "-o", dir.path(), "--fail-on-verdict"}).status, 0);
   EXPECT_EQ(hosts(), "");
 }
 

@@ -46,6 +46,8 @@ std::optional<Settings> benchmarkOf(const Settings& settings) {
   if (benchmark.ranks.empty() && !benchmark.step) return std::nullopt;
 
   benchmark.input = settings.input;
+  benchmark.moreInputs = settings.moreInputs;
+  benchmark.capture = settings.capture;
   if (!benchmark.step) benchmark.step = settings.step;
   if (benchmark.ranks.empty()) benchmark.ranks = settings.ranks;
   return benchmark;
