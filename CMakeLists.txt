@@ -28,6 +28,7 @@ target_link_options(rankscope_library PRIVATE -Wl,-Bsymbolic-functions)
 
 add_subdirectory(src/model)
 add_subdirectory(src/facts)
+add_subdirectory(src/rules)
 add_subdirectory(src/support)
 add_subdirectory(src/input)
 add_subdirectory(src/engine)

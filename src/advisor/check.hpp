@@ -14,7 +14,7 @@
 #include "advisor/advice.hpp"
 #include "advisor/evidence.hpp"
 #include "advisor/rank_view.hpp"
-#include "advisor/rules/rule.hpp"
+#include "rules/rule.hpp"
 
 namespace rankscope::advisor {
 

@@ -19,10 +19,12 @@ void addUnique(std::vector<Text>& notes, Text note) {
 }
 
 Diagnosis judge(Inquiry& inquiry, const Settings& settings) {
-  Diagnosis diagnosis{.comparedRanks = inquiry.peers.roles.size() > 1,
-                      .stepUs = inquiry.meanPeriod / 1e3,
-                      .stepCount = inquiry.steps.size()};
-  if (diagnosis.comparedRanks) {
+  Diagnosis diagnosis{
+      .coverage = {std::ssize(inquiry.peers.roles),
+                   inquiry.peers.roles.size() > 1 ? std::ssize(inquiry.peers.roles) : 0},
+      .stepUs = inquiry.meanPeriod / 1e3,
+      .stepCount = inquiry.steps.size()};
+  if (diagnosis.coverage.judgedRanks > 0) {
     std::vector<Suspicion> suspicions;
     for (const auto find : {findSlowDevices, findStarvedDevices, findLinkFaults, findSlowGroups}) {
       for (Suspicion& suspicion : find(inquiry)) suspicions.push_back(std::move(suspicion));
@@ -38,6 +40,12 @@ Diagnosis judge(Inquiry& inquiry, const Settings& settings) {
   for (Verdict& verdict : diagnosis.verdicts) putIntoWords(verdict, inquiry.topology);
   for (Verdict& verdict : diagnosis.imbalances) putIntoWords(verdict, inquiry.topology);
 
+  for (Verdict& verdict : diagnosis.verdicts) {
+    for (Device& device : verdict.devices) {
+      const std::vector<DeviceId>& ids = inquiry.cluster.rankInfo(device.rank)->devices;
+      if (!ids.empty()) device.device = ids.front();
+    }
+  }
   noteGapsInData(inquiry, settings);
   for (Text& note : inquiry.notes) addUnique(diagnosis.notes, std::move(note));
   diagnosis.kernels = inquiry.kernels.takeAll();

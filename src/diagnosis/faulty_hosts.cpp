@@ -41,19 +41,17 @@ std::optional<std::string> nodeName(std::string_view recorded) {
 }
 
 void FaultyHosts::reduce(Cluster& cluster) {
-  std::set<int> ranks;
-  for (const Verdict& verdict : diagnosisOf(cluster).verdicts) {
-    foundFault_ = true;
-    // A slow group may span the whole job, and does not tell which of its hosts is at fault.
-    if (verdict.kind != Kind::Group) ranks.insert(verdict.ranks.begin(), verdict.ranks.end());
-  }
+  const Diagnosis& diagnosis = diagnosisOf(cluster);
+  foundFault_ = diagnosis.outcome() == Outcome::Fault;
   std::set<std::string> names;
-  for (const int rank : ranks) {
-    const RankInfo* info = cluster.rankInfo(rank);
-    if (auto name = nodeName(info == nullptr ? "" : info->hostName)) {
-      names.insert(std::move(*name));
-    } else {
-      cluster.notify(lacksHostName(rank));
+  for (const Verdict& verdict : diagnosis.verdicts) {
+    if (verdict.action() != Action::ExcludeHost) continue;
+    for (const Device& device : verdict.devices) {
+      if (auto name = nodeName(device.host)) {
+        names.insert(std::move(*name));
+      } else {
+        cluster.notify(lacksHostName(device.rank));
+      }
     }
   }
   names_.assign(names.begin(), names.end());

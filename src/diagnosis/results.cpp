@@ -18,20 +18,22 @@ const Schema& verdictSchema() {
   static const Schema schema = declareTable({
       .name = "Verdict",
       .meaning = "A fault or an imbalance; faults first, and each most costly first",
-      .columns =
-          {{"type", ColumnType::Text, "", "`fault` or `imbalance`"},
-           {"kind", ColumnType::Text, "",
-            "As in verdict.json: `rank`, `host`, `link`, `group`; `stage`, `workload`, `expert`"},
-           {"ranks", ColumnType::Text, "", "Joined by commas, as are hosts and steps"},
-           {"hosts", ColumnType::Text, "", "Of those ranks"},
-           {"cause", ColumnType::Text, "", "Of a fault, as in verdict.json"},
-           {"lost_us_per_step", ColumnType::Real, "us", "What mending it would save"},
-           {"share_of_step", ColumnType::Real, "", "The same over the mean step time"},
-           {"steps", ColumnType::Text, "", "That it struck"},
-           {"confidence", ColumnType::Text, "", "Of a fault: `low`, `medium` or `high`"},
-           {"summary", ColumnType::Text, "", "Who and why"},
-           {"evidence", ColumnType::Text, "", "Its sentences"},
-           {"remedy", ColumnType::Text, "", "What to do next"}},
+      .columns = {{"type", ColumnType::Text, "", "`fault` or `imbalance`"},
+                  {"kind", ColumnType::Text, "",
+                   "As in verdict.json: `rank`, `host`, `link`, `network`, `group`;"
+                   " `stage`, `workload`, `expert`"},
+                  {"ranks", ColumnType::Text, "", "Joined by commas, as are hosts and steps"},
+                  {"hosts", ColumnType::Text, "", "Of those ranks"},
+                  {"cause", ColumnType::Text, "", "Of a fault, as in verdict.json"},
+                  {"lost_us_per_step", ColumnType::Real, "us", "What mending it would save"},
+                  {"share_of_step", ColumnType::Real, "", "The same over the mean step time"},
+                  {"steps", ColumnType::Text, "", "That it struck"},
+                  {"confidence", ColumnType::Text, "", "Of a fault: `low`, `medium` or `high`"},
+                  {"summary", ColumnType::Text, "", "Who and why"},
+                  {"evidence", ColumnType::Text, "", "Its sentences"},
+                  {"remedy", ColumnType::Text, "", "What to do next"},
+                  {"action", ColumnType::Text, "", "Of a fault, as in verdict.json"},
+                  {"call", ColumnType::Text, "", "The host call that covers the idle time"}},
       .textFile = "verdict.csv",
   });
   return schema;
@@ -64,14 +66,38 @@ std::vector<std::string> in(Language language, const std::vector<Text>& texts) {
 Json jsonOf(const Verdict& verdict, Language language) {
   Json json{{"kind", nameOf(verdict.kind)}, {"ranks", verdict.ranks}, {"hosts", verdict.hosts}};
   const bool isFault = verdict.isFault();
-  if (isFault) json["cause"] = nameOf(verdict.cause);
+  if (isFault) {
+    json["cause"] = nameOf(verdict.cause);
+    if (!verdict.call.empty()) json["call"] = verdict.call;
+    json["action"] = nameOf(verdict.action());
+    json["devices"] = Json::array();
+    for (const Device& device : verdict.devices) {
+      json["devices"].push_back({{"rank", device.rank},
+                                 {"host", device.host.empty() ? Json() : Json(device.host)},
+                                 {"device", device.device < 0 ? Json() : Json(device.device)}});
+    }
+  }
+  if (verdict.kind == Kind::Network) json["links"] = verdict.links;
   json["lost_us_per_step"] = roundTo(verdict.lostUsPerStep, 1);
   if (isFault) json["lost_us_if_alone"] = roundTo(verdict.lostUsIfAlone, 1);
+  if (!verdict.pricedWith.empty()) json["priced_with"] = verdict.pricedWith;
   json["steps"] = verdict.steps;
   if (isFault) json["confidence"] = nameOf(verdict.confidence);
   json["summary"] = verdict.headline.in(language);
   json["evidence"] = in(language, verdict.evidence);
   json["remedy"] = verdict.remedy.in(language);
+  return json;
+}
+
+Json jsonOf(const Coverage& coverage, Language language) {
+  Json json{{"job_ranks", coverage.jobRanks},
+            {"judged_ranks", coverage.judgedRanks},
+            {"unjudged", Json::array()}};
+  for (const Unjudged& gap : coverage.unjudged) {
+    json["unjudged"].push_back({{"ranks", gap.ranks},
+                                {"subject", nameOf(gap.subject)},
+                                {"reason", gap.reason.in(language)}});
+  }
   return json;
 }
 
@@ -82,7 +108,11 @@ std::vector<Schema> resultSchemas() {
 }
 
 std::string toJson(const Diagnosis& diagnosis, Language language, int indent) {
-  Json json{{"format", kFormat}, {"verdicts", Json::array()}, {"imbalances", Json::array()}};
+  Json json{{"format", kFormat},
+            {"outcome", nameOf(diagnosis.outcome())},
+            {"coverage", jsonOf(diagnosis.coverage, language)},
+            {"verdicts", Json::array()},
+            {"imbalances", Json::array()}};
   for (const Verdict& verdict : diagnosis.verdicts)
     json["verdicts"].push_back(jsonOf(verdict, language));
   for (const Verdict& verdict : diagnosis.imbalances)
@@ -109,7 +139,8 @@ Table verdictTable(const Diagnosis& diagnosis, Language language) {
                 fmt::to_string(fmt::join(verdict.steps, ",")),
                 isFault ? Cell(nameOf(verdict.confidence)) : Cell(), verdict.headline.in(language),
                 fmt::to_string(fmt::join(in(language, verdict.evidence), " ")),
-                verdict.remedy.in(language));
+                verdict.remedy.in(language), isFault ? Cell(nameOf(verdict.action())) : Cell(),
+                verdict.call.empty() ? Cell() : Cell(verdict.call));
     }
   }
   return table;

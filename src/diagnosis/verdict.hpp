@@ -23,15 +23,19 @@ namespace rankscope::diagnosis {
 
 inline constexpr const char* kDiagnosis = "diagnosis";
 
-/// The first four are faults, the others imbalances.
-enum class Kind : std::uint8_t { Rank, Host, Link, Group, Stage, Workload, Expert };
+/// The first five are faults, the others imbalances.
+enum class Kind : std::uint8_t { Rank, Host, Link, Network, Group, Stage, Workload, Expert };
 
 enum class Cause : std::uint8_t {
   Compute,
+  Memory,
   Frequency,
   Dispatch,
   Gc,
   Dataloader,
+  Allocator,
+  Compile,
+  HostCall,
   Bandwidth,
   Retransmission,
   Unknown,
@@ -39,10 +43,29 @@ enum class Cause : std::uint8_t {
 
 enum class Confidence : std::uint8_t { Low, Medium, High };
 
+enum class Action : std::uint8_t { ExcludeHost, CheckNetwork, FixSoftware, Investigate };
+
+/// `Inconclusive`: no fault was found, and some rank was not compared with a peer.
+enum class Outcome : std::uint8_t { NoFault, Inconclusive, Fault };
+
+enum class Subject : std::uint8_t { Compute, Host, Links };
+
 /// As `verdict.json` spells them.
+std::string_view nameOf(Action action);
+std::string_view nameOf(Outcome outcome);
+std::string_view nameOf(Subject subject);
 std::string_view nameOf(Kind kind);
 std::string_view nameOf(Cause cause);
 std::string_view nameOf(Confidence confidence);
+
+struct Device {
+  int rank = 0;
+  std::string host{};  ///< empty if its name is not known
+  DeviceId device = kNoDevice;
+};
+
+/// The two ranks of a link, the lower first.
+using LinkEnds = std::pair<int, int>;
 
 /// A fault or an imbalance.
 struct Verdict {
@@ -51,6 +74,9 @@ struct Verdict {
   Confidence confidence = Confidence::High;
   std::vector<int> ranks{};          ///< ascending: all of a host or group, the two ends of a link
   std::vector<std::string> hosts{};  ///< of those ranks, where they have names
+  std::vector<Device> devices{};     ///< of a fault: one for each of those ranks
+  std::vector<LinkEnds> links{};     ///< of the kind `Network`
+  std::string call{};                ///< that covers the idle time, where one does
   std::vector<StepId> steps{};       ///< that it struck, ascending; empty without step marks
   std::optional<int> peer{};         ///< a healthy or lighter rank that it was compared with
 
@@ -58,12 +84,28 @@ struct Verdict {
   double lostUsPerStep = 0;
   /// The same once the other faults are mended; larger where one of them hides it.
   double lostUsIfAlone = 0;
+  /// If several ranks or hosts have one cause, all their ranks: both costs are then of them all.
+  std::vector<int> pricedWith{};
 
   Text headline{};  ///< who and why, as a sentence without the cost
   std::vector<Text> evidence{};
   Text remedy{};
 
   bool isFault() const { return kind <= Kind::Group; }
+  Action action() const;
+};
+
+/// Ranks that were not compared with a peer in one respect.
+struct Unjudged {
+  std::vector<int> ranks{};  ///< ascending
+  Subject subject = Subject::Compute;
+  Text reason{};
+};
+
+struct Coverage {
+  std::int64_t jobRanks = 0;
+  std::int64_t judgedRanks = 0;  ///< whose compute was compared
+  std::vector<Unjudged> unjudged{};
 };
 
 /// Shares of the step.
@@ -77,13 +119,15 @@ struct Bubble {
 struct Diagnosis {
   std::vector<Verdict> verdicts{};  ///< faults, most costly first, as are the imbalances
   std::vector<Verdict> imbalances{};
-  std::vector<Text> notes{};   ///< what the data could not decide, and what to capture next time
-  bool comparedRanks = false;  ///< else "no verdict" does not mean "no fault"
-  double stepUs = 0;           ///< the mean step time
+  std::vector<Text> notes{};  ///< what the data could not decide, and what to capture next time
+  Coverage coverage{};
+  double stepUs = 0;  ///< the mean step time
   std::size_t stepCount = 0;
   std::optional<Bubble> bubble{};
   std::map<StepId, StepReport> steps{};  ///< what it was drawn from
   std::map<int, KernelLook> kernels{};   ///< of the ranks whose kernels were read
+
+  Outcome outcome() const;
 };
 
 const Diagnosis& diagnosisOf(const Cluster& cluster);

@@ -1,7 +1,6 @@
 #include "diagnosis/wording.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "model/rank_list.hpp"
 #include "rankscope/strings.hpp"
@@ -73,7 +72,7 @@ Wording wordingOf(Cause cause) {
                  "HCCL_RDMA_SL match the switch.",
                  "请用 hccn_tool 检查重传和 PFC 计数，并确认 HCCL_RDMA_TC、HCCL_RDMA_SL "
                  "与交换机配置一致。")};
-    case Cause::Unknown:
+    default:
       break;
   }
   return {
@@ -116,27 +115,14 @@ void addLines(const Verdict& verdict, const Text& label, const Diagnosis& diagno
 
 }  // namespace
 
-std::string_view nameOf(Kind kind) {
-  constexpr std::array kNames{"rank", "host", "link", "group", "stage", "workload", "expert"};
-  return kNames.at(static_cast<std::size_t>(kind));
-}
-
-std::string_view nameOf(Cause cause) {
-  constexpr std::array kNames{"compute",    "frequency", "dispatch",       "gc",
-                              "dataloader", "bandwidth", "retransmission", "unknown"};
-  return kNames.at(static_cast<std::size_t>(cause));
-}
-
-std::string_view nameOf(Confidence confidence) {
-  constexpr std::array kNames{"low", "medium", "high"};
-  return kNames.at(static_cast<std::size_t>(confidence));
-}
-
 void putIntoWords(Verdict& verdict, const Topology& topology) {
   std::vector<bool> isListed(topology.hosts.size());
   for (const int rank : verdict.ranks) {
     const auto placement = topology.placements.find(rank);
-    if (placement == topology.placements.end() || isListed[placement->second.host]) continue;
+    if (placement == topology.placements.end()) continue;
+    if (verdict.isFault())
+      verdict.devices.push_back({rank, topology.hosts[placement->second.host].name});
+    if (isListed[placement->second.host]) continue;
     isListed[placement->second.host] = true;
     const std::string& name = topology.hosts[placement->second.host].name;
     if (!name.empty()) verdict.hosts.push_back(name);
@@ -188,7 +174,7 @@ std::vector<Text> linesOf(const Diagnosis& diagnosis) {
                            : tr("POSSIBLE FAULT: ", "可能的故障：");
     addLines(verdict, label, diagnosis, lines);
   }
-  if (diagnosis.verdicts.empty() && diagnosis.comparedRanks) {
+  if (diagnosis.verdicts.empty() && diagnosis.outcome() == Outcome::NoFault) {
     lines.push_back(tr("No fault found: no rank, host or link is slower than its peers.",
                        "未发现故障：没有 rank、主机或链路比同类更慢。"));
   }

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "advisor/rules/rule.hpp"
+#include "rules/rule.hpp"
 
 namespace rankscope::advisor {
 

@@ -2,8 +2,8 @@
 // msprof-analyze's timeline_fusion_ops.yaml, the file of --rules, and environment variables.
 #pragma once
 
-#include "advisor/rules/rule.hpp"
 #include "rankscope/options.hpp"
+#include "rules/rule.hpp"
 
 namespace rankscope::advisor {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "advisor/rules/rule.hpp"
+#include "rules/rule.hpp"
 
 namespace rankscope::advisor {
 

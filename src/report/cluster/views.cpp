@@ -43,7 +43,7 @@ Json verdictView(const Sources& sources) {
   }
   return {{"findings", std::move(findings)},
           {"notes", diagnosis.notes},
-          {"comparedRanks", diagnosis.comparedRanks},
+          {"comparedRanks", diagnosis.coverage.judgedRanks > 0},
           {"stepUs", brief(diagnosis.stepUs)},
           {"bubble", diagnosis.bubble ? Json(sentenceOf(*diagnosis.bubble)) : Json()}};
 }

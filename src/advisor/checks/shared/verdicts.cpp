@@ -33,7 +33,7 @@ void fireVerdicts(JobView& job, std::initializer_list<diagnosis::Kind> kinds, co
       fired = true;
     }
   }
-  if (fired || diagnosis.comparedRanks) return;
+  if (fired || diagnosis.coverage.judgedRanks > 0) return;
   throw Inapplicable(tr("no rank has another to be compared with", "没有可供相互比较的 rank"),
                      tr("give the dumps of several ranks that do the same work",
                         "请提供多个承担相同工作的 rank 的数据"));

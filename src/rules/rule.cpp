@@ -1,4 +1,4 @@
-#include "advisor/rules/rule.hpp"
+#include "rules/rule.hpp"
 
 #include <yaml-cpp/yaml.h>
 
@@ -8,7 +8,7 @@
 #include "rankscope/error.hpp"
 #include "rankscope/strings.hpp"
 
-namespace rankscope::advisor {
+namespace rankscope {
 namespace {
 
 // Aliases let a short file stand for a huge or an endless tree.
@@ -145,4 +145,4 @@ const Rule& builtInRules() {
   return rules;
 }
 
-}  // namespace rankscope::advisor
+}  // namespace rankscope

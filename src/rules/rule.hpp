@@ -9,7 +9,7 @@
 #include "rankscope/intervals.hpp"
 #include "rankscope/text.hpp"
 
-namespace rankscope::advisor {
+namespace rankscope {
 
 /// The getters throw `UsageError`, naming the rule, for a value of the wrong form.
 struct Rule {
@@ -52,4 +52,4 @@ void overrideRules(Rule& rules, const Rule& changes);
 
 const Rule& builtInRules();
 
-}  // namespace rankscope::advisor
+}  // namespace rankscope

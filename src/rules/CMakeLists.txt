@@ -1,0 +1,13 @@
+find_package(yaml-cpp REQUIRED)
+# yaml-cpp names its target with a namespace only from 0.8 on.
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+rankscope_layer(rules USES model PRIVATE yaml-cpp::yaml-cpp)
+
+# The built-in rules become a string literal.
+file(READ rules.yaml RULES)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS rules.yaml)
+file(CONFIGURE OUTPUT embedded/rules.yaml.inc CONTENT "R\"yaml(@RULES@)yaml\"\n" @ONLY)
+target_include_directories(rankscope_rules PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
