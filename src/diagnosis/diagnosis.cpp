@@ -1,6 +1,7 @@
 // The diagnosis as an analysis on the engine. Ranks send each step to its owner; owners report a
 // few numbers per rank; the root picks suspects, has them read again, and has the owners price
 // them.
+#include "diagnosis/captures/listing.hpp"
 #include "diagnosis/judge/gaps_in_data.hpp"
 #include "diagnosis/judge/imbalances.hpp"
 #include "diagnosis/judge/suspects.hpp"
@@ -107,9 +108,13 @@ class DiagnosisAnalysis final : public StreamingAnalysis {
   void publish(Cluster& cluster, const std::map<StepId, StepReport>& steps) const {
     cluster.emit(verdictTable(diagnosis_, settings_.language));
     cluster.emit(waitingTable(steps));
-    writeFile(cluster.stageFile(kVerdictFile), toJson(diagnosis_, settings_.language, 1) + "\n");
-    cluster.tellAgent("verdict", toJson(diagnosis_, settings_.language, -1));
-    for (Text& line : linesOf(diagnosis_)) cluster.say(std::move(line));
+    const std::vector<CaptureVerdict> captures = capturesOf(cluster, diagnosis_);
+    writeFile(cluster.stageFile(kVerdictFile),
+              toJson(diagnosis_, captures, settings_.language, 1) + "\n");
+    cluster.tellAgent("verdict", toJson(diagnosis_, captures, settings_.language, -1));
+    const bool mayGiveAllClear = outcomeOf(captures) == Outcome::NoFault;
+    for (Text& line : linesOf(diagnosis_, mayGiveAllClear)) cluster.say(std::move(line));
+    listCaptures(captures, settings_.language, cluster);
   }
 
   Settings settings_;
@@ -122,7 +127,7 @@ const Registration<DiagnosisAnalysis> registration({
     .wants = Part::StepTimes | Part::OpSummaries | Part::Links | Part::CommOpsIfNoSummaries,
     .tables = resultSchemas(),
     .files = {kVerdictFile},
-    .after = {kTopology},
+    .after = {kTopology, kOtherCaptures},
 });
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <set>
 
+#include "diagnosis/captures/captures.hpp"
 #include "rankscope/registry.hpp"
 #include "support/output_file.hpp"
 
@@ -53,6 +54,10 @@ void FaultyHosts::reduce(Cluster& cluster) {
         cluster.notify(lacksHostName(device.rank));
       }
     }
+  }
+  for (const CaptureVerdict& other : cluster.finding(kOtherCaptures).result<OtherCaptures>().all) {
+    foundFault_ = foundFault_ || other.outcome == Outcome::Fault;
+    names.insert(other.faultyHosts.begin(), other.faultyHosts.end());
   }
   names_.assign(names.begin(), names.end());
   writeFile(cluster.stageFile(kFile),

@@ -1,4 +1,4 @@
-// The hosts that the diagnosis blames, as a list for `sbatch --exclude`.
+// The hosts that the diagnosis blames in any capture, as a list for `sbatch --exclude`.
 #pragma once
 
 #include <optional>

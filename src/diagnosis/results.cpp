@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "diagnosis/captures/listing.hpp"
 #include "rankscope/statistics.hpp"
 #include "rankscope/strings.hpp"
 
@@ -104,10 +105,11 @@ Json jsonOf(const Coverage& coverage, Language language) {
 }  // namespace
 
 std::vector<Schema> resultSchemas() {
-  return {verdictSchema(), waitingSchema()};
+  return {verdictSchema(), waitingSchema(), capturesSchema(), offendersSchema()};
 }
 
-std::string toJson(const Diagnosis& diagnosis, Language language, int indent) {
+std::string toJson(const Diagnosis& diagnosis, const std::vector<CaptureVerdict>& captures,
+                   Language language, int indent) {
   Json json{{"format", kFormat},
             {"outcome", nameOf(diagnosis.outcome())},
             {"coverage", jsonOf(diagnosis.coverage, language)},
@@ -124,6 +126,8 @@ std::string toJson(const Diagnosis& diagnosis, Language language, int indent) {
         {"measured", roundTo(bubble->measured, 4)},
         {"theoretical", bubble->theoretical ? Json(roundTo(*bubble->theoretical, 4)) : Json()}};
   }
+  addCaptures(
+      captures, [&](const Verdict& verdict) { return jsonOf(verdict, language); }, json);
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 

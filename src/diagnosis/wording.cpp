@@ -165,7 +165,7 @@ Text sentenceOf(const Bubble& bubble) {
                        bubble.microbatches == 1 ? "" : "es");
 }
 
-std::vector<Text> linesOf(const Diagnosis& diagnosis) {
+std::vector<Text> linesOf(const Diagnosis& diagnosis, bool mayGiveAllClear) {
   std::vector<Text> lines;
   for (const Verdict& verdict : diagnosis.verdicts) {
     const Text label = verdict.confidence == Confidence::High ? tr("FAULT: ", "故障：")
@@ -174,7 +174,7 @@ std::vector<Text> linesOf(const Diagnosis& diagnosis) {
                            : tr("POSSIBLE FAULT: ", "可能的故障：");
     addLines(verdict, label, diagnosis, lines);
   }
-  if (diagnosis.verdicts.empty() && diagnosis.outcome() == Outcome::NoFault) {
+  if (mayGiveAllClear && diagnosis.outcome() == Outcome::NoFault) {
     lines.push_back(tr("No fault found: no rank, host or link is slower than its peers.",
                        "未发现故障：没有 rank、主机或链路比同类更慢。"));
   }

@@ -13,7 +13,7 @@ void putIntoWords(Verdict& verdict, const Topology& topology);
 
 Text sentenceOf(const Bubble& bubble);
 
-/// For the terminal.
-std::vector<Text> linesOf(const Diagnosis& diagnosis);
+/// For the terminal. Another capture of the input may forbid the all-clear.
+std::vector<Text> linesOf(const Diagnosis& diagnosis, bool mayGiveAllClear = true);
 
 }  // namespace rankscope::diagnosis

@@ -75,10 +75,10 @@ void checkBenchmark(engine::Engine& engine, const Settings& benchmark) {
 }
 
 /// In the pass that runs the checks, a cluster also gets the results of `rankscope cluster`.
-Findings runWithClusterAnalysis(engine::Engine& engine, const engine::Catalog& catalog,
+Findings runWithClusterAnalysis(engine::Engine& engine, const engine::Captures& captures,
                                 Request request, Outcome& outcome) {
   request.modes.insert(request.modes.begin(), "all");
-  Findings findings = runAndPublish(engine, catalog, request, outcome);
+  Findings findings = runAndPublish(engine, captures, request, outcome);
   const fs::path folder = outcome.folder;
   for (std::string& file : outcome.files) file = folder.filename() / file;
   if (!outcome.tables.empty()) {
@@ -93,7 +93,8 @@ Findings runWithClusterAnalysis(engine::Engine& engine, const engine::Catalog& c
 Findings analyse(engine::Engine& engine, const AdvisorRequest& request, Plan& plan,
                  Outcome& outcome) {
   const Settings& settings = plan.settings;
-  const engine::Catalog catalog = engine.discover(settings, outcome.notices);
+  const engine::Captures captures = engine.findCaptures(settings, outcome.notices);
+  const engine::Catalog& catalog = captures.chosenCatalog();
   const std::optional<Settings> benchmark = advisor::benchmarkOf(settings);
   if (benchmark) checkBenchmark(engine, *benchmark);
   if (request.writesReports) createFolder(settings.output);
@@ -101,7 +102,7 @@ Findings analyse(engine::Engine& engine, const AdvisorRequest& request, Plan& pl
   const bool isCluster = catalog.size() > 1;
   if (!plan.checks.empty()) plan.compares = (isCluster || benchmark) && !comparisonIsDisabled();
   if (isCluster && !plan.checks.empty()) {
-    return runWithClusterAnalysis(engine, catalog, {settings, plan.analyses(), request.onProgress},
+    return runWithClusterAnalysis(engine, captures, {settings, plan.analyses(), request.onProgress},
                                   outcome);
   }
   engine::JobResult job = engine.run(

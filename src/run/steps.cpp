@@ -6,6 +6,7 @@
 #include "diagnosis/faulty_hosts.hpp"
 #include "engine/registry.hpp"
 #include "output/results.hpp"
+#include "run/other_captures.hpp"
 #include "run/selection.hpp"
 
 namespace rankscope {
@@ -90,8 +91,9 @@ void noteFaults(const Findings& findings, bool failOnVerdict, Outcome& outcome) 
 
 }  // namespace
 
-Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
+Findings runAndPublish(engine::Engine& engine, const engine::Captures& captures,
                        const Request& request, Outcome& outcome) {
+  const engine::Catalog& catalog = captures.chosenCatalog();
   Settings settings = request.settings;
   // Insight takes a folder for db or text by what it holds, so the default result of a cluster
   // mode also replaces one in the other form.
@@ -125,8 +127,15 @@ Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
     spareInput(settings, owned);
     published = results.publish(owned, others);
   };
-  engine::JobResult job = engine.run(
-      catalog, {settings, selected, &results, request.onProgress, publish}, outcome.notices);
+  engine::JobRequest work{settings, selected, &results, request.onProgress, publish};
+  // Kept apart, since a notice about a rank would be taken for that rank of the chosen capture.
+  std::vector<Notice> ofOthers;
+  if (captures.all.size() > 1 && std::ranges::count(selected, diagnosis::kDiagnosis) > 0) {
+    work.given[diagnosis::kOtherCaptures] =
+        diagnoseOtherCaptures(engine, captures, request, ofOthers);
+  }
+  engine::JobResult job = engine.run(catalog, work, outcome.notices);
+  std::ranges::move(ofOthers, std::back_inserter(outcome.notices));
 
   outcome.ranks = std::move(job.ranks);
   for (RankInfo& rank : outcome.ranks) {
@@ -148,12 +157,12 @@ void discoverAndRun(engine::Engine& engine, const Request& request, Outcome& out
     settings.exports.push_back(Export::Text);
   }
   outcome.notices = recipesLeftOut(request.modes, settings.options);
-  const engine::Catalog catalog = engine.discover(settings, outcome.notices);
+  const engine::Captures captures = engine.findCaptures(settings, outcome.notices);
   Request whole{settings, request.modes, request.onProgress, request.failOnVerdict};
   if (request.failOnVerdict && !hasClusterMode(request.modes)) {
     whole.modes.emplace_back(diagnosis::kDiagnosis);
   }
-  runAndPublish(engine, catalog, whole, outcome);
+  runAndPublish(engine, captures, whole, outcome);
 }
 
 Outcome failedOutcome(const std::exception& failure, std::vector<Notice> notices) {

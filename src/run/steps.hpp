@@ -10,8 +10,9 @@ namespace rankscope {
 
 using Findings = decltype(engine::JobResult::findings);
 
-/// Runs the modes of `request` on `catalog`, publishes their results and fills `outcome`.
-Findings runAndPublish(engine::Engine& engine, const engine::Catalog& catalog,
+/// Runs the modes of `request` on the chosen capture and, if they include the diagnosis, that on
+/// all. Publishes the results and fills `outcome`.
+Findings runAndPublish(engine::Engine& engine, const engine::Captures& captures,
                        const Request& request, Outcome& outcome);
 
 /// The same on the dumps of the request's input. Its modes may name any analysis.

@@ -66,6 +66,7 @@ class ClusterReport final : public engine::DumpAnalysis {
               {"kinds", kindsOf(cluster.ranks())},
               {"steps", sources.steps()},
               {"verdict", verdictView(sources)},
+              {"captures", capturesView(sources)},
               {"ranks", {}},
               {"times", {}},
               {"groups", {}},

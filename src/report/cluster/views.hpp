@@ -30,6 +30,8 @@ struct Sources {
 };
 
 Json verdictView(const Sources& sources);
+/// Null if the input holds one capture.
+Json capturesView(const Sources& sources);
 Json ranksView(const Sources& sources);
 Json timesView(Sources& sources);
 Json groupsView(Sources& sources);

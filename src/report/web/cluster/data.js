@@ -92,12 +92,18 @@ import { pageData } from "#web/frame.js";
  */
 
 /**
+ * @typedef {{name: string, time: string, ranks: number, steps: number[], isChosen: boolean,
+ *   outcome: "fault" | "no_fault" | "inconclusive", headline: Words}} Capture
+ */
+
+/**
  * @typedef {object} Data
  * @property {string} input
  * @property {string[]} kinds of dump
  * @property {number[]} steps
  * @property {{findings: Finding[], notes: Words[], comparedRanks: boolean, stepUs: number,
  *   bubble: Words | null}} verdict
+ * @property {{list: Capture[], offenders: Words[]} | null} captures null if the input holds one
  * @property {Ranks} ranks
  * @property {Times[]} times
  * @property {Group[]} groups

@@ -1,5 +1,6 @@
 // The page of `rankscope cluster`. It opens on the costliest finding.
 
+import { capturesSections } from "#web/cluster/captures.js";
 import { choose } from "#web/cluster/choices.js";
 import { comparisonSection } from "#web/cluster/comparison.js";
 import { NO_STEP, data } from "#web/cluster/data.js";
@@ -30,6 +31,6 @@ showPage(
     data.steps[0] !== NO_STEP && formatSteps(data.steps),
     data.kinds.join(", "),
   ],
-  [verdictSection(), layoutSection(), overviewSection(), matrixSection(), durationsSection(),
+  [...capturesSections(), verdictSection(), layoutSection(), overviewSection(), matrixSection(), durationsSection(),
     pipelineSection(), comparisonSection()],
 );

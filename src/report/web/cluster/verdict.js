@@ -15,6 +15,8 @@ import { card, findingCard, tiles } from "#web/parts.js";
 
 const { findings, notes, stepUs, comparedRanks } = data.verdict;
 
+const chosen = data.captures?.list.find((capture) => capture.isChosen);
+
 const FAULT_LABELS = {
   high: tr("Fault", "故障"),
   medium: tr("Likely fault", "很可能的故障"),
@@ -109,6 +111,7 @@ const listCard = (title, lines) => lines.length > 0 &&
 export const verdictSection = () => ({
   id: "verdict",
   title: tr("Verdict", "结论"),
+  lead: chosen && tr(`Of the capture ${chosen.name} alone.`, `仅针对采集 ${chosen.name}。`),
   content: [
     faults.length === 0 && noFault(),
     findings.map(cardOf),
