@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "rankscope/columns.hpp"
+#include "rankscope/kernel_work.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 #include "recipes/shared/shortfall.hpp"
@@ -98,7 +99,7 @@ class ComputationalOpMasking final : public Analysis {
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
     if (rank.metadata.groups.empty()) return out.toRoot(std::optional<std::vector<Totals>>());
     const SpansByRole spans = opsByRole(rank);
-    const IntervalSet computation = IntervalSet::covering(rank.kernels);
+    const IntervalSet computation = computeTimeOf(rank.kernels);
     Table table(kMasking);
     std::vector<Totals> totals;
     for (const RoleSet& set : sets_) {

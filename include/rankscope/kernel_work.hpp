@@ -41,6 +41,9 @@ KernelClass classOf(const Kernel& kernel);
 /// Parallel to `kernels`, which are of one rank. Far quicker than `classOf` for each.
 std::vector<KernelClass> classesOf(const std::vector<Kernel>& kernels);
 
+/// When one of `kernels` computes.
+IntervalSet computeTimeOf(const std::vector<Kernel>& kernels);
+
 /// The floating-point operations of a matmul. Absent for other kernels, and without shapes.
 std::optional<double> operationsOf(const Kernel& kernel);
 /// The size of its inputs and outputs; 0 without shapes.

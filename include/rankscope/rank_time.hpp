@@ -29,6 +29,9 @@ inline constexpr std::size_t kIdleCauseCount = static_cast<std::size_t>(IdleCaus
 /// As `verdict.json` spells it.
 std::string_view nameOf(IdleCause cause);
 
+/// What a host call of that name does to the device. `Dispatch` stands for any ordinary call.
+IdleCause causeOfCall(std::string_view name);
+
 /// What the host side of these facts is drawn from. Any may be lacking.
 inline constexpr Parts kHostParts = Part::CannCalls | Part::FrameworkCalls | Part::GcPauses;
 
@@ -55,6 +58,8 @@ struct RankTime {
   bool isOnDevice(const DeviceEvent& event) const {
     return event.device == device || event.device == kNoDevice || device == kNoDevice;
   }
+  /// The idle stretches between the first event and the last.
+  IntervalSet gaps() const { return busy_.gaps(); }
   /// The idle time in `window`, ascending, in pieces of one cause each.
   std::vector<Pause> idleIn(Interval window) const;
 

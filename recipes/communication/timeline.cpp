@@ -5,6 +5,7 @@
 #include <limits>
 #include <unordered_map>
 
+#include "rankscope/kernel_work.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::recipes {
@@ -60,13 +61,12 @@ void keepLarger(Difference& largest, const std::string& name, Ns amount) {
 
 Timeline deviceTimeline(const RankProfile& rank, Ns until) {
   TimelineBuilder builder("Device", rank, until);
-  const auto addNamed = [&](const auto& events) {
-    for (const auto& event : events) {
-      builder.add(event.span, 0, event.name, [&] { return event.name.view(); });
-    }
-  };
-  addNamed(rank.kernels);
-  addNamed(rank.commOps);
+  for (const Kernel& kernel : rank.kernels) {
+    const std::string_view name = kernel.name.view();
+    if (!isCommunicationTwin(name)) builder.add(kernel.span, 0, kernel.name, [&] { return name; });
+  }
+  for (const CommOp& op : rank.commOps)
+    builder.add(op.span, 0, op.name, [&] { return op.name.view(); });
   for (const Task& task : rank.tasks) {
     builder.add(task.span, 1, task.type, [&] {
       return containsIgnoringCase(task.type.view(), "memcpy") ? task.type.view() : "";

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "rankscope/columns.hpp"
+#include "rankscope/rank_time.hpp"
 #include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "recipes/free_analysis/gap_reasons.hpp"
@@ -29,12 +30,22 @@ const Schema kGaps = declareTable(
      "FreeAnalysis/free_analysis.csv"});
 
 /// The longest first, and of equal ones the earlier.
-std::vector<Interval> longestGaps(const RankProfile& rank, std::size_t count) {
-  const IntervalSet gaps = rank.busyTime().gaps();
+std::vector<Interval> longestGaps(const RankTime& time, std::size_t count) {
+  const IntervalSet gaps = time.gaps();
   std::vector<Interval> longest(std::min(count, gaps.intervals().size()));
   const auto order = [](Interval gap) { return std::pair(-gap.length(), gap.start); };
   std::ranges::partial_sort_copy(gaps.intervals(), longest, {}, order, order);
   return longest;
+}
+
+/// As `; gc` or `; allocator: aclrtFree`, if one pause of the host covers most of the gap.
+std::string hostPauseIn(Interval gap, const RankTime& time) {
+  for (const Pause& piece : time.idleIn(gap)) {
+    if (2 * piece.span.length() <= gap.length()) continue;
+    if (piece.call) return fmt::format("; {}: {}", nameOf(piece.cause), piece.call.view());
+    if (piece.cause == IdleCause::Gc) return "; gc";
+  }
+  return {};
 }
 
 Cell microseconds(std::optional<Ns> time) {
@@ -67,11 +78,14 @@ class FreeAnalysis final : public Analysis {
 
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
     warnOfUnknownCauses(rank.info, out);
+    const RankTime time(rank);
     const GapExplainer explainer(rank);
     Table table(kGaps);
-    for (const Interval gap : longestGaps(rank, count_)) {
+    for (const Interval gap : longestGaps(time, count_)) {
       const GapReason reason = explainer.explain(gap);
-      if (table.empty()) out.toRoot(LongestGap{rank.info.rank, gap.length(), reason.sentence});
+      if (table.empty())
+        out.toRoot(
+            LongestGap{rank.info.rank, gap.length(), reason.sentence + hostPauseIn(gap, time)});
       table.add(rank.info.rank, exactMicroseconds(gap.start), exactMicroseconds(gap.end),
                 usFromNs(gap.length()), microseconds(reason.frameworkIdle),
                 microseconds(reason.cannIdle), reason.sentence);
@@ -100,7 +114,7 @@ const Registration<FreeAnalysis> registration({
     .category = "Host",
     .summary = "The longest idle stretches of each device, and their causes",
     .needs = Part::Kernels,
-    .wants = Part::CommOps | kPartsOfCauses,
+    .wants = Part::CommOps | kPartsOfCauses | kHostParts,
     .options = {{"top_num", OptionType::Integer, "Stretches listed per rank", "10"}},
     .tables = {kGaps},
 });

@@ -2,27 +2,12 @@
 
 #include <algorithm>
 
+#include "rankscope/kernel_work.hpp"
 #include "rankscope/nesting.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::recipes {
 namespace {
-
-std::string_view firstInputType(const Kernel& kernel) {
-  for (const std::string_view type : split(kernel.inputs.dataTypes.view(), ';')) {
-    if (!trimmed(type).empty()) return trimmed(type);
-  }
-  return {};
-}
-
-/// Of one AI Core, whose cube unit multiplies and adds 16 x 16 x 16 halves. 0 for another type.
-double operationsPerCycle(std::string_view type) {
-  constexpr double kOfHalves = 2 * 16 * 16 * 16;
-  for (const std::string_view known : {"", "FLOAT", "FLOAT16", "BF16", "DT_BF16"}) {
-    if (equalsIgnoringCase(type, known)) return kOfHalves;
-  }
-  return equalsIgnoringCase(type, "INT8") ? 2 * kOfHalves : 0;
-}
 
 std::optional<FlopsRange> parseRange(std::string_view message) {
   const std::size_t dash = message.find('-');
@@ -103,9 +88,8 @@ KernelRates rateKernels(const RankProfile& rank, const Hardware& chip, const Wor
     const Kernel& kernel = rank.kernels[rated.kernel];
     FlopsRange& range = rates.ranges[rated.range];
     if (range.duration == 0) {
-      const std::string_view type = firstInputType(kernel);
-      range.peak = chip.aiCores * chip.megahertz * 1e6 * operationsPerCycle(type);
-      if (range.peak == 0) ofOtherTypes.add(type);
+      range.peak = chip.aiCores * chip.megahertz * 1e6 * peakOperationsPerCycle(kernel);
+      if (range.peak == 0) ofOtherTypes.add(kernel.inputs.dataTypes.view());
     }
     range.duration += kernel.span.length();
   }

@@ -51,16 +51,19 @@ double RankView::stepNs() const {
 }
 
 Ns RankView::deviceTime() const {
-  return summedLength(rank_.kernels) + summedLength(rank_.commOps);
+  Ns sum = summedLength(rank_.commOps);
+  for (const Kernel& kernel : rank_.kernels)
+    sum += classOf(kernel) == KernelClass::Twin ? 0 : kernel.span.length();
+  return sum;
 }
 
-const IntervalSet& RankView::computing() const {
-  if (!computing_) return computing_.emplace(IntervalSet::covering(rank_.kernels));
-  return *computing_;
+const RankTime& RankView::time() const {
+  if (!time_) return time_.emplace(rank_);
+  return *time_;
 }
 
 double RankView::exposed(std::vector<Interval> spans) const {
-  return (IntervalSet(std::move(spans)) - computing()).length();
+  return (IntervalSet(std::move(spans)) - time().work).length();
 }
 
 const std::vector<Row>& RankView::callers() const {

@@ -9,6 +9,7 @@
 
 #include "advisor/rules/version.hpp"
 #include "rankscope/profile.hpp"
+#include "rankscope/rank_time.hpp"
 
 namespace rankscope::advisor {
 
@@ -53,6 +54,7 @@ class RankView {
 
   RankView(const RankProfile& rank, const Versions& chosen, std::size_t evidenceRows);
 
+  const RankProfile& profile() const { return rank_; }
   const RankProfile* operator->() const { return &rank_; }
 
   /// Unlike `info.present`, of the chosen step alone.
@@ -75,11 +77,16 @@ class RankView {
 
   /// The mean length of a step; without step marks, that of the capture.
   double stepNs() const;
-  /// The durations of all kernels and communication ops, summed.
+  /// The durations of all kernels and communication ops, summed; of an op and its twin, the op's.
   Ns deviceTime() const;
-  /// When some kernel runs.
-  const IntervalSet& computing() const;
-  /// How much of `spans` no kernel hides: the most that the host can have cost there.
+  const RankTime& time() const;
+  /// Of one of its own kernels.
+  KernelClass classOf(const Kernel& kernel) const {
+    return time().classes[&kernel - rank_.kernels.data()];
+  }
+  /// Else it is communication, which no tuning of the kernel would shorten.
+  bool computes(const Kernel& kernel) const { return isCompute(classOf(kernel)); }
+  /// How much of `spans` no compute hides: the most that the host can have cost there.
   double exposed(std::vector<Interval> spans) const;
   /// Of each framework call, the one that it was made in. Needs `Part::FrameworkCalls`.
   const std::vector<Row>& callers() const;
@@ -95,7 +102,7 @@ class RankView {
   Parts present_;
   Versions versions_;
   std::size_t evidenceRows_;
-  mutable std::optional<IntervalSet> computing_;
+  mutable std::optional<RankTime> time_;
   mutable std::optional<std::vector<Row>> callers_;
   mutable std::vector<std::uint32_t> signatures_;
 };

@@ -17,24 +17,6 @@ constexpr double kStallIntervals = 20;
 constexpr Ns kShortestAllocation = 50'000;
 constexpr Ns kShortestCompilation = 1'000'000;
 
-/// The names are AscendCL's, CUDA's and PyTorch's. `Dispatch` stands for any other call.
-IdleCause causeOfCall(std::string_view recorded) {
-  const std::string name = lowerCase(recorded);
-  const auto hasAny = [&](std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [&](auto word) { return name.find(word) != name.npos; });
-  };
-  if (hasAny({"dataloader"})) return IdleCause::Dataloader;
-  if (hasAny({"rtmalloc", "rtfree", "rtmapmem", "rtunmapmem", "rtreservemem", "devmalloc",
-              "devfree", "cudamalloc", "cudafree", "empty_cache"})) {
-    return IdleCause::Allocator;
-  }
-  if (hasAny({"opcompile", "graphcompile", "compilegraph", "buildgraph", "dynamo_timed"}))
-    return IdleCause::Compile;
-  if (hasAny({"gloo:", "monitored_barrier"})) return IdleCause::Barrier;
-  if (hasAny({"synchronize", "_local_scalar_dense"})) return IdleCause::Sync;
-  return IdleCause::Dispatch;
-}
-
 /// Of two pauses at once, the earlier in this list counts.
 constexpr IdleCause kPrecedence[] = {IdleCause::Gc,      IdleCause::Dataloader,
                                      IdleCause::Compile, IdleCause::Allocator,
@@ -178,6 +160,24 @@ class PauseFinder {
 };
 
 }  // namespace
+
+// The names are AscendCL's, CUDA's and PyTorch's.
+IdleCause causeOfCall(std::string_view name) {
+  const std::string lower = lowerCase(name);
+  const auto hasAny = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](auto word) { return lower.find(word) != lower.npos; });
+  };
+  if (hasAny({"dataloader"})) return IdleCause::Dataloader;
+  if (hasAny({"rtmalloc", "rtfree", "rtmapmem", "rtunmapmem", "rtreservemem", "devmalloc",
+              "devfree", "cudamalloc", "cudafree", "empty_cache"})) {
+    return IdleCause::Allocator;
+  }
+  if (hasAny({"opcompile", "graphcompile", "compilegraph", "buildgraph", "dynamo_timed"}))
+    return IdleCause::Compile;
+  if (hasAny({"gloo:", "monitored_barrier"})) return IdleCause::Barrier;
+  if (hasAny({"synchronize", "_local_scalar_dense"})) return IdleCause::Sync;
+  return IdleCause::Dispatch;
+}
 
 std::vector<Pause> hostPauses(const RankProfile& rank) {
   return PauseFinder(rank).find();

@@ -21,7 +21,9 @@ bool containsAny(std::string_view text, std::initializer_list<std::string_view> 
 }
 
 std::optional<KernelClass> classOfType(std::string_view recorded) {
-  const std::string type = lowerCase(bareName(recorded));
+  std::string type = lowerCase(bareName(recorded));
+  // `aclnnMatmul_TransposeAiCore_Transpose` is a transpose: such a name ends in its type.
+  if (type.starts_with("aclnn")) type.erase(0, type.rfind('_') + 1);
   if (containsAny(type, {"moedistribute", "dispatchffncombine", "distributebarrier"}))
     return KernelClass::FusedExchange;
   if (containsAny(type, {"matmul", "gemm"})) {
@@ -102,6 +104,15 @@ std::vector<KernelClass> classesOf(const std::vector<Kernel>& kernels) {
     classes.push_back(found->second.kind);
   }
   return classes;
+}
+
+IntervalSet computeTimeOf(const std::vector<Kernel>& kernels) {
+  const std::vector<KernelClass> classes = classesOf(kernels);
+  std::vector<Interval> spans;
+  for (std::size_t row = 0; row < kernels.size(); ++row) {
+    if (isCompute(classes[row])) spans.push_back(kernels[row].span);
+  }
+  return IntervalSet(std::move(spans));
 }
 
 std::optional<double> operationsOf(const Kernel& kernel) {

@@ -26,7 +26,7 @@ TEST(SmallPackets, PassesAFifth) {
 
 TEST(BandwidthContention, FiresOnASlowTransferDuringAMatmul) {
   Rank rank;
-  rank.kernel(500, 100, {"aclnnMatmul"})
+  rank.kernel(500, 100, {"aclnnMatmul", "MatMulV2", "AI_CORE"})
       .transfer(0, 2, Transport::Sdma, 9, 1, "hcom_allGather__1_0_1");
   const Advice advice = findingOf(advise(rank), "bandwidth_contention");
   EXPECT_THAT(evidenceOf(advice), ElementsAre(RowIs("hcom_allGather__1_0_1", 2, 9)));
@@ -35,7 +35,7 @@ TEST(BandwidthContention, FiresOnASlowTransferDuringAMatmul) {
 
 TEST(BandwidthContention, PassesFastAndSeparateTransfers) {
   Rank rank;
-  rank.kernel(500, 100, {"aclnnMatmul"}).kernel(5000, 100);
+  rank.kernel(500, 100, {"aclnnMatmul", "MatMulV2", "AI_CORE"}).kernel(5000, 100);
   rank.transfer(0, 2, Transport::Sdma, 15, 1).transfer(4500, 2, Transport::Sdma, 9, 1);
   EXPECT_EQ(outcomeOf(advise(rank), "bandwidth_contention"), "clean");
 }

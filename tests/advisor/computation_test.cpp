@@ -213,6 +213,12 @@ TEST(Frequency, FiresOnARankThatIsSteadilySlowerThanTheOthers) {
   EXPECT_THAT(statusOf(report, "frequency").cleanRanks, ElementsAre(0, 2));
 }
 
+TEST(Frequency, TakesTheIdleClockOnlyFromADeviceThatNeverLeavesIt) {
+  EXPECT_EQ(outcomeOf(adviseOnClocks({{1800, 800}}), "frequency"), "clean");
+  const Report report = adviseOnClocks({{1800, 1800}, {800, 800}, {1800, 1800}});
+  EXPECT_THAT(findingOf(report, "frequency").ranks, ElementsAre(1));
+}
+
 TEST(Frequency, IgnoresASmallDrop) {
   EXPECT_EQ(outcomeOf(adviseOnClocks({{1800, 1750}}), "frequency"), "clean");
 }

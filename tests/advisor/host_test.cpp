@@ -147,6 +147,8 @@ TEST(ConjecturedGc, PassesAGapThatHasAnotherCause) {
   EXPECT_EQ(outcomeOf(advise(rankWithGap().call(200, 290'000, "enumerate(DataLoader)")),
                       "conjectured_gc"),
             "clean");
+  EXPECT_EQ(outcomeOf(advise(rankWithGap().call(200, 290'000, "gloo:barrier")), "conjectured_gc"),
+            "clean");
   EXPECT_THAT(outcomeOf(advise(rankWithGap().gc(0, 5)), "conjectured_gc"),
               HasSubstr("were recorded"));
 }

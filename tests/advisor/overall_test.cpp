@@ -8,7 +8,7 @@ TEST(TimeBreakdown, SplitsOneWindow) {
   Rank rank;
   rank.call(0, 50, "aten::conv2d").call(1, 9, "aten::copy_");
   rank.kernel(1000, 1000, {.name = "trans", .type = "TransData", .call = 1})
-      .kernel(2000, 2000, {"mm", "MatMulV2"});
+      .kernel(2000, 2000, {"mm", "MatMulV2", "AI_CORE"});
   rank.kernel(9000, 500, {"aclnnInplaceCopy_TensorMove", "TensorMove"}).kernel(10'500, 500);
   rank.collective(3000, 5000).transfer(3000, 5, Transport::Sdma, 16, 1);
   rank->opSummaries[0].waitMs = 0.5;
@@ -17,6 +17,35 @@ TEST(TimeBreakdown, SplitsOneWindow) {
               ElementsAre(4, 0, 1, 2, 0.5, 0.5, 0, 4, 0.5, 1, 2.5, 2, 0, 2, 10));
   EXPECT_THAT(rowsOf(overview.evidence.in(Language::Chinese)).at(0),
               RowIs("计算时长", 4, "40.00%"));
+}
+
+TEST(TimeBreakdown, CountsKernelsThatCommunicateAsCommunication) {
+  Rank rank;
+  rank.kernel(0, 1000, {"mm", "MatMulV2", "AI_CORE"})
+      .kernel(1000, 3000, {"allreduceAicpuKernel", "allreduceAicpuKernel", "AI_CPU"})
+      .kernel(4000, 2000, {"mc2", "MatmulAllReduce", "MIX_AIC"})
+      .collective(1000, 3000);
+  const Report report = advise(rank);
+  EXPECT_THAT(overviewOf(report, "time_breakdown").summary.en,
+              HasSubstr("1.000 ms computing, 5.000 ms of communication"));
+  EXPECT_EQ(outcomeOf(report, "aicpu"), "clean");
+}
+
+TEST(TimeBreakdown, TakesWaitsFromTheOpsOfAllRanks) {
+  std::vector<RankProfile> ranks;
+  for (const int id : {0, 1}) {
+    const double arrival = id == 0 ? 2000 : 8000;
+    Rank rank(id);
+    rank.kernel(1000, arrival - 1000).collective(arrival, 9000 - arrival);
+    rank.transfer(arrival, (9000 - arrival) / 1000, Transport::Sdma, 16, 0);
+    rank->stepTimes = {{.step = 1, .computing = arrival - 1000, .notOverlapped = 9000 - arrival}};
+    ranks.push_back(rank.take());
+  }
+  const Rows rows = rowsOf(overviewOf(advise(std::move(ranks)), "time_breakdown").evidence.rows,
+                           {"Duration(ms)"});
+  // Rank 0 waits 6 ms, and both then transfer for 1 ms.
+  EXPECT_THAT(Rows(rows.begin() + 7, rows.begin() + 11),
+              ElementsAre(RowIs(4), RowIs(3), RowIs(1), RowIs(0)));
 }
 
 TEST(Overviews, ShowTheBusiestDeviceOfARank) {

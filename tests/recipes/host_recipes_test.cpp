@@ -68,6 +68,18 @@ TEST(FreeAnalysis, BlamesPyTorchToTheNanosecondWithoutCommunicationOps) {
   EXPECT_THAT(result.notices, IsEmpty());
 }
 
+TEST(FreeAnalysis, SeesThroughATwinKernelAndNamesTheHostsPause) {
+  RankSketch sketch(0);
+  sketch.kernel("k", {0, 1000});
+  sketch.kernel("allreduceAicpuKernel", {500, 9000});
+  sketch.commOp("1", {8000, 9000});
+  std::vector<RankProfile> ranks = finished(sketch);
+  ranks[0].gcPauses.push_back({.span = {2000, 7000}});
+  const Analysed result = analyse("free_analysis", std::move(ranks));
+  EXPECT_THAT(result.rows("FreeAnalysis", {"duration(us)"}), ElementsAre(RowIs(7)));
+  EXPECT_THAT(result.summary.at(1), ::testing::EndsWith("; gc"));
+}
+
 TEST(FreeAnalysis, BlamesCannOnceATaskWaits50UsLonger) {
   EXPECT_EQ(reasonOf(idleBetween(900'000, {950'999, 960'000})),
             "Abnormal CANN layer: long time between two node@launch 938.996 us");

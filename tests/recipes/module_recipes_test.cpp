@@ -153,7 +153,7 @@ TEST(OperatorMfu, SkipsOnlyTheRangesThatItCannotRate) {
   const Analysed result = analyse("operator_mfu", finished(rank));
   EXPECT_THAT(result.rows("OperatorMFU", {"flops_op_name", "mfu", "chip_peak_tflops"}),
               ElementsAre(RowIs("quant-mm", 0.05, 327.68), RowIs("untyped", 0.1, 163.84)));
-  EXPECT_THAT(result.notices, ElementsAre(HasSubstr("'many-mm'"), HasSubstr("'INT32'")));
+  EXPECT_THAT(result.notices, ElementsAre(HasSubstr("'many-mm'"), HasSubstr("'INT32;FLOAT'")));
 }
 
 TEST(OperatorMfu, GivesAKernelToTheInnermostRangeOnly) {

@@ -82,12 +82,13 @@ double costOf(const RankView& rank, std::vector<char> marked) {
   }
   // While the device communicates, its queue fills and any call may block: that is not the op's
   // cost.
-  double cost = (IntervalSet(std::move(spans)) - rank->busyTime()).length();
+  double cost =
+      (IntervalSet(std::move(spans)) - rank.time().work - rank.time().communication).length();
   const auto isCube = rank.is("AI_CORE");
   const auto isMixed = rank.is("MIX_AIC");
   for (const Kernel& kernel : rank->kernels) {
     if (kernel.frameworkCall == kNoRow || isCube(kernel.core) || isMixed(kernel.core)) continue;
-    if (marked[kernel.frameworkCall] != 0) cost += kernel.span.length();
+    if (marked[kernel.frameworkCall] != 0 && rank.computes(kernel)) cost += kernel.span.length();
   }
   return cost;
 }

@@ -60,11 +60,10 @@ class Aicpu final : public Check {
   std::optional<Hit> examine(const RankView& rank) const override {
     rank.requireOfKernels([](const Kernel& k) { return static_cast<bool>(k.core); },
                           tr("core type", "所用核的类型"));
-    const auto isAicpu = rank.is("AI_CPU");
     std::vector<Row> rows;
     bool fires = false;
     for (Row row = 0; row < std::ssize(rank->kernels); ++row) {
-      if (!isAicpu(rank->kernels[row].core)) continue;
+      if (rank.classOf(rank->kernels[row]) != KernelClass::AiCpu) continue;
       rows.push_back(row);
       fires = fires || rank->kernels[row].span.length() >= minDuration_;
     }

@@ -1,7 +1,6 @@
 // SDMA transfers that are slow while a matmul competes for the memory.
 #include "advisor/check.hpp"
 #include "rankscope/ranking.hpp"
-#include "rankscope/strings.hpp"
 
 namespace rankscope::advisor {
 namespace {
@@ -9,11 +8,12 @@ namespace {
 const Text kTitle{"Bandwidth Contention Analysis", "带宽分析"};
 
 IntervalSet matmulTime(const RankView& rank) {
-  BySymbol isMatmul(rank->strings,
-                    [](std::string_view name) { return containsIgnoringCase(name, "matmul"); });
   std::vector<Interval> spans;
   for (const Kernel& kernel : rank->kernels) {
-    if (isMatmul(kernel.name)) spans.push_back(kernel.span);
+    const KernelClass kind = rank.classOf(kernel);
+    if (kind == KernelClass::Matmul || kind == KernelClass::Expert ||
+        kind == KernelClass::FusedMatmul)
+      spans.push_back(kernel.span);
   }
   return IntervalSet(std::move(spans));
 }

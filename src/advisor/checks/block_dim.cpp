@@ -57,7 +57,7 @@ class BlockDim final : public Check {
     std::vector<Row> rows;
     double stakeNs = 0;
     for (Row row = 0; row < std::ssize(rank->kernels); ++row) {
-      if (idleShare(rank->kernels[row]) == 0) continue;
+      if (idleShare(rank->kernels[row]) == 0 || !rank.computes(rank->kernels[row])) continue;
       rows.push_back(row);
       stakeNs += savingNs(rank->kernels[row]);
     }

@@ -29,6 +29,13 @@ StepId stepAround(const RankView& rank, Interval span) {
   return later == rank->stepWindows.begin() ? kNoStep : later[-1].step;
 }
 
+/// Whether the host spent most of it in calls that were recorded, such as the dataloader's.
+bool isExplained(const RankTime& time, Interval gap) {
+  Ns explained = 0;
+  for (const Pause& piece : time.idleIn(gap)) explained += piece.call ? piece.span.length() : 0;
+  return 2 * explained > gap.length();
+}
+
 class ConjecturedGc final : public Check {
  public:
   explicit ConjecturedGc(const Rule& rules)
@@ -70,21 +77,15 @@ class ConjecturedGc final : public Check {
   }
 
  private:
-  /// Less those that the host mostly spent in the dataloader.
   std::vector<Gap> longGaps(const RankView& rank) const {
-    const IntervalSet idle = rank->busyTime().gaps();
+    const RankTime& time = rank.time();
+    const IntervalSet idle = time.gaps();
     std::vector<Gap> gaps;
     for (const Interval span : idle.intervals()) {
-      if (span.length() > minGap_) gaps.push_back({{span, stepAround(rank, span)}});
+      if (span.length() > minGap_ && !isExplained(time, span))
+        gaps.push_back({{span, stepAround(rank, span)}});
     }
     if (gaps.empty()) return gaps;
-
-    std::vector<Interval> fetches;
-    for (const HostEvent* call : dataloaderCalls(rank)) fetches.push_back(call->span);
-    const IntervalSet loading(std::move(fetches));
-    std::erase_if(gaps, [&](const Gap& gap) {
-      return loading.clippedTo(gap.event.span).length() > gap.event.span.length() / 2;
-    });
     for (const CannCall& call : rank->cannCalls) {
       if (call.layer == CannLayer::Acl) addAclCall(gaps, call.span);
     }

@@ -47,10 +47,10 @@ class CubePerformance final : public Check {
     const Counter mac = rank.neededCounter("aic_mac_ratio");
     const Counter mte2 = rank.neededCounter("aic_mte2_ratio");
     const auto isCube = rank.is("AI_CORE");
-    BySymbol isMatmul(rank->strings,
-                      [](std::string_view type) { return containsIgnoringCase(type, "matmul"); });
-    const std::vector<KernelGroup> groups =
-        groupKernels(rank, [&](const Kernel& k) { return isCube(k.core) && isMatmul(k.type); });
+    const std::vector<KernelGroup> groups = groupKernels(rank, [&](const Kernel& k) {
+      const KernelClass kind = rank.classOf(k);
+      return isCube(k.core) && (kind == KernelClass::Matmul || kind == KernelClass::Expert);
+    });
 
     PipeSurvey survey(rank, survey_);
     for (const KernelGroup& group : groups) {

@@ -15,9 +15,11 @@ class DynamicShape final : public Check {
                       [](std::string_view state) { return equalsIgnoringCase(state, "static"); });
     Hit hit{.remedies = {avoidCompiling()}, .examined = rank.deviceTime()};
     for (const Kernel& kernel : rank->kernels) {
+      if (!rank.computes(kernel)) continue;
       if (isStatic(kernel.state)) return std::nullopt;
       if (kernel.state) hit.found.add(kernel);
     }
+    if (hit.found.count == 0) return std::nullopt;
     const Hit compiling = hitOfStalls(rank, cannCallsNamed(rank, kCompileCall));
     hit.stakeNs = compiling.stakeNs;
     hit.problem =

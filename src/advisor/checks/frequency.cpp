@@ -1,7 +1,7 @@
 // Cube kernels that ran while the AI Core was clocked down.
-#include <map>
 #include <unordered_map>
 #include "advisor/check.hpp"
+#include "rankscope/core_clock.hpp"
 #include "rankscope/ranking.hpp"
 #include "rankscope/statistics.hpp"
 
@@ -10,64 +10,40 @@ namespace {
 
 const Text kTitle{"AI Core Frequency Issues", "AIcore频率"};
 
-/// Walks one device's samples along with its kernels.
-class Clock {
- public:
-  void add(const FrequencySample& sample) { samples_.push_back(sample); }
-
-  /// The lowest in force since the previous kernel ended; 0 before the first sample.
-  int lowestFor(Interval kernel) {
-    const Ns since = std::min(previousEnd_.value_or(kernel.start), kernel.start);
-    previousEnd_ = kernel.end;
-    while (current_ + 1 < samples_.size() && samples_[current_ + 1].time <= since) ++current_;
-    int lowest = 0;
-    for (std::size_t i = current_; i < samples_.size() && samples_[i].time < kernel.end; ++i) {
-      lowest = lowest == 0 ? samples_[i].megahertz : std::min(lowest, samples_[i].megahertz);
-    }
-    return lowest;
-  }
-
- private:
-  std::vector<FrequencySample> samples_;
-  std::size_t current_ = 0;
-  std::optional<Ns> previousEnd_;
-};
-
 /// The launches of one name.
 struct Launches {
   std::string name;
   Tally tally{};
-  double summedMhz = 0;
-  int lowestMhz = 0;
-  int highestMhz = 0;
+  double lowestMhz = 0;
+  double highestMhz = 0;
   double cycles = 0;  ///< MHz times ns
 
-  void add(const Kernel& kernel, int megahertz) {
+  void add(const Kernel& kernel, double megahertz) {
     lowestMhz = tally.count == 0 ? megahertz : std::min(lowestMhz, megahertz);
     highestMhz = std::max(highestMhz, megahertz);
-    summedMhz += megahertz;
-    cycles += 1.0 * megahertz * kernel.span.length();
+    cycles += megahertz * kernel.span.length();
     tally.add(kernel);
   }
-  double dropFrom(double nominalMhz) const { return 1 - summedMhz / tally.count / nominalMhz; }
-  void serialize(auto& archive) { archive(name, tally, summedMhz, lowestMhz, highestMhz, cycles); }
+  double meanMhz() const { return cycles / tally.time; }
+  double dropFrom(double nominalMhz) const { return 1 - meanMhz() / nominalMhz; }
+  void serialize(auto& archive) { archive(name, tally, lowestMhz, highestMhz, cycles); }
 };
 
 /// By name, or all as one.
 std::vector<Launches> launchesOf(const RankView& rank, bool byName) {
-  std::map<DeviceId, Clock> clocks;
-  for (const FrequencySample& sample : rank->frequencies) {
-    if (sample.megahertz > 0) clocks[sample.device].add(sample);
-  }
+  const RankTime& time = rank.time();
+  const ClockHistory history(rank.profile(), time.device);
+  const bool isHeldAtIdle = history.during(time.work.intervals()).working == 0;
   const auto isCube = rank.is("AI_CORE");
   const auto isMixed = rank.is("MIX_AIC");
   std::unordered_map<Symbol, std::size_t> places;
   std::vector<Launches> launches;
   for (const Kernel& kernel : rank->kernels) {
     if (!isCube(kernel.core) && !isMixed(kernel.core)) continue;
-    const auto clock = clocks.size() == 1 ? clocks.begin() : clocks.find(kernel.device);
-    const int megahertz = clock == clocks.end() ? 0 : clock->second.lowestFor(kernel.span);
-    if (megahertz == 0) continue;
+    if (!time.isOnDevice(kernel) || !rank.computes(kernel)) continue;
+    const CoreClock clock = history.during({&kernel.span, 1});
+    const double megahertz = isHeldAtIdle ? clock.recorded : clock.working;
+    if (megahertz <= 0) continue;
     const Symbol name = byName ? kernel.name : Symbol();
     const auto [place, isNew] = places.try_emplace(name, launches.size());
     if (isNew) launches.push_back({std::string(name.viewOr("AI_CORE, MIX_AIC"))});
@@ -78,7 +54,7 @@ std::vector<Launches> launchesOf(const RankView& rank, bool byName) {
 
 Hit hitOf(std::vector<Launches> slowed, double nominalMhz, std::size_t evidenceRows) {
   Hit hit;
-  int lowestMhz = slowed.front().lowestMhz;
+  double lowestMhz = slowed.front().lowestMhz;
   for (const Launches& launches : slowed) {
     hit.found += launches.tally;
     hit.stakeNs += launches.tally.time - launches.cycles / nominalMhz;
@@ -86,8 +62,8 @@ Hit hitOf(std::vector<Launches> slowed, double nominalMhz, std::size_t evidenceR
   }
   hit.problem =
       tr("{}, {:.3f} ms in all, ran with the AI Core clocked down from {:g} "
-         "MHz to as little as {} MHz.",
-         "{} 个 Cube 算子（共 {:.3f} ms）执行期间 AI Core 从 {:g} MHz 降频，最低至 {} MHz。",
+         "MHz to as little as {:.0f} MHz.",
+         "{} 个 Cube 算子（共 {:.3f} ms）执行期间 AI Core 从 {:g} MHz 降频，最低至 {:.0f} MHz。",
          counted(hit.found.count, "cube kernel"), msFromNs(hit.found.time), nominalMhz, lowestMhz) +
       listedOf(evidenceRows, slowed.size());
   hit.remedies = {tr("Check the device's temperature, cooling and power cap with npu-smi info.",
@@ -103,8 +79,8 @@ Hit hitOf(std::vector<Launches> slowed, double nominalMhz, std::size_t evidenceR
   keepLargest(slowed, evidenceRows, [](const Launches& launches) { return launches.tally.time; });
   for (const Launches& l : slowed) {
     evidence.rows.add(l.name, l.tally.count, usFromNs(l.tally.time),
-                      roundTo(l.dropFrom(nominalMhz), 4), roundTo(l.summedMhz / l.tally.count, 2),
-                      l.highestMhz, l.lowestMhz);
+                      roundTo(l.dropFrom(nominalMhz), 4), roundTo(l.meanMhz(), 2),
+                      std::llround(l.highestMhz), std::llround(l.lowestMhz));
   }
   return hit;
 }
@@ -114,8 +90,7 @@ bool knowsNominal(const RankView& rank) {
 }
 
 double nominalOf(const RankView& rank) {
-  if (knowsNominal(rank)) return rank->hardware.value_or(Hardware()).megahertz;
-  return std::ranges::max(rank->frequencies, {}, &FrequencySample::megahertz).megahertz;
+  return rank->ratedMegahertz().value_or(FrequencySample::kIdleMegahertz);
 }
 
 /// A device that was clocked down throughout looks steady by itself, unless its dump gives the

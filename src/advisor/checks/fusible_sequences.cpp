@@ -33,7 +33,9 @@ std::vector<Item> itemsOf(const RankView& rank) {
   const Counter vectorOut = rank.counter("aiv_mte3_time");
   const Counter cube = rank.counter("aic_total_time");
   const Counter vector = rank.counter("aiv_total_time");
-  const auto isAicpu = rank.is("AI_CPU");
+  const auto canFuse = [&](const Kernel& kernel) {
+    return rank.computes(kernel) && rank.classOf(kernel) != KernelClass::AiCpu;
+  };
   const std::vector<Kernel>& kernels = rank->kernels;
   const std::vector<std::uint32_t>& signatures = rank.signatures();
 
@@ -42,7 +44,7 @@ std::vector<Item> itemsOf(const RankView& rank) {
   std::size_t ops = 0;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     const Kernel& kernel = kernels[i];
-    bool joins = i > 0 && !isAicpu(kernel.core) && !isAicpu(kernels[i - 1].core) &&
+    bool joins = i > 0 && canFuse(kernel) && canFuse(kernels[i - 1]) &&
                  kernel.device == kernels[i - 1].device;
     for (; ops < rank->commOps.size() && rank->commOps[ops].span.start < kernel.span.start; ++ops) {
       joins = false;
@@ -220,7 +222,7 @@ class FusibleSequences final : public Check {
 
   std::optional<Hit> examine(const RankView& rank) const override {
     const std::vector<Item> items = itemsOf(rank);
-    const Ns capture = rank.computing().extent().length();
+    const Ns capture = rank.time().work.extent().length();
     const std::vector<Occurrences> sequences =
         chooseDisjoint(findCandidates(items, limits_, capture), items, limits_, capture);
     if (sequences.empty()) return std::nullopt;

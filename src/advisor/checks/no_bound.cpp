@@ -65,7 +65,7 @@ class NoBound final : public Check {
     double wastedNs = 0;
     for (Row row = 0; row < std::ssize(rank->kernels); ++row) {
       const double busiest = std::ranges::max(pipes.of(row));
-      if (busiest <= 0 || busiest > boundRatio_) continue;
+      if (busiest <= 0 || busiest > boundRatio_ || !rank.computes(rank->kernels[row])) continue;
       const Ns duration = rank->kernels[row].span.length();
       rows.push_back(row);
       longest = std::max(longest, duration);

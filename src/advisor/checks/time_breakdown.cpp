@@ -2,6 +2,7 @@
 #include <array>
 #include <map>
 #include "advisor/check.hpp"
+#include "diagnosis/verdict.hpp"
 #include "rankscope/statistics.hpp"
 #include "rankscope/strings.hpp"
 
@@ -66,22 +67,15 @@ Item itemOfCall(std::string_view recorded) {
                                                                                      : None;
 }
 
-/// `Computing` stands for kernels that have no row of their own.
-Item itemOfType(std::string_view recorded) {
-  const std::string type = lowerCase(recorded);
-  if (containsAny(type, {"pagedattention"})) return Computing;
-  if (containsAny(type, {"flashattention", "fusedinferattention"})) return Attention;
-  if (type.starts_with("conv")) return Conv;
-  return containsAny(type, {"matmul"}) ? Matmul : None;
+Item itemOfClass(KernelClass kind) {
+  if (kind == KernelClass::Attention) return Attention;
+  if (kind == KernelClass::Convolution) return Conv;
+  return kind == KernelClass::Matmul || kind == KernelClass::Expert ? Matmul : None;
 }
 
-Item itemOfName(std::string_view recorded) {
+bool isTensorMove(std::string_view recorded) {
   const std::string name = lowerCase(recorded);
-  if (name == "allgathermatmul" || name == "matmulreducescatter" || name == "matmulallreduce") {
-    return Computing;
-  }
-  return name.starts_with("aclnninplacecopy") && containsAny(name, {"tensormove"}) ? TensorMove
-                                                                                   : None;
+  return name.starts_with("aclnninplacecopy") && containsAny(name, {"tensormove"});
 }
 
 /// What each framework call, or one around it, says about the kernels that it launches.
@@ -97,46 +91,26 @@ std::vector<Item> itemsOfCalls(const RankView& rank) {
   return items;
 }
 
-/// A rank with several devices is represented by the one whose kernels take longest.
-DeviceId busiestDevice(const RankView& rank) {
-  std::map<DeviceId, Ns> times;
-  for (const Kernel& kernel : rank->kernels) times[kernel.device] += kernel.span.length();
-  return std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; })->first;
-}
-
-bool isShown(DeviceId shown, const DeviceEvent& event) {
-  return event.device == shown || event.device == kNoDevice || shown == kNoDevice;
-}
-
-template <typename Event, typename Selects>
-IntervalSet timeOf(DeviceId shown, const std::vector<Event>& events, Selects selects) {
-  std::vector<Interval> spans;
-  for (const Event& event : events) {
-    if (isShown(shown, event) && selects(event)) spans.push_back(event.span);
-  }
-  return IntervalSet(std::move(spans));
-}
-
-void splitComputing(const RankView& rank, DeviceId shown, Breakdown& times) {
-  BySymbol ofName(rank->strings, itemOfName);
-  BySymbol ofType(rank->strings, itemOfType);
+void splitComputing(const RankView& rank, Breakdown& times) {
+  BySymbol isMove(rank->strings, isTensorMove);
   const std::vector<Item> ofCalls = itemsOfCalls(rank);
   const Counter cubeTime = rank.counter("aic_total_time");
   const Counter macTime = rank.counter("aic_mac_time");
   std::array<Ns, Uncovered> sums{};
   for (std::size_t row = 0; row < rank->kernels.size(); ++row) {
     const Kernel& kernel = rank->kernels[row];
-    if (!isShown(shown, kernel) || ofType(kernel.type) == Computing) continue;
-    Item item = ofName(kernel.name);
+    if (!rank.time().isOnDevice(kernel) || !rank.computes(kernel)) continue;
+    Item item = isMove(kernel.name) ? TensorMove : None;
     if (item == None && kernel.frameworkCall != kNoRow) item = ofCalls[kernel.frameworkCall];
-    if (item == None) item = ofType(kernel.type);
+    if (item == None) item = itemOfClass(rank.classOf(kernel));
     if (item == None) item = cubeTime[row] > 0 || macTime[row] > 0 ? OtherCube : Vector;
     sums[item] += kernel.span.length();
   }
   std::copy(sums.begin() + Attention, sums.end(), times.begin() + Attention);
 }
 
-/// An op's uncovered time is put down first to its transit, then to its wait.
+/// By the profiler's columns, for a rank whose partners have no dumps. An op's uncovered time is
+/// put down first to its transit, then to its wait.
 void splitCommunication(const RankView& rank, const IntervalSet& uncovered, Breakdown& times) {
   if (rank->opSummaries.empty()) return;
   Ns transit = 0;
@@ -157,35 +131,70 @@ void splitCommunication(const RankView& rank, const IntervalSet& uncovered, Brea
 }
 
 Breakdown breakdownOf(const RankView& rank) {
-  const DeviceId shown = busiestDevice(rank);
-  const auto all = [](const auto& /*event*/) { return true; };
-  const IntervalSet computing = timeOf(shown, rank->kernels, all);
-  const IntervalSet uncovered = timeOf(shown, rank->commOps, all) - computing;
-  const IntervalSet busy = computing | uncovered;
+  const RankTime& time = rank.time();
+  const IntervalSet uncovered = time.communication - time.work;
+  const IntervalSet busy = time.work | uncovered;
   const IntervalSet free = busy.gaps();
-  const IntervalSet copying =
-      timeOf(shown, rank->tasks,
-             [sdma = rank.is("SDMA_SQE"), pcie = rank.is("PCIE_DMA_SQE")](const Task& t) {
-               return t.role == TaskRole::Other && (sdma(t.type) || pcie(t.type));
-             });
+  const auto isSdma = rank.is("SDMA_SQE");
+  const auto isPcie = rank.is("PCIE_DMA_SQE");
+  std::vector<Interval> copies;
+  for (const Task& task : rank->tasks) {
+    if (task.role == TaskRole::Other && (isSdma(task.type) || isPcie(task.type)) &&
+        time.isOnDevice(task))
+      copies.push_back(task.span);
+  }
+  const IntervalSet copying(std::move(copies));
 
   Breakdown times(None);
-  times[Computing] = computing.length();
+  times[Computing] = time.work.length();
   times[Uncovered] = uncovered.length();
   times[Free] = free.length();
   times[Copies] = (free & copying).length();
   times[Unused] = (free - copying).length();
   times[Total] = busy.extent().length();
-  splitComputing(rank, shown, times);
+  splitComputing(rank, times);
   splitCommunication(rank, uncovered, times);
   return times;
 }
 
+/// A rank's time in ops that were matched across ranks, in ns over all steps.
+struct Matched {
+  double wait = 0;  ///< that held the rank up
+  double transfer = 0;
+
+  /// Replaces the profiler's split, which often files a long wait as idle time.
+  void split(Breakdown& times) const {
+    const double uncovered = times[Uncovered].value_or(0);
+    const double waiting = std::min(uncovered, wait);
+    const double moving = std::min(uncovered - waiting, transfer);
+    times[Wait] = waiting;
+    times[Transmit] = moving;
+    times[Idle] = uncovered - waiting - moving;
+  }
+};
+
+/// By rank.
+std::map<int, Matched> matchedTimes(const diagnosis::Diagnosis& diagnosis) {
+  std::map<int, Matched> times;
+  for (const auto& [step, report] : diagnosis.steps) {
+    for (const diagnosis::RankMeasure& measure : report.ranks)
+      times[measure.rank].wait += measure.waitingSuffered;
+    for (const diagnosis::GroupStep& group : report.traffic) {
+      for (const diagnosis::MemberStep& member : group.members)
+        times[member.rank].transfer += static_cast<double>(member.transfer);
+    }
+  }
+  return times;
+}
+
 /// Of the ranks; an item that one of them lacks is absent.
-Breakdown meanOf(std::span<const Message> summaries) {
+Breakdown meanOf(const JobView& job) {
+  const std::span<const Message> summaries = job.summaries();
+  std::map<int, Matched> matched = matchedTimes(diagnosis::diagnosisOf(job.cluster()));
   Breakdown mean(None, 0.0);
   for (const Message& message : summaries) {
-    const auto times = message.as<Breakdown>();
+    auto times = message.as<Breakdown>();
+    if (const Matched& own = matched[message.rank]; own.transfer > 0) own.split(times);
     for (std::size_t item = 0; item < None; ++item) {
       const std::optional<double> sum = mean[item];
       const std::optional<double> time = times[item];
@@ -200,7 +209,7 @@ class TimeBreakdown final : public Check {
   Bytes summarize(const RankView& rank) const override { return pack(breakdownOf(rank)); }
 
   void conclude(JobView& job) const override {
-    const Breakdown times = meanOf(job.summaries());
+    const Breakdown times = meanOf(job);
     const auto ms = [&](std::size_t item) { return msFromNs(times[item].value_or(0)); };
     Evidence evidence =
         sheetOf(kTitle, {{"Performance Index"}, realColumn("Duration(ms)"), {"Duration Ratio"}});

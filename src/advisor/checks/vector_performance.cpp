@@ -38,8 +38,7 @@ class VectorPerformance final : public Check {
 
  private:
   std::vector<KernelGroup> costlyGroups(const RankView& rank) const {
-    const auto isVector = [vector = rank.is("AI_VECTOR_CORE"), mixed = rank.is("MIX_AIV")](
-                              const Kernel& k) { return vector(k.core) || mixed(k.core); };
+    const auto isVector = [&](const Kernel& k) { return rank.classOf(k) == KernelClass::Vector; };
     std::vector<Ns> typeTimes(rank->strings.size() + 1);
     for (const Kernel& kernel : rank->kernels) {
       if (isVector(kernel)) typeTimes[kernel.type.index()] += kernel.span.length();

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "rankscope/ranking.hpp"
-#include "rankscope/strings.hpp"
 
 namespace rankscope::advisor {
 
@@ -53,8 +52,9 @@ Text avoidCompiling() {
 }
 
 HostEvents dataloaderCalls(const RankView& rank) {
-  BySymbol isLoader(rank->strings,
-                    [](std::string_view name) { return containsIgnoringCase(name, "dataloader"); });
+  BySymbol isLoader(rank->strings, [](std::string_view name) {
+    return causeOfCall(name) == IdleCause::Dataloader;
+  });
   HostEvents calls;
   std::map<ThreadId, Ns> busyUntil;
   for (const FrameworkCall& call : rank->frameworkCalls) {
