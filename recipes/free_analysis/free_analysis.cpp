@@ -1,5 +1,6 @@
 // The longest stretches in which each rank's device was idle, each with its cause.
 #include <algorithm>
+#include <map>
 
 #include "rankscope/columns.hpp"
 #include "rankscope/rank_time.hpp"
@@ -26,7 +27,11 @@ const Schema kGaps = declareTable(
        "Pytorch Idle Time(us)"},
       {"cannIdleTime(us)", ColumnType::Real, "us", "Between the ends of those tasks' launches",
        "Cann Idle Time(us)"},
-      {"reason", ColumnType::Text, "", "The cause: other device tasks, PyTorch or CANN", "Reason"}},
+      {"reason", ColumnType::Text, "", "The cause: other device tasks, PyTorch or CANN", "Reason"},
+      {"hostCause", ColumnType::Text, "",
+       "What the host did for most of it, named as in the verdict: `dispatch`, `gc`, ...",
+       "Host Cause"},
+      {"hostCall", ColumnType::Text, "", "The call that shows it, if one does", "Host Call"}},
      "FreeAnalysis/free_analysis.csv"});
 
 /// The longest first, and of equal ones the earlier.
@@ -38,14 +43,13 @@ std::vector<Interval> longestGaps(const RankTime& time, std::size_t count) {
   return longest;
 }
 
-/// As `; gc` or `; allocator: aclrtFree`, if one pause of the host covers most of the gap.
-std::string hostPauseIn(Interval gap, const RankTime& time) {
-  for (const Pause& piece : time.idleIn(gap)) {
-    if (2 * piece.span.length() <= gap.length()) continue;
-    if (piece.call) return fmt::format("; {}: {}", nameOf(piece.cause), piece.call.view());
-    if (piece.cause == IdleCause::Gc) return "; gc";
-  }
-  return {};
+/// The cause and the call that cover most of the gap.
+std::pair<IdleCause, std::string_view> hostCauseOf(Interval gap, const RankTime& time) {
+  std::map<std::pair<IdleCause, std::string_view>, Ns> covered;
+  for (const Pause& piece : time.idleIn(gap))
+    covered[{piece.cause, piece.call.view()}] += piece.span.length();
+  return std::ranges::max_element(covered, {}, [](const auto& entry) { return entry.second; })
+      ->first;
 }
 
 Cell microseconds(std::optional<Ns> time) {
@@ -83,12 +87,16 @@ class FreeAnalysis final : public Analysis {
     Table table(kGaps);
     for (const Interval gap : longestGaps(time, count_)) {
       const GapReason reason = explainer.explain(gap);
+      const auto [cause, call] = hostCauseOf(gap, time);
       if (table.empty())
-        out.toRoot(
-            LongestGap{rank.info.rank, gap.length(), reason.sentence + hostPauseIn(gap, time)});
+        out.toRoot(LongestGap{rank.info.rank, gap.length(),
+                              cause == IdleCause::Unknown
+                                  ? reason.sentence
+                                  : fmt::format("{} ({})", reason.sentence, nameOf(cause))});
       table.add(rank.info.rank, exactMicroseconds(gap.start), exactMicroseconds(gap.end),
                 usFromNs(gap.length()), microseconds(reason.frameworkIdle),
-                microseconds(reason.cannIdle), reason.sentence);
+                microseconds(reason.cannIdle), reason.sentence, nameOf(cause),
+                call.empty() ? Cell() : Cell(call));
     }
     out.emit(std::move(table));
   }

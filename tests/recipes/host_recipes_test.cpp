@@ -62,9 +62,10 @@ Value reasonOf(RankSketch rank) {
 
 TEST(FreeAnalysis, BlamesPyTorchToTheNanosecondWithoutCommunicationOps) {
   const Analysed result = analyse("free_analysis", finished(idleInPyTorch()));
-  EXPECT_THAT(result.rows("FreeAnalysis"),
-              ElementsAre(RowIs(0, "1736414119000100.5", "1736414119001100.5", 1000, 899.007,
-                                947.997, "Idle Pytorch layer: no task dispatched in 899.007 us")));
+  EXPECT_THAT(
+      result.rows("FreeAnalysis"),
+      ElementsAre(RowIs(0, "1736414119000100.5", "1736414119001100.5", 1000, 899.007, 947.997,
+                        "Idle Pytorch layer: no task dispatched in 899.007 us", "unknown", kNull)));
   EXPECT_THAT(result.notices, IsEmpty());
 }
 
@@ -76,8 +77,8 @@ TEST(FreeAnalysis, SeesThroughATwinKernelAndNamesTheHostsPause) {
   std::vector<RankProfile> ranks = finished(sketch);
   ranks[0].gcPauses.push_back({.span = {2000, 7000}});
   const Analysed result = analyse("free_analysis", std::move(ranks));
-  EXPECT_THAT(result.rows("FreeAnalysis", {"duration(us)"}), ElementsAre(RowIs(7)));
-  EXPECT_THAT(result.summary.at(1), ::testing::EndsWith("; gc"));
+  EXPECT_THAT(result.rows("FreeAnalysis", {"duration(us)", "hostCause"}),
+              ElementsAre(RowIs(7, "gc")));
 }
 
 TEST(FreeAnalysis, BlamesCannOnceATaskWaits50UsLonger) {
