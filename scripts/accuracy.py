@@ -139,6 +139,8 @@ def describe_job(truth: dict[str, Any]) -> str:
         "interleaved": job["chunks"] > 1,
         "send/receive": job["pp"] > 1 and not job["batched_exchange"],
         "overlap": job["dp"] > 1 and job["overlap"],
+        "fused": job["fused"],
+        f"{job['twins']} twins": job["twins"] != "none",
         f"{job['barrier']} barrier": job["barrier"] != "none",
         "slow first step": job["warm_up_ms"],
         "pauses on all ranks": truth["shared"],
@@ -153,7 +155,7 @@ def describe_job(truth: dict[str, Any]) -> str:
     }
     return ", ".join(
         [
-            f"tp{job['tp']} pp{job['pp']} dp{job['dp']}",
+            f"{job['workload']} tp{job['tp']} pp{job['pp']} dp{job['dp']}",
             f"{job['steps']} x {truth['step_us'] / 1e3:.0f} ms",
             f"{truth['idle_share']:.0%} idle",
             job["format"],

@@ -13,7 +13,9 @@ namespace {
 
 using simulation::Barrier;
 using simulation::Counters;
+using simulation::Naming;
 using simulation::Scenario;
+using simulation::Twins;
 using simulation::Workload;
 
 /// An option that overrides one member of the scenario.
@@ -72,6 +74,8 @@ std::vector<Setting> settings() {
       count("ep", &Scenario::expert, "Expert-parallel size; above 1, a mixture of experts"),
       flag("pp_before_dp", &Scenario::pipelineBeforeData, true,
            "Number ranks tp-pp-dp, not tp-dp-pp"),
+      flag("dp_before_tp", &Scenario::dataBeforeTensor, true,
+           "Number ranks dp-tp-pp, so that TP groups cross hosts"),
       count("chunks", &Scenario::chunks,
             "Model chunks on a stage; above 1, an interleaved pipeline"),
       count("microbatches", &Scenario::microbatches, "Microbatches in a step"),
@@ -83,6 +87,7 @@ std::vector<Setting> settings() {
            "Reduce gradients during the last backward pass"),
       choice("barrier", &Scenario::barrier, Barrier::None, listOf(simulation::kBarrierNames),
              "The hosts wait for each other once a step, outside any communication op"),
+      flag("fused", &Scenario::fused, true, "Use MC2 and MoeDistribute kernels in forward passes"),
       count("layers", &Scenario::layers, "Transformer layers in a chunk"),
       count("hidden", &Scenario::hidden, "Hidden size"),
       count("sequence", &Scenario::sequence,
@@ -118,12 +123,26 @@ std::vector<Setting> settings() {
       real("warm_up_ms", &Scenario::warmUpMs,
            "In the first step, each rank allocates for up to this long"),
       count("megahertz", &Scenario::megahertz, "Rated clock of the AI Cores"),
+      flag("ub", &Scenario::unifiedBus, true, "Join a host's devices by UB, not HCCS"),
+      choice("twins", &Scenario::twins, Twins::None, listOf(simulation::kTwinNames),
+             "List such a kernel beside each collective"),
       count("steps", &Scenario::steps, "Steps captured"),
       count("first_step", &Scenario::firstStep, "Number of the first step"),
       flag("no_step_marks", &Scenario::stepMarks, false, "Capture without marking the steps"),
       count("stagger", &Scenario::stagger, "Hosts begin to capture up to this many steps apart"),
       count("late_rank", &Scenario::lateRank, "This rank opens its profiler late"),
       real("late_ms", &Scenario::lateMs, "By this long"),
+      {{.name = "producer",
+        .help = "The profiler that writes the dumps",
+        .choices = {"pytorch", "mindspore", "msmonitor"}},
+       [](const Options& options, Scenario& scenario) {
+         for (const Producer producer :
+              {Producer::PyTorch, Producer::MindSpore, Producer::MsMonitor}) {
+           if (equalsIgnoringCase(nameOf(producer), options.text("producer")))
+             scenario.producer = producer;
+         }
+       }},
+      flag("graph_mode", &Scenario::graphMode, true, "Run MindSpore at jit_level O2"),
       choice("format", &Scenario::format, DumpFormat::Db, {"db", "text"}, "Layout of the dumps"),
       choice("level", &Scenario::level, Level::Level0, {"0", "1", "2"}, "Profiler level"),
       choice("counters", &Scenario::counters, Counters::None, {"none", "main", "all"},
@@ -135,6 +154,12 @@ std::vector<Setting> settings() {
       flag("mstx", &Scenario::mstx, true, "Write MSTX ranges and marks (db only)"),
       flag("call_stacks", &Scenario::callStacks, true, "Write the Python stacks of PyTorch ops"),
       flag("device_info", &Scenario::deviceInfo, true, "Write each device's info.json"),
+      flag("system_counters", &Scenario::systemCounters, true,
+           "Sample the port, the device memory and the CPUs (db only)"),
+      flag("serving_roles", &Scenario::servingRoles, true,
+           "Give expert groups the roles ep and mc2, not exp"),
+      choice("names", &Scenario::naming, Naming::Hosts, listOf(simulation::kNamingNames),
+             "Name the folders after these; containers share one host name"),
       {{.name = "absent_ranks", .help = "Write no dump for these ranks: 3,8-15"},
        [](const Options& options, Scenario& scenario) {
          scenario.absentRanks = parseRankList(options.text("absent_ranks"), "absent_ranks");

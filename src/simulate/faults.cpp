@@ -1,7 +1,6 @@
 #include "simulate/faults.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 #include <utility>
 
@@ -258,7 +257,8 @@ void Faults::strike(const Place& place, const Communicate& op,
     for (Transfer& transfer : transfers) {
       if (!liesOn(active.fault, place.rank, transfer.peer)) continue;
       if (active.fault.cause == Cause::Bandwidth) {
-        transfer.duration = static_cast<Ns>(transfer.duration * active.size);
+        const auto slowed = static_cast<Ns>(transfer.duration * active.size);
+        transfer.throttled += slowed - std::exchange(transfer.duration, slowed);
       } else if (std::binary_search(active.stalls.begin(), active.stalls.end(), place)) {
         transfer.stall += nsFromMs(active.size);
         transfer.duration += nsFromMs(active.size);

@@ -26,9 +26,13 @@ struct Communicate {
   /// Of the whole tensor, before it is scattered or after it is gathered.
   std::int64_t fixedBytes = 0;
   std::int64_t bytesPerToken = 0;
-  Exchange legs{};          ///< empty for a collective
-  bool overlapped = false;  ///< later kernels do not wait for it
-  int index = 0;            ///< counts the step's ops in this group
+  Exchange legs{};                            ///< empty for a collective
+  bool overlapped = false;                    ///< later kernels do not wait for it
+  int index = 0;                              ///< counts the step's listed ops in this group
+  std::shared_ptr<const KernelSpec> fused{};  ///< the kernel that carries it out, amid its own work
+
+  /// Whether HCCL takes part, so that the profiler lists an op. Expert kernels move their own data.
+  bool isListed() const { return !fused || role != Role::Expert; }
 };
 
 /// Later kernels wait for overlapped communication.

@@ -7,11 +7,22 @@ namespace rankscope::simulation {
 
 Job::Job(Scenario scenario)
     : scenario_(std::move(scenario)), layout_(scenario_), programs_(programsOf(scenario_)) {
+  if (scenario_.producer == Producer::MsMonitor) {
+    scenario_.stepMarks = false;
+    scenario_.stagger = std::max(scenario_.stagger, 1);
+  }
   if (scenario_.balancedPacking) balancedShare_ = meanAttentionShare();
 }
 
 int Job::firstSteadyStep() const {
   return (scenario_.warmUpMs > 0 || scenario_.lateRank) && steps() > 1 ? 1 : 0;
+}
+
+/// msMonitor begins on each rank at that rank's next step.
+int Job::firstCapturedStep(int rank) const {
+  const int choices = scenario_.stagger + 1;
+  if (scenario_.producer != Producer::MsMonitor) return hostOf(rank) % choices;
+  return noise(Source::Start, rank, choices).below(choices);
 }
 
 int Job::tokens(int rank, int step, int microbatch) const {

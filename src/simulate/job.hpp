@@ -40,7 +40,7 @@ struct Place {
 
 class Job {
  public:
-  /// Ignores the scenario's faults.
+  /// Ignores the scenario's faults, and fills in what its producer implies.
   explicit Job(Scenario scenario);
 
   const Scenario& scenario() const { return scenario_; }
@@ -57,7 +57,7 @@ class Job {
   int steps() const { return scenario_.steps + scenario_.stagger; }
   /// The first that start-up does not lengthen, unless there is no other.
   int firstSteadyStep() const;
-  int firstCapturedStep(int rank) const { return hostOf(rank) % (scenario_.stagger + 1); }
+  int firstCapturedStep(int rank) const;
   StepId stepId(int step) const { return scenario_.firstStep + step; }
   /// As the dump has it.
   StepId recordedStep(int step) const { return scenario_.stepMarks ? stepId(step) : kNoStep; }

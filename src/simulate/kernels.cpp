@@ -17,10 +17,12 @@ struct CoreModel {
 };
 
 const CoreModel& modelOf(Core core) {
-  static constexpr std::array<CoreModel, 3> kModels{{
+  static constexpr std::array<CoreModel, 5> kModels{{
       {"AI_CORE", "Common", 220e3, 0.95, 0.01},
       {"MIX_AIC", "", 90e3, 0.9, 0.03},
       {"AI_VECTOR_CORE", "AiCore", 700, 0.4, 1},
+      {"MIX_AIC", "", 220e3, 0.95, 0.01},
+      {"MIX_AIV", "", 700, 0.4, 1},
   }};
   return kModels.at(static_cast<std::size_t>(core));
 }
@@ -33,6 +35,12 @@ std::string_view nameOf(Core core) {
 
 std::string KernelSpec::name() const {
   return fmt::format("{}_{}{}_{}", api, type, modelOf(core).suffix, type);
+}
+
+double KernelSpec::bytes(double tokens) const {
+  constexpr double kOperationsPerByte = 1000;
+  if (core == Core::Vector || core == Core::MixedVector) return work.at(tokens);
+  return std::max(traffic.at(tokens), work.at(tokens) / kOperationsPerByte);
 }
 
 double KernelSpec::duration(double tokens, double share, Slowdown slowdown) const {

@@ -11,9 +11,10 @@ inline constexpr int kIdleMegahertz = 800;
 inline constexpr int kCubeCores = 24;
 inline constexpr int kVectorCores = 48;
 
-enum class Core : std::uint8_t { Cube, Mixed, Vector };
+/// The last two are those of kernels that also communicate.
+enum class Core : std::uint8_t { Cube, Mixed, Vector, MixedCube, MixedVector };
 
-/// `AI_CORE`, `MIX_AIC`, `AI_VECTOR_CORE`.
+/// `AI_CORE`, `MIX_AIC`, `AI_VECTOR_CORE`, `MIX_AIV`.
 std::string_view nameOf(Core core);
 
 /// Floating-point operations on a cube core, bytes on a vector core.
@@ -47,6 +48,8 @@ struct KernelSpec {
 
   /// `aclnnMatmul_MatMulV3Common_MatMulV3`
   std::string name() const;
+  /// What it reads and writes at most; for a cube kernel, an estimate.
+  double bytes(double tokens) const;
   /// In nanoseconds, if it does that `share` of the work that its shapes allow.
   double duration(double tokens, double share, Slowdown slowdown) const;
 };

@@ -33,8 +33,11 @@ Layout::Layout(const Scenario& scenario)
       pipeline_(scenario.pipeline),
       data_(scenario.data),
       expert_(scenario.expert),
+      tensorStride_(scenario.dataBeforeTensor ? data_ : 1),
       pipelineStride_(scenario.pipelineBeforeData ? tensor_ : tensor_ * data_),
-      dataStride_(scenario.pipelineBeforeData ? tensor_ * pipeline_ : tensor_) {}
+      dataStride_(scenario.dataBeforeTensor     ? 1
+                  : scenario.pipelineBeforeData ? tensor_ * pipeline_
+                                                : tensor_) {}
 
 bool Layout::belongsTo(int rank, Role role) const {
   if (role == Role::Embedding) return pipeline_ > 1 && isOnOuterStage(rank);
@@ -51,7 +54,7 @@ Group Layout::groupOf(int rank, Role role) const {
     case Role::Gradient:
       return group(replicaOf(rank), dataStride_, data_);
     case Role::Tensor:
-      return group(rank % tensor_, 1, tensor_);
+      return group(shardOf(rank), tensorStride_, tensor_);
     case Role::Pipeline:
       return group(stageOf(rank), pipelineStride_, pipeline_);
     case Role::Embedding:

@@ -48,11 +48,12 @@ class Layout {
 
   int ranks() const { return tensor_ * pipeline_ * data_; }
   int hosts() const { return hostOf(ranks() - 1) + 1; }
+  int shardOf(int rank) const { return rank / tensorStride_ % tensor_; }
   int stageOf(int rank) const { return rank / pipelineStride_ % pipeline_; }
   int replicaOf(int rank) const { return rank / dataStride_ % data_; }
   /// The first rank of a tensor-parallel group reads, on the first and the last stage of a
   /// training job.
-  bool readsData(int rank) const { return trains_ && rank % tensor_ == 0 && isOnOuterStage(rank); }
+  bool readsData(int rank) const { return trains_ && shardOf(rank) == 0 && isOnOuterStage(rank); }
 
   bool belongsTo(int rank, Role role) const;
   /// `rank` must belong to a group of that role.
@@ -69,6 +70,7 @@ class Layout {
   int pipeline_;
   int data_;
   int expert_;
+  int tensorStride_;
   int pipelineStride_;
   int dataStride_;
 };

@@ -156,7 +156,7 @@ std::vector<BulkTransfer> bulkTransfers(const Job& job, int rank, int step) {
     planTransfers(job, place, *op, transfers);
     for (const Transfer& transfer : transfers) {
       if (transfer.driven && transfer.bytes >= kLeastBytes)
-        bulk.push_back({place, transfer.peer, transfer.duration});
+        bulk.push_back({place, transfer.peer, transfer.duration, op->isListed()});
     }
   }
   return bulk;
@@ -165,8 +165,9 @@ std::vector<BulkTransfer> bulkTransfers(const Job& job, int rank, int step) {
 std::vector<RankPair> bulkLinks(const Job& job) {
   std::set<RankPair> links;
   for (int rank = 0; rank < job.layout().ranks(); ++rank) {
-    for (const BulkTransfer& transfer : bulkTransfers(job, rank, 0))
-      links.insert(std::minmax(rank, transfer.peer));
+    for (const BulkTransfer& transfer : bulkTransfers(job, rank, 0)) {
+      if (transfer.listed) links.insert(std::minmax(rank, transfer.peer));
+    }
   }
   return {links.begin(), links.end()};
 }

@@ -19,9 +19,10 @@ struct Transfer {
   /// Of the two ends of a pipeline leg only one moves the data, and records it: the receiver reads
   /// over HCCS, and the sender writes over RDMA.
   bool driven = true;
-  Ns duration = 0;  ///< of all rounds
-  Ns stall = 0;     ///< the part of it that the first packet spends waiting to be sent again
-  Ns start = 0;     ///< known once everybody has arrived
+  Ns duration = 0;   ///< of all rounds
+  Ns stall = 0;      ///< the part of it that the first packet spends waiting to be sent again
+  Ns throttled = 0;  ///< the part that its own link's low bandwidth adds
+  Ns start = 0;      ///< known once everybody has arrived
 };
 
 /// The size of the op's tensor; for an exchange, of its first leg.
@@ -41,6 +42,7 @@ struct BulkTransfer {
   Place place{};
   int peer = 0;
   Ns duration = 0;
+  bool listed = true;  ///< by the profiler
 };
 
 /// Those that `rank` drives in `step`.
@@ -48,7 +50,7 @@ std::vector<BulkTransfer> bulkTransfers(const Job& job, int rank, int step);
 
 /// The ends of a link, the lower first.
 using RankPair = std::pair<int, int>;
-/// The links that carry such transfers, ascending.
+/// The links on which the profiler lists such transfers, ascending.
 std::vector<RankPair> bulkLinks(const Job& job);
 
 }  // namespace rankscope::simulation

@@ -31,6 +31,7 @@ enum class Source : std::uint8_t {
   Stall,
   Burst,
   Turn,
+  Sample,
 };
 
 /// A SplitMix64 stream, named by a seed, a source and any number of integer keys.

@@ -1,6 +1,7 @@
 #include "simulate/rank_run.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace rankscope::simulation {
 namespace {
@@ -98,13 +99,13 @@ void RankRun::leaveOp(std::span<const Interval> meetings) {
     if (!transfer.driven) transfer.duration = meeting.length();
     end = std::max(end, meeting.end);
   }
-  end += exitDelay(arrival_.transfers, noise_.uniform());
+  end += exitDelay(arrival_.transfers, noise_.uniform()) + std::exchange(workAfterOp_, 0);
   streams_.at(static_cast<std::size_t>(op.role)) = end;
   if (!op.overlapped) compute_ = end;
   if (op.overlapped && op.kind == OpKind::AllGather) prefetched_ = end;
   if (op.overlapped && job_.scenario().contention > 0)
     transfersInFlight_.push_back(meetings.front());
-  occupyDevice({arrival_.time, end});
+  occupyDevice({current_.device.start, end});
   if (timeline_ != nullptr) current_.transfers = arrival_.transfers;
 }
 
@@ -244,26 +245,34 @@ void RankRun::record() {
   if (++place_.position == static_cast<int>(job_.instructionsOf(place_.rank).size())) endStep();
 }
 
-void RankRun::perform(const RunKernel& kernel) {
-  const KernelSpec& spec = *kernel.spec;
-  dispatch(kKernelCall);
+double RankRun::kernelTime(const KernelSpec& spec) {
   const Scenario& scenario = job_.scenario();
   const Slowdown slowdown{.clock = 1.0 * scenario.megahertz / health_.megahertz,
                           .memory = health_.memoryFactor};
-  const double duration =
-      spec.duration(job_.tokensOf(spec, place_), job_.workShare(spec, place_), slowdown) *
-      deviceSlowness_ * health_.computeFactor(spec) * noise_.around1(scenario.kernelNoise) *
-      tails_.heavyTail(scenario.tail, kKernelTail, kLongestKernelTail) * contention(spec);
-  occupyComputeStream(duration);
+  return spec.duration(job_.tokensOf(spec, place_), job_.workShare(spec, place_), slowdown) *
+         deviceSlowness_ * health_.computeFactor(spec) * noise_.around1(scenario.kernelNoise) *
+         tails_.heavyTail(scenario.tail, kKernelTail, kLongestKernelTail) * contention(spec);
+}
+
+void RankRun::perform(const RunKernel& kernel) {
+  dispatch(kKernelCall);
+  occupyComputeStream(kernelTime(*kernel.spec));
 }
 
 void RankRun::perform(const Communicate& op) {
   dispatch(kCommunicationCall);
   const Ns free = std::max(compute_, streams_.at(static_cast<std::size_t>(op.role)));
   arrival_.op = &op;
-  arrival_.time = std::max(free + kBetweenTasks, launcher_ + kLaunchLatency);
+  arrival_.time = current_.device.start =
+      std::max(free + kBetweenTasks, launcher_ + kLaunchLatency);
   planTransfers(job_, place_, op, arrival_.transfers);
   faults_.strike(place_, op, arrival_.transfers);
+  if (!op.fused) return;
+  // Tile by tile, a fused kernel hides half of the shorter of its work and its transfer.
+  const auto work = static_cast<Ns>(kernelTime(*op.fused));
+  const Ns moving = std::ranges::max(arrival_.transfers, {}, &Transfer::duration).duration;
+  (op.kind == OpKind::AllGather ? workAfterOp_ : arrival_.time) +=
+      work - std::min(work, moving) / 2;
 }
 
 void RankRun::perform(const AwaitCommunication& await) {

@@ -48,6 +48,7 @@ class RankRun {
   void dispatch(double calls);
   Ns nextKernelStart() const;
   double contention(const KernelSpec& spec);
+  double kernelTime(const KernelSpec& spec);
   void occupyComputeStream(double durationNs);
   void occupyDevice(Interval span);
   void leaveOp(std::span<const Interval> meetings);
@@ -97,6 +98,7 @@ class RankRun {
   Ns idle_ = 0;
 
   Executed current_;
+  Ns workAfterOp_ = 0;  ///< of a fused kernel
   Arrival arrival_;
 };
 

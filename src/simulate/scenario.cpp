@@ -67,6 +67,11 @@ void validateDivision(const Scenario& job) {
                      tr("make pp at least 2 and the microbatches a multiple of it",
                         "请使 pp 至少为 2，且微批数为其倍数"));
   }
+  if (job.pipelineBeforeData && job.dataBeforeTensor) {
+    throw UsageError(
+        tr("ranks cannot be numbered in two orders", "rank 不能同时按两种顺序编号"),
+        tr("give pp_before_dp or dp_before_tp", "请只给出 pp_before_dp 或 dp_before_tp"));
+  }
   if (job.expertSkew > 0 && job.expert == 1) {
     throw UsageError(tr("the job has no experts to skew", "该作业没有专家，无法设置负载倾斜"),
                      tr("make ep at least 2", "请使 ep 至少为 2"));
@@ -88,6 +93,29 @@ void validateSpreads(const Scenario& job) {
   requireWithin("contention", job.contention, 0, 1);
   requireWithin("ring_coupling", job.ringCoupling, 0, 1);
   requireWithin("warm_up_ms", job.warmUpMs, 0, 600'000);
+}
+
+void validateCapture(const Scenario& job) {
+  const bool hasProfilerDb = job.format == DumpFormat::Db && !job.summariesOnly;
+  if (job.mstx && !hasProfilerDb) {
+    throw UsageError(tr("MSTX events need a profiler database", "MSTX 事件需要 profiler 数据库"),
+                     tr("write the whole db layout", "请输出完整的 db 格式"));
+  }
+  if (job.systemCounters && (!hasProfilerDb || job.producer == Producer::MsMonitor)) {
+    throw UsageError(
+        tr("system counters need a profiler database", "系统计数器需要 profiler 数据库"),
+        tr("write the whole db layout of pytorch or mindspore",
+           "请输出 pytorch 或 mindspore 的完整 db 格式"));
+  }
+  if (job.producer != Producer::PyTorch && (job.mstx || job.callStacks || job.summariesOnly)) {
+    throw UsageError(tr("mstx, call_stacks and summaries_only are simulated for PyTorch alone",
+                        "mstx、call_stacks 和 summaries_only 仅针对 PyTorch 模拟"),
+                     tr("leave them out, or the producer", "请去掉这些选项，或去掉 producer"));
+  }
+  if (job.graphMode && job.producer != Producer::MindSpore) {
+    throw UsageError(tr("graph_mode is MindSpore's", "graph_mode 仅用于 MindSpore"),
+                     tr("make mindspore the producer", "请将 producer 设为 mindspore"));
+  }
 }
 
 void validateFault(const Scenario& job, const Fault& fault) {
@@ -126,10 +154,7 @@ void validate(const Scenario& scenario) {
     requireWithin("absent_ranks", rank, 0, scenario.ranks() - 1);
   }
   for (const Fault& fault : scenario.faults) validateFault(scenario, fault);
-  if (scenario.mstx && (scenario.format == DumpFormat::Text || scenario.summariesOnly)) {
-    throw UsageError(tr("MSTX events need a profiler database", "MSTX 事件需要 profiler 数据库"),
-                     tr("write the whole db layout", "请输出完整的 db 格式"));
-  }
+  validateCapture(scenario);
 }
 
 }  // namespace rankscope::simulation

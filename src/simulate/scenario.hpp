@@ -20,6 +20,14 @@ inline constexpr std::array<std::string_view, 3> kWorkloadNames{"megatron", "fsd
 enum class Barrier : std::uint8_t { None, Silent, Gloo };
 inline constexpr std::array<std::string_view, 3> kBarrierNames{"none", "silent", "gloo"};
 
+/// A kernel that some chips and modes list beside each collective, for as long as it lasts.
+enum class Twins : std::uint8_t { None, Aicpu, Aiv, Graph };
+inline constexpr std::array<std::string_view, 4> kTwinNames{"none", "aicpu", "aiv", "graph"};
+
+/// What the dumps' folders are named after. Containers all report one host name.
+enum class Naming : std::uint8_t { Hosts, Workers, Containers };
+inline constexpr std::array<std::string_view, 3> kNamingNames{"hosts", "workers", "containers"};
+
 /// `Main` is the time and the pipe ratios of the cores that a kernel ran on.
 enum class Counters : std::uint8_t { None, Main, All };
 
@@ -35,12 +43,14 @@ struct Scenario {
   int data = 2;
   int expert = 1;  ///< above 1, a mixture of experts over that many data-parallel replicas
   bool pipelineBeforeData = false;  ///< ranks are numbered tp-pp-dp instead of tp-dp-pp
+  bool dataBeforeTensor = false;    ///< or dp-tp-pp, which spreads a TP group over the hosts
   int chunks = 1;                   ///< model chunks on a stage; above 1 they are interleaved
   int microbatches = 4;
   bool batchedExchange = true;  ///< batchSendRecv rather than send and receive
   bool sequenceParallel = false;
   bool overlapGradients = false;  ///< gradients are reduced while the last backward pass runs
   Barrier barrier = Barrier::None;
+  bool fused = false;  ///< forward passes use kernels that compute and communicate
 
   // The model.
   int layers = 1;  ///< in each chunk
@@ -78,7 +88,9 @@ struct Scenario {
   double warmUpMs = 0;      ///< in the first step, each rank allocates for up to this long
 
   // The hardware.
-  int megahertz = 1800;  ///< the AI Core's rated clock
+  int megahertz = 1800;     ///< the AI Core's rated clock
+  bool unifiedBus = false;  ///< UB joins the devices of a host, not HCCS
+  Twins twins = Twins::None;
 
   // The capture.
   int steps = 2;
@@ -87,6 +99,8 @@ struct Scenario {
   int stagger = 0;                ///< hosts begin to capture up to this many steps apart
   std::optional<int> lateRank{};  ///< opens its profiler `lateMs` after the others
   double lateMs = 5000;
+  Producer producer = Producer::PyTorch;  ///< or MindSpore or MsMonitor
+  bool graphMode = false;                 ///< MindSpore at jit_level O2
   DumpFormat format = DumpFormat::Db;
   Level level = Level::Level1;
   bool summariesOnly = false;
@@ -95,7 +109,10 @@ struct Scenario {
   Counters counters = Counters::All;
   bool mstx = false;  ///< in the db layout
   bool callStacks = false;
-  bool deviceInfo = false;  ///< `device_<n>/info.json.<n>`
+  bool deviceInfo = false;      ///< `device_<n>/info.json.<n>`
+  bool systemCounters = false;  ///< of the port, the memory and the CPUs, in the db layout
+  bool servingRoles = false;  ///< an expert group is called `ep`, and has an `mc2` group beside it
+  Naming naming = Naming::Hosts;
   std::vector<int> absentRanks{};
 
   int ranks() const { return tensor * pipeline * data; }

@@ -1,4 +1,4 @@
-// A causal model of a training or serving job, written as Ascend PyTorch Profiler dumps.
+// A causal model of a training or serving job, written as the dumps of an Ascend profiler.
 #pragma once
 
 #include <string>

@@ -46,6 +46,9 @@ TEST(Scenario, RefusesJobsThatCannotRun) {
            {.faults = {parseFault("rank=0,every=3")}},
            {.workload = Workload::Fsdp, .pipeline = 2},
            {.lateRank = 4},
+           {.pipelineBeforeData = true, .dataBeforeTensor = true},
+           {.graphMode = true},
+           {.producer = Producer::MsMonitor, .systemCounters = true},
            {.format = DumpFormat::Text, .mstx = true},
            {.absentRanks = {4}},
        }) {
@@ -70,6 +73,15 @@ TEST(Layout, NumbersRanksAsMegatronDoes) {
   EXPECT_EQ(layout.groupOf(11, Role::Embedding).members(), (std::vector{3, 11}));
   const Layout other({.tensor = 2, .pipeline = 3, .data = 2, .pipelineBeforeData = true});
   EXPECT_EQ(other.groupOf(7, Role::Pipeline).members(), (std::vector{7, 9, 11}));
+}
+
+TEST(Layout, CanSpreadATensorGroupOverTheHosts) {
+  const Layout layout({.tensor = 2, .pipeline = 2, .data = 8, .dataBeforeTensor = true});
+  EXPECT_EQ(layout.groupOf(11, Role::Tensor).members(), (std::vector{3, 11}));
+  EXPECT_EQ(layout.groupOf(11, Role::Data).members(), layout.ranksOnHost(1));
+  EXPECT_EQ(layout.groupOf(11, Role::Pipeline).members(), (std::vector{11, 27}));
+  EXPECT_TRUE(layout.readsData(3));
+  EXPECT_FALSE(layout.readsData(8));
 }
 
 template <typename Action>

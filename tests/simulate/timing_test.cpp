@@ -25,7 +25,7 @@ Scenario anySmallJob() {
   job.barrier = *rc::gen::element(Barrier::None, Barrier::Silent);
   job.sequenceSpread = *rc::gen::element(0.0, 0.4);
   for (bool* choice : {&job.pipelineBeforeData, &job.batchedExchange, &job.sequenceParallel,
-                       &job.overlapGradients}) {
+                       &job.overlapGradients, &job.fused}) {
     *choice = *rc::gen::arbitrary<bool>();
   }
   return job;
@@ -37,12 +37,14 @@ struct Meetings {
   std::map<std::tuple<int, int, int>, std::size_t> members;
 
   void add(const Job& job, const Timeline& timeline) {
+    std::map<int, int> opsSoFar;
     std::map<int, int> legsSoFar;
     for (const Executed& executed : timeline.steps.front().executed) {
       const auto* op = std::get_if<Communicate>(&job.instructionAt(executed.place).action);
       if (op == nullptr) continue;
       const Group group = job.layout().groupOf(timeline.rank, op->role);
-      if (op->legs.empty()) seat({-1, group.number, op->index}, group.size, executed);
+      if (op->legs.empty())
+        seat({-1, group.number, opsSoFar[group.number]++}, group.size, executed);
       for (std::size_t i = 0; i < op->legs.size(); ++i) {
         const Leg& leg = op->legs[i];
         const int receiver = leg.sends ? executed.transfers[i].peer : timeline.rank;

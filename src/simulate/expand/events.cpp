@@ -13,6 +13,7 @@ namespace rankscope::simulation {
 namespace {
 
 constexpr int kComputeStream = 2;
+constexpr int kTwinStream = 40;
 
 struct TaskSpelling {
   std::string_view type;
@@ -38,9 +39,10 @@ class EventRecorder {
       : job_(job), rank_(rank), profile_(profile), host_(job, rank, profile) {
     StringPool& strings = profile.strings;
     for (const TaskSpelling& spelling : kTaskSpellings) {
+      const bool isUb = job.scenario().unifiedBus && spelling.link == "HCCS";
       taskModels_.push_back({.type = strings.intern(spelling.type),
                              .transport = strings.intern(spelling.transport),
-                             .link = strings.intern(spelling.link),
+                             .link = strings.intern(isUb ? "UB" : spelling.link),
                              .rdmaType = strings.intern(spelling.rdmaType)});
     }
   }
@@ -64,17 +66,42 @@ class EventRecorder {
   void add(const Executed&, const AwaitCommunication&) {}
   void add(const Executed& executed, const auto& onHost) { host_.add(executed, onHost); }
 
-  void add(const Executed& executed, const RunKernel& run) {
-    const KernelSpec& spec = *run.spec;
-    const int tokens = job_.tokensOf(spec, executed.place);
-    const KernelModel& model = modelOf(spec, tokens);
-    Kernel& kernel = profile_.kernels.emplace_back(model.kernel);
+  Kernel& addKernel(const Executed& executed, const Kernel& model) {
+    Kernel& kernel = profile_.kernels.emplace_back(model);
     kernel.span = executed.device;
     kernel.step = job_.recordedStep(executed.place.step);
     kernel.taskId = std::ssize(profile_.kernels) % 65'536;
-    outerCalls_[executed.place.position] = host_.issue(executed, model.calls, kernel);
+    return kernel;
+  }
+
+  void issueKernel(const Executed& executed, const KernelSpec& spec) {
+    const KernelModel& model = modelOf(spec, executed.place);
+    outerCalls_[executed.place.position] =
+        host_.issue(executed, model.calls, addKernel(executed, model.kernel));
+  }
+
+  void addTwin(const Executed& executed, const OpSpelling& spelling) {
+    const Twins twins = job_.scenario().twins;
+    Kernel twin;
+    twin.device = deviceOf(rank_);
+    twin.stream = kTwinStream + profile_.commOps.back().stream;
+    twin.blocks = twin.mixBlocks = 0;
+    twin.name = profile_.strings.intern(spelling.type);
+    if (twins != Twins::Graph) {
+      const bool onAicpu = twins == Twins::Aicpu;
+      twin.name = twin.type = profile_.strings.intern(lowerCase(spelling.primitive) +
+                                                      (onAicpu ? "AicpuKernel" : "AivKernel"));
+      twin.core = profile_.strings.intern(onAicpu ? "AI_CPU" : nameOf(Core::Vector));
+    }
+    host_.launchBeside(executed, addKernel(executed, twin));
+  }
+
+  void add(const Executed& executed, const RunKernel& run) {
+    const KernelSpec& spec = *run.spec;
+    issueKernel(executed, spec);
     if (run.differentiates >= 0) linkToForward(executed, outerCalls_[run.differentiates]);
     if (job_.scenario().mstx && spec.core != Core::Vector) {
+      const int tokens = job_.tokensOf(spec, executed.place);
       host_.surround(executed, fmt::format("{:.0f}-{}", spec.work.at(tokens), spec.op), "mfu_flops",
                      std::nullopt);
     }
@@ -99,7 +126,8 @@ class EventRecorder {
     }
   }
 
-  const KernelModel& modelOf(const KernelSpec& spec, int tokens) {
+  const KernelModel& modelOf(const KernelSpec& spec, const Place& place) {
+    const int tokens = job_.tokensOf(spec, place);
     const auto [entry, isNew] = kernelModels_.try_emplace({&spec, tokens});
     KernelModel& model = entry->second;
     if (!isNew) return model;
@@ -107,7 +135,8 @@ class EventRecorder {
     Kernel& kernel = model.kernel;
     kernel.device = deviceOf(rank_);
     kernel.stream = kComputeStream;
-    kernel.name = profile_.strings.intern(spec.name());
+    kernel.name =
+        profile_.strings.intern(job_.scenario().graphMode ? nodeOf(spec, place) : spec.name());
     kernel.blocks = kernel.mixBlocks = 0;
     if (job_.scenario().level == Level::Level0) return model;
     kernel.type = profile_.strings.intern(spec.type);
@@ -115,9 +144,16 @@ class EventRecorder {
     kernel.state = profile_.strings.intern("dynamic");
     kernel.inputs = tensors(spec.inputs, spec.dataType, tokens);
     kernel.outputs = tensors(spec.outputs, spec.dataType, tokens);
-    kernel.blocks = spec.core == Core::Vector ? kVectorCores : kCubeCores;
-    kernel.mixBlocks = spec.core == Core::Mixed ? kVectorCores : 0;
+    const bool onVector = spec.core == Core::Vector || spec.core == Core::MixedVector;
+    kernel.blocks = onVector ? kVectorCores : kCubeCores;
+    kernel.mixBlocks = onVector || spec.core == Core::Cube ? 0 : kVectorCores;
     return model;
+  }
+
+  /// A node of MindSpore's graph, numbered by where it first runs.
+  std::string nodeOf(const KernelSpec& spec, const Place& place) {
+    return fmt::format("Default/network/{}-op{}", spec.type,
+                       nodes_.try_emplace(&spec, place.position).first->second);
   }
 
   Tensors tensors(std::string_view pattern, const std::string& dataType, int tokens) {
@@ -139,11 +175,18 @@ class EventRecorder {
   }
 
   void add(const Executed& executed, const Communicate& instruction) {
+    if (instruction.fused) issueKernel(executed, *instruction.fused);
+    if (!instruction.isListed()) return;
     const auto row = static_cast<Row>(profile_.commOps.size());
     CommOp& op = profile_.commOps.emplace_back(commOpOf(job_, executed, profile_.strings));
     op.opId = row + 1;
     const OpSpelling& spelling = spellingOf(op.kind);
-    host_.issue(executed, host_.namesFor(spelling.op, spelling.api, "aclrtRecordEvent"), op);
+    if (instruction.fused) {
+      host_.launchBeside(executed, op);
+    } else {
+      host_.issue(executed, host_.namesFor(spelling.op, spelling.api, "aclrtRecordEvent"), op);
+    }
+    if (hasTwin(job_.scenario(), instruction)) addTwin(executed, spelling);
     if (job_.scenario().mstx) host_.surround(executed, describe(op), "communication", op.span);
 
     const int position = job_.layout().groupOf(rank_, instruction.role).positionOf(rank_);
@@ -177,6 +220,7 @@ class EventRecorder {
   HostCalls host_;
   std::vector<CommTask> taskModels_;
   std::map<std::pair<const KernelSpec*, int>, KernelModel> kernelModels_;
+  std::map<const KernelSpec*, int> nodes_;
   std::vector<Row> outerCalls_;  ///< of the step's kernels, by position
 };
 

@@ -77,6 +77,12 @@ Row HostCalls::issue(const Executed& executed, const CallNames& names, DeviceEve
   return frameworkCalls(executed, names, issued);
 }
 
+void HostCalls::launchBeside(const Executed& executed, DeviceEvent& issued) {
+  issued.launch = cannCall(event(part(executed.dequeue, 10, 30), process_ + kLaunchThread, launch_),
+                           CannLayer::Node);
+  issued.connectionId = profile_.cannCalls.back().connectionId;
+}
+
 void HostCalls::issueCopy(const Executed& executed, std::string_view api, DeviceEvent& issued) {
   const CallNames names = namesFor("aten::copy_", api, "aclrtMemcpyAsync");
   issued.launch =

@@ -28,6 +28,8 @@ class HostCalls {
 
   /// Adds the calls that issue `event`, and links it to them. Returns the row of the outer op.
   Row issue(const Executed& executed, const CallNames& names, DeviceEvent& event);
+  /// A further launch within those calls, of what runs beside their event.
+  void launchBeside(const Executed& executed, DeviceEvent& event);
   /// The same for a memory copy, which has no kernel to launch.
   void issueCopy(const Executed& executed, std::string_view api, DeviceEvent& event);
   /// An MSTX range around the calls of `executed`.

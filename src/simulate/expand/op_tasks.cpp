@@ -96,16 +96,18 @@ class TaskLayout {
 const OpSpelling& spellingOf(OpKind kind) {
   // In the order of `OpKind`.
   static constexpr std::array<OpSpelling, 10> kSpellings{{
-      {"hcom_allReduce_", "allreduce", "HcclAllreduce", "c10d::allreduce_"},
-      {"hcom_allGather_", "allgather", "HcclAllGather", "c10d::_allgather_base_"},
-      {"hcom_reduceScatter_", "reduce", "HcclReduceScatter", "c10d::_reduce_scatter_base_"},
-      {"hcom_alltoallv_", "alltoall", "HcclAlltoAllV", "c10d::alltoall_base_"},
-      {"hcom_broadcast_", "broadcast", "HcclBroadcast", "c10d::broadcast_"},
-      {"hcom_reduce_", "reduce", "HcclReduce", "c10d::reduce_"},
-      {"hcom_scatter_", "scatter", "HcclScatter", "c10d::scatter_"},
-      {"hcom_send_", "send", "HcclSend", "c10d::send"},
-      {"hcom_receive_", "receive", "HcclRecv", "c10d::recv_"},
-      {"hcom_batchSendRecv_", "batchsendrecv", "HcclBatchSendRecv", "c10d::batch_isend_irecv"},
+      {"hcom_allReduce_", "allreduce", "HcclAllreduce", "c10d::allreduce_", "AllReduce"},
+      {"hcom_allGather_", "allgather", "HcclAllGather", "c10d::_allgather_base_", "AllGather"},
+      {"hcom_reduceScatter_", "reduce", "HcclReduceScatter", "c10d::_reduce_scatter_base_",
+       "ReduceScatter"},
+      {"hcom_alltoallv_", "alltoall", "HcclAlltoAllV", "c10d::alltoall_base_", "AlltoAllV"},
+      {"hcom_broadcast_", "broadcast", "HcclBroadcast", "c10d::broadcast_", "Broadcast"},
+      {"hcom_reduce_", "reduce", "HcclReduce", "c10d::reduce_", "Reduce"},
+      {"hcom_scatter_", "scatter", "HcclScatter", "c10d::scatter_", "CollectiveScatter"},
+      {"hcom_send_", "send", "HcclSend", "c10d::send", "Send"},
+      {"hcom_receive_", "receive", "HcclRecv", "c10d::recv_", "Receive"},
+      {"hcom_batchSendRecv_", "batchsendrecv", "HcclBatchSendRecv", "c10d::batch_isend_irecv",
+       "BatchISendIRecv"},
   }};
   return kSpellings.at(static_cast<std::size_t>(kind));
 }
@@ -116,19 +118,26 @@ CommOp commOpOf(const Job& job, const Executed& executed, StringPool& strings) {
   const Group group = job.layout().groupOf(place.rank, op.role);
   const std::string id = group.id();
   const std::string hash = groupHash(id);
-  // The profiler's warm-up step has used up indexes before the first that it keeps.
-  const int stepsBefore = place.step - job.firstCapturedStep(place.rank) + 1;
+  // The profiler's warm-up step has used up indexes before the first that it keeps. msMonitor has
+  // no such step.
+  const int warmUp = job.scenario().producer == Producer::MsMonitor ? 0 : 1;
+  const int stepsBefore = place.step - job.firstCapturedStep(place.rank) + warmUp;
   const int index = stepsBefore * job.programOf(place.rank).opsIn(op.role) + op.index;
   const bool countsOneShare = op.kind == OpKind::AllGather || op.kind == OpKind::ReduceScatter ||
                               op.kind == OpKind::AllToAll;
-  const std::string_view type = spellingOf(op.kind).type;
+  const OpSpelling& spelling = spellingOf(op.kind);
+  const std::string type =
+      op.fused ? op.fused->type + "Mc2AicpuKernel" : std::string(spelling.type);
+  const std::string node = job.scenario().graphMode && !op.fused
+                               ? fmt::format("Default/{}-op{}", spelling.primitive, place.position)
+                               : type;
 
   CommOp event;
   event.span = executed.device;
   event.step = job.recordedStep(place.step);
   event.device = deviceOf(place.rank);
   event.stream = 4 + static_cast<int>(op.role);
-  event.name = strings.intern(fmt::format("{}_{}_{}_1", type, hash.substr(hash.size() - 3), index));
+  event.name = strings.intern(fmt::format("{}_{}_{}_1", node, hash.substr(hash.size() - 3), index));
   event.type = strings.intern(type);
   event.groupId = strings.intern(id);
   event.group = strings.intern(hash);

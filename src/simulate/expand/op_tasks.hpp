@@ -12,17 +12,23 @@
 
 namespace rankscope::simulation {
 
-/// How the profiler and PyTorch spell a kind of op.
+/// How the profiler and the frameworks spell a kind of op.
 struct OpSpelling {
-  std::string_view type;    ///< `hcom_allReduce_`
-  std::string_view family;  ///< in the matrix: `allreduce`
-  std::string_view api;     ///< `HcclAllreduce`
-  std::string_view op;      ///< `c10d::allreduce_`
+  std::string_view type;       ///< `hcom_allReduce_`
+  std::string_view family;     ///< in the matrix: `allreduce`
+  std::string_view api;        ///< `HcclAllreduce`
+  std::string_view op;         ///< `c10d::allreduce_`
+  std::string_view primitive;  ///< MindSpore's: `AllReduce`
 };
 const OpSpelling& spellingOf(OpKind kind);
 
 /// The op that `executed` ran, without its links to other events.
 CommOp commOpOf(const Job& job, const Executed& executed, StringPool& strings);
+
+/// Whether the profiler lists a twin kernel beside the op.
+inline bool hasTwin(const Scenario& scenario, const Communicate& op) {
+  return scenario.twins != Twins::None && op.legs.empty() && !op.fused;
+}
 
 enum class TaskKind : std::uint8_t {
   LocalCopy,

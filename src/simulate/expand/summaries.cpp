@@ -26,6 +26,15 @@ void forEachExecuted(const Job& job, std::span<const StepRun> steps, const auto&
   }
 }
 
+/// msprof's overlap analysis, behind the text files, leaves out AI CPU and AIV twins. torch_npu
+/// sums the database's compute tasks instead, which lack only the first.
+bool countsAsComputing(const Scenario& scenario, const Communicate& op) {
+  if (!hasTwin(scenario, op)) return op.fused != nullptr;
+  const bool fromDatabase =
+      scenario.producer == Producer::PyTorch && scenario.format == DumpFormat::Db;
+  return scenario.twins == Twins::Graph || (scenario.twins == Twins::Aiv && fromDatabase);
+}
+
 StepTime stepTimeOf(const Job& job, std::span<const StepRun> steps) {
   std::vector<Interval> kernels;
   std::vector<Interval> ops;
@@ -33,7 +42,8 @@ StepTime stepTimeOf(const Job& job, std::span<const StepRun> steps) {
   forEachExecuted(job, steps, [&](const Executed& executed, const Action& action) {
     if (std::holds_alternative<RunKernel>(action)) kernels.push_back(executed.device);
     if (const auto* op = std::get_if<Communicate>(&action)) {
-      ops.push_back(executed.device);
+      if (countsAsComputing(job.scenario(), *op)) kernels.push_back(executed.device);
+      if (op->isListed()) ops.push_back(executed.device);
       if (op->kind == OpKind::Receive) bubble += executed.device.length();
     }
   });
@@ -99,7 +109,8 @@ struct Traffic {
   double bandwidth() const { return ratio(millions(bytes), millions(time)); }
 };
 
-void addTransfers(Transport transport, const std::vector<OpTask>& tasks,
+/// msprof has no row for UB, and files its traffic under `Sdma` alone.
+void addTransfers(Transport transport, Transport filedUnder, const std::vector<OpTask>& tasks,
                   std::vector<OpTransfer>& rows) {
   Traffic all;
   std::map<std::int64_t, Traffic> bySize;
@@ -111,11 +122,11 @@ void addTransfers(Transport transport, const std::vector<OpTask>& tasks,
     if (millions(task.bytes) > largePacketMb(transport)) ++large;
   }
   for (const auto& [bytes, packets] : bySize) {
-    rows.push_back({transport, millions(all.bytes), millions(all.time), all.bandwidth(),
+    rows.push_back({filedUnder, millions(all.bytes), millions(all.time), all.bandwidth(),
                     ratio(large, all.packets), millions(bytes), packets.packets,
                     millions(packets.time)});
   }
-  if (transport == Transport::Hccs && all.packets > 0) {
+  if (filedUnder == Transport::Hccs && all.packets > 0) {
     rows.push_back({Transport::Sdma, millions(all.bytes), millions(all.time), all.bandwidth()});
   }
 }
@@ -123,6 +134,8 @@ void addTransfers(Transport transport, const std::vector<OpTask>& tasks,
 /// One step's traffic over each link, op by op.
 class Matrix {
  public:
+  explicit Matrix(bool unifiedBus) : unifiedBus_(unifiedBus) {}
+
   void add(const CommOp& op, int position, const std::vector<OpTask>& tasks) {
     Family& family = families_[{op.group.index(), op.kind}];
     family.group = op.group;
@@ -151,11 +164,17 @@ class Matrix {
         for (const auto& [peer, samples] : family.links) {
           const std::optional<Sample> picked = pick(statistic, samples);
           if (!picked) continue;
-          profile.links.push_back({step, name, family.group, picked->op, family.source, peer,
-                                   profile.strings.intern(nameOf(picked->transport)), !picked->op,
-                                   millions(picked->traffic.bytes),
-                                   millions(picked->traffic.time)});
+          profile.links.push_back(linkOf(step, name, family, peer, *picked, profile.strings));
         }
+      }
+    }
+  }
+
+  void listByOp(StringPool& strings, std::vector<Link>& links) const {
+    for (const auto& [key, family] : families_) {
+      for (const auto& [peer, samples] : family.links) {
+        for (const Sample& sample : samples)
+          links.push_back(linkOf(kNoStep, sample.op, family, peer, sample, strings));
       }
     }
   }
@@ -174,6 +193,22 @@ class Matrix {
     std::map<int, std::vector<Sample>> links;
   };
 
+  /// msprof has no name for UB here.
+  Link linkOf(StepId step, Symbol name, const Family& family, int peer, const Sample& sample,
+              StringPool& strings) const {
+    const bool isUb = unifiedBus_ && sample.transport == Transport::Hccs;
+    return {step,
+            name,
+            family.group,
+            sample.op,
+            family.source,
+            peer,
+            isUb ? Symbol() : strings.intern(nameOf(sample.transport)),
+            !sample.op,
+            millions(sample.traffic.bytes),
+            millions(sample.traffic.time)};
+  }
+
   static std::optional<Sample> pick(std::string_view statistic,
                                     const std::vector<Sample>& fastestFirst) {
     if (statistic == "top1") return fastestFirst.front();
@@ -191,37 +226,47 @@ class Matrix {
     return total;
   }
 
+  bool unifiedBus_;
   std::map<std::pair<std::uint32_t, OpKind>, Family> families_;
 };
 
-void addCommunication(const Job& job, std::span<const StepRun> steps, RankProfile& profile) {
-  Matrix matrix;
+void addCommunication(const Job& job, std::span<const StepRun> steps, Recording& recording) {
+  RankProfile& profile = recording.profile;
+  const bool unifiedBus = job.scenario().unifiedBus;
+  Matrix matrix(unifiedBus);
   forEachExecuted(job, steps, [&](const Executed& executed, const Action& action) {
     const auto* instruction = std::get_if<Communicate>(&action);
-    if (instruction == nullptr) return;
+    if (instruction == nullptr || !instruction->isListed()) return;
     const int rank = executed.place.rank;
     const CommOp op = commOpOf(job, executed, profile.strings);
     const std::vector<OpTask> tasks = tasksOf(job, executed);
     OpSummary& summary = profile.opSummaries.emplace_back(splitTime(op, tasks));
     summary.firstTransfer = profile.opTransfers.size();
-    addTransfers(Transport::Rdma, tasks, profile.opTransfers);
-    addTransfers(Transport::Hccs, tasks, profile.opTransfers);
+    addTransfers(Transport::Rdma, Transport::Rdma, tasks, profile.opTransfers);
+    addTransfers(Transport::Hccs, unifiedBus ? Transport::Sdma : Transport::Hccs, tasks,
+                 profile.opTransfers);
     summary.transferCount = profile.opTransfers.size() - summary.firstTransfer;
     matrix.add(op, job.layout().groupOf(rank, instruction->role).positionOf(rank), tasks);
   });
-  matrix.summarize(profile.stepTimes.back().step, profile);
+  if (job.scenario().producer == Producer::MindSpore)
+    matrix.listByOp(profile.strings, recording.linksByOp);
+  matrix.summarize(job.recordedStep(steps.front().executed.front().place.step), profile);
 }
 
 }  // namespace
 
-void addSummaries(const Job& job, const Timeline& timeline, RankProfile& profile) {
-  // Without step marks, the whole capture is summarised as one step.
-  const std::size_t length = job.scenario().stepMarks ? 1 : timeline.steps.size();
-  for (std::size_t first = 0; first < timeline.steps.size(); first += length) {
-    const auto steps = std::span(timeline.steps).subspan(first, length);
-    profile.stepTimes.push_back(stepTimeOf(job, steps));
-    if (job.scenario().level != Level::Level0) addCommunication(job, steps, profile);
-  }
+void addSummaries(const Job& job, const Timeline& timeline, Recording& recording) {
+  const Scenario& scenario = job.scenario();
+  const auto forEachWindow = [&](bool knowsSteps, const auto& summarize) {
+    const std::size_t length = knowsSteps ? 1 : timeline.steps.size();
+    for (std::size_t first = 0; first < timeline.steps.size(); first += length)
+      summarize(std::span(timeline.steps).subspan(first, length));
+  };
+  forEachWindow(scenario.stepMarks,
+                [&](auto steps) { recording.profile.stepTimes.push_back(stepTimeOf(job, steps)); });
+  if (scenario.level == Level::Level0) return;
+  forEachWindow(scenario.stepMarks && !scenario.graphMode,
+                [&](auto steps) { addCommunication(job, steps, recording); });
 }
 
 }  // namespace rankscope::simulation

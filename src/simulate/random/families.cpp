@@ -83,11 +83,17 @@ void drawNoisyMachines(Scenario& job, Noise& noise) {
 void drawIdleShare(Scenario& job, Noise& noise) {
   constexpr double kFastestDispatchUs = 15;
   constexpr double kSlowestDispatchUs = 400;
+  constexpr int kShortestSequence = 1024;
   job.hidden = job.tensor >= 4 ? 2048 : 1024;
   job.vocabulary = std::min(job.vocabulary, 32000);
   job.sequence = std::min(job.sequence, job.documents > 0 ? 8192 : 4096);
-  job.dispatchUs = std::clamp(dispatchForIdleShare(job, noise.between(0.15, 0.3)),
-                              kFastestDispatchUs, kSlowestDispatchUs);
+  const double share = noise.between(0.15, 0.3);
+  double dispatchUs = dispatchForIdleShare(job, share);
+  while (dispatchUs > kSlowestDispatchUs && job.sequence > kShortestSequence) {
+    job.sequence /= 2;
+    dispatchUs = dispatchForIdleShare(job, share);
+  }
+  job.dispatchUs = std::clamp(dispatchUs, kFastestDispatchUs, kSlowestDispatchUs);
 }
 
 double stepMsOf(const Scenario& scenario) {
@@ -192,8 +198,20 @@ void packed(Scenario& job, Noise& noise) {
   drawCapture(job, noise);
 }
 
-void decode(Scenario& job, Noise& noise) {
+void drawServing(Scenario& job, Noise& noise) {
   job.workload = Workload::Decode;
+  job.microbatches = 1;
+  job.sequenceParallel = job.overlapGradients = false;
+  job.layers = 2 + noise.below(2);
+  job.steps = std::clamp(320 / (job.ranks() * job.layers), 8, 24);
+  job.requests = noise.oneOf({8, 32, 64});
+  job.sequenceSpread = noise.chance(0.7) ? noise.between(0.1, 0.4) : 0;
+  drawNoisyMachines(job, noise);
+  job.dispatchUs = noise.between(25, 70);
+  job.shortGcMs = noise.between(0.05, 0.4);
+}
+
+void decode(Scenario& job, Noise& noise) {
   divide(job, noise,
          {{2, 1, 1},
           {4, 1, 1},
@@ -204,15 +222,7 @@ void decode(Scenario& job, Noise& noise) {
           {4, 1, 2},
           {2, 1, 4},
           {8, 1, 2}});
-  job.microbatches = 1;
-  job.sequenceParallel = job.overlapGradients = false;
-  job.layers = 2 + noise.below(2);
-  job.steps = std::clamp(320 / (job.ranks() * job.layers), 8, 24);
-  job.requests = noise.oneOf({8, 32, 64});
-  job.sequenceSpread = noise.chance(0.7) ? noise.between(0.1, 0.4) : 0;
-  drawNoisyMachines(job, noise);
-  job.dispatchUs = noise.between(25, 70);
-  job.shortGcMs = noise.between(0.05, 0.4);
+  drawServing(job, noise);
   if (noise.chance(0.4)) job.barrier = noise.oneOf({Barrier::Silent, Barrier::Gloo});
   if (noise.chance(0.25)) drawWarmUp(job, noise);
   if (noise.chance(0.15)) drawRotatingPauses(job, noise);
@@ -304,6 +314,54 @@ void late(Scenario& job, Noise& noise) {
   job.lateMs = noise.between(200, 15'000);
 }
 
+/// Communication that runs as kernels, or beside them.
+void fused(Scenario& job, Noise& noise) {
+  const int way = noise.below(3);
+  if (way == 0) {
+    divide(job, noise, {{1, 1, 4}, {1, 1, 8}, {2, 1, 4}, {1, 1, 16}});
+    job.expert = job.data;
+    job.routingNoise = noise.between(0.02, 0.15);
+    job.servingRoles = noise.chance(0.5);
+  } else {
+    divide(job, noise,
+           {{2, 1, 2}, {4, 1, 1}, {8, 1, 1}, {4, 1, 2}, {2, 2, 2}, {4, 2, 2}, {8, 1, 2}});
+  }
+  job.fused = way < 2;
+  if (!job.fused) job.twins = noise.oneOf({Twins::Aicpu, Twins::Aiv, Twins::Graph, Twins::Graph});
+  if (noise.chance(0.35) && job.pipeline == 1) {
+    drawServing(job, noise);
+    // As under graph replay, the host is quick.
+    job.dispatchUs = noise.between(8, 25);
+    job.requests = noise.oneOf({64, 128, 256});
+  } else {
+    drawModel(job, noise);
+    drawImbalances(job, noise);
+    drawDisturbances(job, noise, 0.25);
+  }
+  drawCapture(job, noise);
+}
+
+void msMonitor(Scenario& job, Noise& noise) {
+  divide(job, noise,
+         {{1, 1, 4},
+          {2, 1, 2},
+          {1, 2, 2},
+          {1, 1, 8},
+          {2, 1, 4},
+          {2, 2, 2},
+          {8, 1, 1},
+          {4, 1, 4},
+          {2, 2, 4}});
+  job.producer = Producer::MsMonitor;
+  job.steps = 4 + noise.below(4);
+  drawModel(job, noise, 4);
+  drawImbalances(job, noise);
+  drawNoisyMachines(job, noise);
+  if (noise.chance(0.4)) drawIdleShare(job, noise);
+  job.metadata = noise.chance(0.5);
+  job.counters = Counters::None;
+}
+
 using Types = std::vector<FaultType>;
 
 Types operator+(Types some, const Types& more) {
@@ -342,6 +400,11 @@ std::vector<Family> makeFamilies() {
       {"ring", ring, link + link + port + port + cuts + cuts},
       {"sampled", sampled, ranks + link},
       {"late", late, ranks + hosts + link},
+      {"fused", fused, ranks + hosts + link + on(FaultKind::Rank, {Compute, Frequency})},
+      {"msmonitor", msMonitor,
+       on(FaultKind::Rank,
+          {Compute, Compute, Compute, Memory, Dispatch, Neighbour, Allocator, Compile}) +
+           on(FaultKind::Host, {Compute, Dispatch})},
   };
 }
 

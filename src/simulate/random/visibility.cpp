@@ -15,15 +15,21 @@ bool hasEvenWork(const Scenario& job) {
   return job.sequenceSpread == 0 && job.documents == 0 && job.expert == 1;
 }
 
+bool hasShapes(const Scenario& job) {
+  return job.level != Level::Level0 && job.producer != Producer::MsMonitor;
+}
+
 bool recordsCause(const Scenario& job, const Fault& fault) {
-  const bool hasShapes = job.level != Level::Level0;
-  if (traitsOf(fault.cause).onLinks) return hasShapes;
+  if (traitsOf(fault.cause).onLinks) return hasShapes(job);
   if (job.summariesOnly) return false;
-  if (fault.cause == Cause::Memory) return hasShapes;
+  // msMonitor has each kernel's core, which Level0 lacks.
+  if (fault.cause == Cause::Memory)
+    return hasShapes(job) || (job.producer == Producer::MsMonitor && hasEvenWork(job));
   if (fault.cause != Cause::Compute) return job.format == DumpFormat::Db || job.trace;
   // Attention's time follows the data, where documents are packed or contexts cached.
   const bool attentionVaries = job.documents > 0 || job.workload == Workload::Decode;
-  return (hasShapes || hasEvenWork(job)) && !(attentionVaries && fault.kernels == "FlashAttention");
+  return (hasShapes(job) || hasEvenWork(job)) &&
+         !(attentionVaries && fault.kernels == "FlashAttention");
 }
 
 /// All stages run the same layer, but without shapes only a rank's own stage is known to.
@@ -32,8 +38,7 @@ bool hasHealthyPeer(const Job& job, const Fault& fault, const std::vector<int>& 
   return std::ranges::any_of(layout.groupOf(0, Role::World).members(), [&](int rank) {
     return isCaptured(job.scenario(), rank) && !std::ranges::binary_search(struck, rank) &&
            (fault.cause != Cause::Dataloader || layout.readsData(rank)) &&
-           (job.scenario().level != Level::Level0 ||
-            layout.stageOf(rank) == layout.stageOf(struck.front()));
+           (hasShapes(job.scenario()) || layout.stageOf(rank) == layout.stageOf(struck.front()));
   });
 }
 

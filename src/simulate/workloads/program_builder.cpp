@@ -3,7 +3,7 @@
 namespace rankscope::simulation {
 
 void ProgramBuilder::emit(Action action) {
-  if (auto* op = std::get_if<Communicate>(&action)) {
+  if (auto* op = std::get_if<Communicate>(&action); op != nullptr && op->isListed()) {
     op->index = program_.opsOfRole.at(static_cast<std::size_t>(op->role))++;
   }
   if (std::holds_alternative<RunKernel>(action)) program_.kernels.push_back(position());

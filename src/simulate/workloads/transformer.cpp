@@ -193,6 +193,34 @@ class BlockBuilder {
     return {.role = role, .kind = kind, .bytesPerToken = hidden_ * kBf16Bytes};
   }
 
+  /// If the scenario asks for it, makes one kernel of the last two operations' forward actions: a
+  /// kernel and a collective, in either order.
+  void fuseLastTwo(std::string_view op, std::string_view type) {
+    if (!scenario_.fused) return;
+    std::vector<Action>* computes = &block_.operations.end()[-2].forward;
+    std::vector<Action>* moves = &block_.operations.back().forward;
+    if (std::holds_alternative<Communicate>(computes->front())) std::swap(computes, moves);
+    KernelSpec spec = *std::get<RunKernel>(computes->front()).spec;
+    spec.op = op;
+    spec.api = fmt::format("aclnn{}", type);
+    spec.type = type;
+    spec.core = spec.core == Core::Cube ? Core::MixedCube : Core::MixedVector;
+    Communicate fused = std::get<Communicate>(moves->front());
+    fused.fused = run(std::move(spec)).spec;
+    *computes = {fused};
+    moves->clear();
+  }
+
+  void rowParallel(std::int64_t in) {
+    linear(in, hidden_);
+    leaveTensorParallel();
+    if (splitsSequence_) {
+      fuseLastTwo("npu::npu_mm_reduce_scatter_base", "MatmulReduceScatter");
+    } else if (scenario_.tensor > 1) {
+      fuseLastTwo("npu::npu_mm_all_reduce_base", "MatmulAllReduce");
+    }
+  }
+
   void columnParallel(std::int64_t out) {
     const Communicate gather = activations(Role::Tensor, OpKind::AllGather);
     if (splitsSequence_) {
@@ -201,8 +229,10 @@ class BlockBuilder {
       block_.operations.push_back({.backward = {activations(Role::Tensor, OpKind::AllReduce)}});
     }
     linear(hidden_, out);
+    if (!splitsSequence_) return;
+    fuseLastTwo("npu::npu_all_gather_base_mm", "AllGatherMatmul");
     // The gathered input is not kept for the backward pass.
-    if (splitsSequence_) block_.operations.push_back({.backward = {gather}});
+    block_.operations.push_back({.backward = {gather}});
   }
 
   void leaveTensorParallel() {
@@ -224,8 +254,7 @@ class BlockBuilder {
                    "RotaryPositionEmbeddingGrad"},
                   2 * width, 1));
     decodes_ ? attendToCache(width) : attendToSequence(width);
-    linear(width, hidden_);
-    leaveTensorParallel();
+    rowParallel(width);
   }
 
   /// Reads the keys and values of every request's context, which several heads share.
@@ -282,8 +311,7 @@ class BlockBuilder {
     const std::int64_t width = shard(3 * hidden_);
     columnParallel(2 * width);
     gate(width, false);
-    linear(width, hidden_);
-    leaveTensorParallel();
+    rowParallel(width);
   }
 
   void experts() {
@@ -296,6 +324,7 @@ class BlockBuilder {
             {"NpuMoeTokenPermuteBackward0", "aclnnMoeTokenPermuteGrad", "MoeTokenPermuteGrad"},
             hidden_, 1));
     block_.operations.push_back({{route}, {route}});
+    fuseLastTwo("npu::npu_moe_distribute_dispatch_v2", "MoeDistributeDispatchV2");
     linear(hidden_, 2 * width, true);
     gate(width, true);
     linear(width, hidden_, true);
@@ -305,6 +334,7 @@ class BlockBuilder {
         streaming({"NpuMoeTokenUnpermuteBackward0", "aclnnMoeTokenUnpermuteGrad",
                    "MoeTokenUnpermuteGrad"},
                   hidden_, 1));
+    fuseLastTwo("npu::npu_moe_distribute_combine_v2", "MoeDistributeCombineV2");
     leaveTensorParallel();
   }
 

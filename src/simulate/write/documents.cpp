@@ -22,23 +22,43 @@ Json distributedArguments(const Scenario& scenario, int rank) {
           {"world_size", scenario.ranks()}};
 }
 
-Json groupInfo(const Layout& layout, int rank) {
+Json groupInfo(const Job& job, int rank) {
+  const Layout& layout = job.layout();
   Json groups;
   for (int index = 0; index < kRoles; ++index) {
     const auto role = static_cast<Role>(index);
     if (!layout.belongsTo(rank, role)) continue;
-    const Group group = layout.groupOf(rank, role);
-    groups[group.id()] = {{"group_name", nameOf(role)},
-                          {"group_rank", group.positionOf(rank)},
-                          {"global_ranks", group.members()}};
+    Group group = layout.groupOf(rank, role);
+    const auto list = [&](std::string_view name) {
+      groups[group.id()] = {{"group_name", name},
+                            {"group_rank", group.positionOf(rank)},
+                            {"global_ranks", group.members()}};
+    };
+    const bool serves = role == Role::Expert && job.scenario().servingRoles;
+    list(serves ? "ep" : nameOf(role));
+    if (!serves) continue;
+    group.number += layout.ranks();
+    list("mc2");
   }
   return groups;
+}
+
+Json mindSporeInfo(const Scenario& scenario, int rank) {
+  const Json parameters{{"profiler_level", nameOf(scenario.level)},
+                        {"activities", Json::array({"CPU", "NPU"})}};
+  return {{"profiler_parameters", parameters},
+          {"ms_profiler_info",
+           {{"rank_id", std::to_string(rank)}, {"device_id", std::to_string(deviceOf(rank))}}},
+          {"jit_level", scenario.graphMode ? "O2" : "O0"},
+          {"ms_version", "2.7.0"},
+          {"cann_version", "8.3.RC1"}};
 }
 
 }  // namespace
 
 std::string profilerInfoJson(const Job& job, int rank) {
   const Scenario& scenario = job.scenario();
+  if (scenario.producer == Producer::MindSpore) return mindSporeInfo(scenario, rank).dump(4);
   const bool counts = scenario.counters != Counters::None && scenario.level != Level::Level0;
   const Json schedule{
       {"wait", 0},
@@ -53,14 +73,15 @@ std::string profilerInfoJson(const Job& job, int rank) {
                     {"with_stack", scenario.callStacks},
                     {"with_flops", false},
                     {"with_modules", false}};
-  const Json experimental{
-      {"_profiler_level", nameOf(scenario.level)},
-      {"_aic_metrics", counts ? "ACL_AICORE_PIPE_UTILIZATION" : "ACL_AICORE_NONE"},
-      {"_l2_cache", false},
-      {"_mstx", scenario.mstx},
-      {"_data_simplification", true},
-      {"_export_type", Json::array({lowerCase(nameOf(scenario.format))})},
-      {"_gc_detect_threshold", 0.1}};
+  Json experimental{{"_profiler_level", nameOf(scenario.level)},
+                    {"_aic_metrics", counts ? "ACL_AICORE_PIPE_UTILIZATION" : "ACL_AICORE_NONE"},
+                    {"_l2_cache", false},
+                    {"_mstx", scenario.mstx},
+                    {"_data_simplification", true},
+                    {"_export_type", Json::array({lowerCase(nameOf(scenario.format))})},
+                    {"_gc_detect_threshold", 0.1}};
+  if (scenario.systemCounters)
+    experimental.update({{"_sys_io", true}, {"_host_sys", Json::array({"cpu"})}});
   return Json{{"config", {{"common_config", common}, {"experimental_config", experimental}}},
               {"torch_npu_version", "2.7.1"},
               {"cann_version", "8.3.RC1"},
@@ -84,7 +105,7 @@ Metadata::Entries metadataOf(const Job& job, int rank) {
     // Megatron's training loop adds this key, not the profiler.
     if (job.scenario().workload == Workload::Megatron)
       entries.emplace_back("distributed_args", distributedArguments(job.scenario(), rank).dump());
-    entries.emplace_back("parallel_group_info", groupInfo(job.layout(), rank).dump());
+    entries.emplace_back("parallel_group_info", groupInfo(job, rank).dump());
   }
   return entries;
 }

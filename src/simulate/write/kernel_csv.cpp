@@ -18,51 +18,65 @@ std::string headingOf(const KernelCounter& counter) {
   return fmt::format("{}{}", counter.name.view(), isTime(counter) ? "(us)" : "");
 }
 
+template <typename Event>
+std::vector<const Event*> byStart(const std::vector<Event>& events) {
+  std::vector<const Event*> sorted;
+  sorted.reserve(events.size());
+  for (const Event& event : events) sorted.push_back(&event);
+  std::ranges::stable_sort(sorted, {}, [](const Event* event) { return event->span.start; });
+  return sorted;
+}
+
 class KernelCsv {
  public:
   KernelCsv(const RankProfile& profile, const std::string& path)
-      : profile_(profile), detailed_(profile.info.level != Level::Level0), file_(path) {}
+      : profile_(profile),
+        detailed_(profile.info.level != Level::Level0),
+        ofMindSpore_(profile.info.producer == Producer::MindSpore),
+        hasSteps_(profile.kernels.front().step != kNoStep),
+        file_(path) {}
 
   void write() {
     printHeader();
-    std::vector<const CommOp*> ops;
-    ops.reserve(profile_.commOps.size());
-    for (const CommOp& op : profile_.commOps) ops.push_back(&op);
-    std::stable_sort(ops.begin(), ops.end(), [](const CommOp* a, const CommOp* b) {
-      return a->span.start < b->span.start;
-    });
+    const std::vector<const CommOp*> ops = byStart(profile_.commOps);
     auto op = ops.begin();
-    for (std::size_t row = 0; row < profile_.kernels.size(); ++row) {
-      while (op != ops.end() && (*op)->span.start < profile_.kernels[row].span.start)
-        printOp(**op++);
-      printKernel(row);
+    for (const Kernel* kernel : byStart(profile_.kernels)) {
+      while (op != ops.end() && (*op)->span.start < kernel->span.start) printRow(**op++);
+      printRow(*kernel);
     }
-    while (op != ops.end()) printOp(**op++);
+    while (op != ops.end()) printRow(**op++);
     file_.close();
   }
 
  private:
-  void printHeader() {
-    if (!profile_.stepWindows.empty()) file_.print("Step Id,");
-    if (!detailed_) {
-      file_.print(
-          "Device_id,Name,Type,Accelerator Core,Start Time(us),Duration(us),Wait "
-          "Time(us),Block Dim\r\n");
-      return;
-    }
-    file_.print(
-        "Device_id,Model ID,Task ID,Stream ID,Name,Type,OP State,Accelerator Core,Start "
-        "Time(us),"
-        "Duration(us),Wait Time(us),Block Dim,Mix Block Dim,HF32 Eligible,Input Shapes,Input Data "
-        "Types,"
-        "Input Formats,Output Shapes,Output Data Types,Output Formats,Context ID");
-    for (const KernelCounter& counter : profile_.kernelCounters)
-      file_.print(",{}", headingOf(counter));
+  /// PyTorch's rows begin with the step and the device. MindSpore's end with the step.
+  void printLine(const auto& step, const auto& device, const auto& printRest) {
+    if (hasSteps_ && !ofMindSpore_) file_.print("{},", step);
+    if (!ofMindSpore_) file_.print("{},", device);
+    printRest();
+    if (hasSteps_ && ofMindSpore_) file_.print(",{}", step);
     file_.print("\r\n");
   }
 
-  void printStep(const DeviceEvent& event) {
-    if (event.step != kNoStep) file_.print("{},", event.step);
+  void printRow(const auto& event) {
+    printLine(event.step, event.device, [&] { printCells(event); });
+  }
+
+  void printHeader() {
+    printLine(ofMindSpore_ ? "Step ID" : "Step Id", "Device_id", [&] {
+      if (!detailed_) {
+        file_.print(
+            "Name,Type,Accelerator Core,Start Time(us),Duration(us),Wait Time(us),Block Dim");
+        return;
+      }
+      file_.print(
+          "Model ID,Task ID,Stream ID,Name,Type,OP State,Accelerator Core,Start Time(us),"
+          "Duration(us),Wait Time(us),Block Dim,Mix Block Dim,HF32 Eligible,Input Shapes,"
+          "Input Data Types,Input Formats,Output Shapes,Output Data Types,Output Formats,"
+          "Context ID");
+      for (const KernelCounter& counter : profile_.kernelCounters)
+        file_.print(",{}", headingOf(counter));
+    });
   }
 
   /// Start, duration, and the time since the row before it ended.
@@ -73,46 +87,47 @@ class KernelCsv {
   }
 
   void printBrief(const DeviceEvent& event, Symbol name, std::string_view core) {
-    file_.print("{},{},N/A,{},", event.device, name.view(), core);
+    file_.print("{},N/A,{},", name.view(), core);
     printTimes(event.span);
-    file_.print(",0\r\n");
+    file_.print(",0");
   }
 
-  void printKernel(std::size_t row) {
-    const Kernel& kernel = profile_.kernels[row];
-    printStep(kernel);
+  void printCells(const Kernel& kernel) {
     if (!detailed_) return printBrief(kernel, kernel.name, "N/A");
-    file_.print("{},{},{},{},{},{},{},{},", kernel.device, kNoId, kernel.taskId, kernel.stream,
-                kernel.name.view(), kernel.type.view(), kernel.state.view(), kernel.core.view());
+    file_.print("{},{},{},{},{},{},{},", kNoId, kernel.taskId, kernel.stream, kernel.name.view(),
+                kernel.type.viewOr("N/A"), kernel.state.viewOr("N/A"), kernel.core.viewOr("N/A"));
     printTimes(kernel.span);
     file_.print(",{},{},NO", kernel.blocks, kernel.mixBlocks);
     for (const Tensors& tensors : {kernel.inputs, kernel.outputs}) {
-      file_.print(R"(,"""{}""",{},{})", tensors.shapes.view(), tensors.dataTypes.view(),
-                  tensors.formats.view());
+      if (tensors.shapes) {
+        file_.print(R"(,"""{}""",{},{})", tensors.shapes.view(), tensors.dataTypes.view(),
+                    tensors.formats.view());
+      } else {
+        file_.print(",N/A,N/A,N/A");
+      }
     }
     file_.print(",N/A");
+    const std::ptrdiff_t row = &kernel - profile_.kernels.data();
     for (const KernelCounter& counter : profile_.kernelCounters) {
       const double value = std::isnan(counter.values[row]) ? 0 : counter.values[row];
       file_.print(",{}", isTime(counter) ? value / 1000 : value);
     }
-    file_.print("\r\n");
   }
 
-  void printOp(const CommOp& op) {
+  void printCells(const CommOp& op) {
     constexpr std::size_t kKernelColumns = 9;
-    printStep(op);
     if (!detailed_) return printBrief(op, op.name, "COMMUNICATION");
-    file_.print("{},{},N/A,N/A,{},{},N/A,COMMUNICATION,", op.device, kNoId, op.name.view(),
-                op.type.view());
+    file_.print("{},N/A,N/A,{},{},N/A,COMMUNICATION,", kNoId, op.name.view(), op.type.view());
     printTimes(op.span);
     file_.print(",0");
     for (std::size_t i = 0; i < kKernelColumns + profile_.kernelCounters.size(); ++i)
       file_.print(",N/A");
-    file_.print("\r\n");
   }
 
   const RankProfile& profile_;
   bool detailed_;
+  bool ofMindSpore_;
+  bool hasSteps_;
   TextFile file_;
   Ns previousEnd_ = 0;
 };

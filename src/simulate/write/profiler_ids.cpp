@@ -18,6 +18,8 @@ constexpr std::string_view kDataTypeNames[] = {"INT8",  "INT16",  "INT32", "FP16
                                                "FP64",  "BFP16",  "INT128"};
 constexpr std::string_view kLinkNames[] = {"ON_CHIP", "HCCS",    "PCIE",          "ROCE",
                                            "SIO",     "HCCS_SW", "STANDARD_ROCE", "RESERVED"};
+constexpr std::string_view kNewerLinkNames[] = {"ON_CHIP", "HCCS",          "PCIE", "ROCE", "SIO",
+                                                "HCCS_SW", "STANDARD_ROCE", "UB",   "UBoE"};
 constexpr std::string_view kTransportNames[] = {"SDMA", "RDMA", "LOCAL"};
 constexpr std::string_view kRdmaNames[] = {"RDMA_SEND_NOTIFY",     "RDMA_SEND_PAYLOAD",
                                            "RDMA_PAYLOAD_PREPARE", "RDMA_PAYLOAD_CHECK",
@@ -43,6 +45,7 @@ std::int64_t cached(std::vector<std::int64_t>& ids, Symbol symbol, const auto& l
 
 const Enumeration kDataTypes{"ENUM_HCCL_DATA_TYPE", kDataTypeNames};
 const Enumeration kLinkTypes{"ENUM_HCCL_LINK_TYPE", kLinkNames};
+const Enumeration kLinkTypesWithUb{"ENUM_HCCL_LINK_TYPE", kNewerLinkNames};
 const Enumeration kTransportTypes{"ENUM_HCCL_TRANSPORT_TYPE", kTransportNames};
 const Enumeration kRdmaTypes{"ENUM_HCCL_RDMA_TYPE", kRdmaNames};
 
@@ -83,8 +86,9 @@ int eventType(MarkKind kind) {
   return kMarkKinds.at(static_cast<std::size_t>(kind)).first;
 }
 
-void writeEnumerations(sqlite::Database& database) {
-  for (const Enumeration* enumeration : {&kDataTypes, &kLinkTypes, &kTransportTypes, &kRdmaTypes}) {
+void writeEnumerations(sqlite::Database& database,
+                       std::initializer_list<const Enumeration*> ofHccl) {
+  for (const Enumeration* enumeration : ofHccl) {
     TableLoader table(database, enumeration->table, kColumns);
     for (std::size_t id = 0; id < enumeration->names.size(); ++id)
       table.add(id, enumeration->names[id]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,7 @@ struct Enumeration {
 
 extern const Enumeration kDataTypes;
 extern const Enumeration kLinkTypes;
+extern const Enumeration kLinkTypesWithUb;  ///< of newer versions
 extern const Enumeration kTransportTypes;
 extern const Enumeration kRdmaTypes;
 
@@ -46,6 +48,8 @@ int apiType(CannLayer layer);
 int apiType(FrameworkCallKind kind);
 int eventType(MarkKind kind);
 
-void writeEnumerations(sqlite::Database& database);
+/// Those of HCCL that are given, and those of API types and MSTX events.
+void writeEnumerations(sqlite::Database& database,
+                       std::initializer_list<const Enumeration*> ofHccl);
 
 }  // namespace rankscope::simulation

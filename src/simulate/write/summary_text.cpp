@@ -13,6 +13,14 @@ namespace {
 constexpr std::array kTransports{Transport::Rdma, Transport::Hccs, Transport::Pcie, Transport::Sdma,
                                  Transport::Sio};
 
+OpKind kindOf(const OpSummary& op) {
+  return op.kind;
+}
+
+OpKind kindOf(const Link& link) {
+  return opKind(link.name.view());
+}
+
 /// Prints `{"step13": {"p2p": {...}, "collective": {...}}, ...}`, and calls `section` with the rows
 /// that belong between each pair of innermost braces. `rows` are ordered by step.
 template <typename Row>
@@ -23,7 +31,7 @@ void printSections(TextFile& file, const std::vector<Row>& rows, const auto& sec
     const StepId step = row->step;
     std::array<std::vector<const Row*>, 2> sections;
     for (; row != rows.end() && row->step == step; ++row) {
-      sections.at(isPointToPoint(opKind(row->name.view())) ? 0 : 1).push_back(&*row);
+      sections.at(isPointToPoint(kindOf(*row)) ? 0 : 1).push_back(&*row);
     }
     file.print(R"({}"step{}": {{"p2p": {{)", betweenSteps(), stepText(step));
     section(sections[0]);
@@ -118,7 +126,7 @@ void printOps(TextFile& file, const RankProfile& profile,
 }
 
 /// The links of one statistic are adjacent.
-void printLinks(TextFile& file, const std::vector<const Link*>& links) {
+void printLinks(TextFile& file, std::string_view opKey, const std::vector<const Link*>& links) {
   const Link* previous = nullptr;
   for (const Link* link : links) {
     if (previous != nullptr && previous->name == link->name && previous->group == link->group) {
@@ -128,10 +136,11 @@ void printLinks(TextFile& file, const std::vector<const Link*>& links) {
                  link->group.view());
     }
     file.print(
-        R"_("{}-{}": {{"Transport Type": "{}", "Transit Size(MB)": {}, "Transit Time(ms)": {}, "Bandwidth(GB/s)": {})_",
-        link->source, link->destination, link->transport.view(), link->sizeMb, link->timeMs,
-        ratio(link->sizeMb, link->timeMs));
-    if (link->opName) file.print(R"(, "Op Name": "{}")", link->opName.view());
+        R"_("{}-{}": {{"Transport Type": {}, "Transit Size(MB)": {}, "Transit Time(ms)": {}, "Bandwidth(GB/s)": {})_",
+        link->source, link->destination,
+        link->transport ? fmt::format("\"{}\"", link->transport.view()) : "null", link->sizeMb,
+        link->timeMs, ratio(link->sizeMb, link->timeMs));
+    if (link->opName) file.print(R"(, "{}": "{}")", opKey, link->opName.view());
     file.print("}}");
     previous = link;
   }
@@ -142,12 +151,15 @@ void printLinks(TextFile& file, const std::vector<const Link*>& links) {
 
 void writeStepTraceCsv(const RankProfile& profile, const std::string& path) {
   TextFile file(path);
+  const bool hasDevice = profile.info.producer != Producer::MindSpore;
+  if (hasDevice) file.print("Device_id,");
   file.print(
-      "Device_id,Step,Computing,Communication(Not "
+      "Step,Computing,Communication(Not "
       "Overlapped),Overlapped,Communication,Free,Stage,Bubble,"
       "Communication(Not Overlapped and Exclude Receive),Preparing\r\n");
   for (const StepTime& row : profile.stepTimes) {
-    file.print("{},{}", row.device, stepText(row.step));
+    if (hasDevice) file.print("{},", row.device);
+    file.print("{}", stepText(row.step));
     for (const std::optional<double>& value :
          {row.computing, row.notOverlapped, row.overlapped, row.communication, row.free, row.stage,
           row.bubble, row.notOverlappedExcludingReceive, row.preparing}) {
@@ -165,7 +177,9 @@ void writeCommunicationJson(const RankProfile& profile, const std::string& path)
 
 void writeMatrixJson(const RankProfile& profile, const std::string& path) {
   TextFile file(path);
-  printSections(file, profile.links, [&](const auto& links) { printLinks(file, links); });
+  const std::string_view opKey =
+      profile.info.producer == Producer::MindSpore ? "op_name" : "Op Name";
+  printSections(file, profile.links, [&](const auto& links) { printLinks(file, opKey, links); });
 }
 
 }  // namespace rankscope::simulation

@@ -30,4 +30,20 @@ class TableLoader {
   sqlite::Inserter inserter_;
 };
 
+/// A table in which `add` puts the rows for each element of `items`, or none if there are none.
+void writeTable(sqlite::Database& database, std::string_view name, std::string_view columns,
+                const auto& items, const auto& add) {
+  if (std::empty(items)) return;
+  TableLoader loader(database, name, columns);
+  for (const auto& item : items) add(loader, item);
+  loader.flush();
+}
+
+void writeRow(sqlite::Database& database, std::string_view name, std::string_view columns,
+              const auto&... values) {
+  TableLoader loader(database, name, columns);
+  loader.add(values...);
+  loader.flush();
+}
+
 }  // namespace rankscope::simulation

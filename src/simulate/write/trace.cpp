@@ -27,7 +27,7 @@ class TraceWriter {
     gcPauses();
     cann_ = openProcess("CANN", 7);
     cannCalls();
-    computeStream();
+    streams();
     frequencies();
     communication();
     overlap();
@@ -73,7 +73,8 @@ class TraceWriter {
   }
 
   void frameworkCalls() {
-    name("process_name", {process_, 0}, "Python");
+    name("process_name", {process_, 0},
+         profile_.info.producer == Producer::MindSpore ? "MindSpore" : "Python");
     nameHostThreads(process_);
     const std::vector<FrameworkCall>& calls = profile_.frameworkCalls;
     for (std::size_t row = 0; row < calls.size(); ++row) {
@@ -132,21 +133,29 @@ class TraceWriter {
 
   void flowsTo(const DeviceEvent& event, Track track) {
     const CannCall& launch = profile_.cannCalls[event.launch];
-    const FrameworkCall& op = profile_.frameworkCalls[event.frameworkCall];
     flow(fmt::format("HostToDevice{}", event.connectionId), "HostToDevice",
          fmt::format("\"{}\"", event.connectionId), {cann_, launch.thread}, launch.span.start,
          track, event.span.start);
+    if (event.frameworkCall == kNoRow) return;
+    const FrameworkCall& op = profile_.frameworkCalls[event.frameworkCall];
     flow("torch_to_npu", "async_npu", std::to_string(event.span.start), {process_, op.thread},
          op.span.start, track, event.span.start);
   }
 
-  void computeStream() {
-    const Track track{openProcess("Ascend Hardware", 13), profile_.kernels.front().stream};
-    name("thread_name", track, fmt::format("Stream {}", track.thread));
-    for (const Kernel& kernel : profile_.kernels) {
-      deviceTask(kernel, track, kernel.name, kernel.core.viewOr("AI_CORE"), kernel.taskId);
-    }
-    for (const Task& copy : profile_.tasks) deviceTask(copy, track, copy.type, "SDMA_SQE", 0);
+  void streams() {
+    const std::int64_t process = openProcess("Ascend Hardware", 13);
+    std::set<std::int64_t> named;
+    const auto trackOf = [&](const DeviceEvent& event) {
+      const Track track{process, event.stream};
+      if (named.insert(track.thread).second)
+        name("thread_name", track, fmt::format("Stream {}", track.thread));
+      return track;
+    };
+    for (const Kernel& kernel : profile_.kernels)
+      deviceTask(kernel, trackOf(kernel), kernel.name, kernel.core.viewOr("AI_CORE"),
+                 kernel.taskId);
+    for (const Task& copy : profile_.tasks)
+      deviceTask(copy, trackOf(copy), copy.type, "SDMA_SQE", 0);
   }
 
   void deviceTask(const DeviceEvent& event, Track track, Symbol title, std::string_view type,
@@ -206,7 +215,12 @@ class TraceWriter {
   }
 
   void overlap() {
-    const IntervalSet computing = IntervalSet::covering(profile_.kernels);
+    std::vector<Interval> kernels;
+    for (const Kernel& kernel : profile_.kernels) {
+      if (!schedulesCommunication(kernel) && !kernel.name.view().ends_with("AivKernel"))
+        kernels.push_back(kernel.span);
+    }
+    const IntervalSet computing(std::move(kernels));
     const IntervalSet communicating = IntervalSet::covering(profile_.commOps);
     Track track{openProcess("Overlap Analysis", 23), 0};
     const auto row = [&](std::string_view title, const IntervalSet& set) {
