@@ -158,8 +158,8 @@ class Retransmission final : public Check {
 
  private:
   Text problemOf(std::size_t retried, std::size_t timedOut) const {
-    const Text recorded = tr("HCCL recorded a retransmission in {}.",
-                             "HCCL 在 {} 个通信算子中记录了重传。", counted(retried, "op"));
+    Text recorded = tr("HCCL recorded a retransmission in {}.",
+                       "HCCL 在 {} 个通信算子中记录了重传。", counted(retried, "op"));
     const Text inferred =
         tr("In {}, an RDMA transfer takes more than {:g} ms and every rank "
            "waits for it. That is the mark of lost packets being sent again.",

@@ -7,6 +7,7 @@ import { NO_STEP, data } from "#web/cluster/data.js";
 import { groupPicker, groupTable, noGroups, ofChosenGroup } from "#web/cluster/groups.js";
 import { best, largest, lowerMedian } from "#web/cluster/numbers.js";
 import { spanChart } from "#web/cluster/spans.js";
+import { noStepTimes } from "#web/cluster/times.js";
 import { perStep, stepLabel } from "#web/cluster/wording.js";
 import { el, fill } from "#web/dom.js";
 import { formatDuration, formatNumber } from "#web/format.js";
@@ -22,6 +23,7 @@ const TOGETHER = tr("All have arrived", "全部到达之后");
 
 /** @param {GroupDetail} detail */
 function memberBars({ members }) {
+  if (members.length === 0) return noStepTimes();
   /** @type {(name: import("#web/language.js").Words, colour: string, of: (member: number[]) => number) => import("#web/cluster/bars.js").Part} */
   const part = (name, colour, of) => ({ name, colour, values: members.map((each) => Math.max(0, of(each))) });
   const unmatched = part(tr("Partner not in the dumps", "数据中没有对端"), COLOURS.grey,

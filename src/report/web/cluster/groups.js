@@ -77,7 +77,7 @@ export const groupTable = () => sortableTable({
   rows: [...groupsInOrder].sort((a, b) => groups[b].elapsed - groups[a].elapsed).map((i) => {
     const { name, members, ops, elapsed, wait, transfer } = groups[i];
     const isSplit = wait + transfer > 0;
-    return [groupLabel(groups[i]), name, members.length, ops, elapsed, isSplit ? wait : null,
-      isSplit ? transfer : null, i];
+    return [groupLabel(groups[i]), name, members.length, ops || null, ops > 0 ? elapsed : null,
+      isSplit ? wait : null, isSplit ? transfer : null, i];
   }),
 });
