@@ -4,6 +4,7 @@
 #include <set>
 
 #include "advisor/outputs/outputs.hpp"
+#include "diagnosis/captures/captures.hpp"
 #include "output/database_writer.hpp"
 #include "rankscope/advisor.hpp"
 #include "rankscope/strings.hpp"
@@ -74,11 +75,24 @@ void checkBenchmark(engine::Engine& engine, const Settings& benchmark) {
   }
 }
 
+/// The advice is about one capture, and must not pass for an all-clear on the others.
+void warnOfFaultsElsewhere(const Findings& findings, Outcome& outcome) {
+  for (const auto& capture :
+       findings.at(diagnosis::kOtherCaptures).result<diagnosis::OtherCaptures>().all) {
+    if (capture.outcome != diagnosis::Outcome::Fault) continue;
+    outcome.notices.push_back({.cause = tr("it has a fault", "存在故障"),
+                               .remedy = tr("see verdict.json, or choose it with --capture",
+                                            "请查看 verdict.json，或用 --capture 选择该采集"),
+                               .capture = capture.label.name});
+  }
+}
+
 /// In the pass that runs the checks, a cluster also gets the results of `rankscope cluster`.
 Findings runWithClusterAnalysis(engine::Engine& engine, const engine::Captures& captures,
                                 Request request, Outcome& outcome) {
   request.modes.insert(request.modes.begin(), "all");
   Findings findings = runAndPublish(engine, captures, request, outcome);
+  warnOfFaultsElsewhere(findings, outcome);
   const fs::path folder = outcome.folder;
   for (std::string& file : outcome.files) file = folder.filename() / file;
   if (!outcome.tables.empty()) {

@@ -92,6 +92,8 @@ TEST_F(SeveralCaptures, OneIsChosenByNameNumberOrStep) {
     EXPECT_THAT(rankscope(Arguments{command, "-d", dumps, "-l", "en", "--capture", "1"} + out).out,
                 HasSubstr("steps 3-4"));
   }
+  EXPECT_THAT(rankscope({"advisor", "-d", dumps, "-o", temp / "advice"}).err,
+              HasSubstr("warning: capture 2026-03-01T12:00:00: it has a fault"));
   EXPECT_THAT(rankscope({"inspect", "-d", dumps}).out,
               StartsWith("Found 2 captures, oldest first\n"
                          "  1. 2026-03-01T12:00:00, 6 ranks, steps 3-4\n"

@@ -135,6 +135,15 @@ TEST(OneCapture, WarnsOfAHostWhoseClockIsFarOff) {
               ElementsAre(StartsWith("rank 2: recorded over 10 minutes"), StartsWith("rank 3")));
 }
 
+TEST(OneCapture, SaysSoIfNothingConfirmsThatHostsMinutesApartAreOneJob) {
+  for (const int world : {0, 4}) {
+    Input input =
+        inputOf({{.ranks = kFirstHost, .world = world}, {.ranks = kSecondHost, .at = 5 * kMinute}});
+    input.sorted();
+    EXPECT_THAT(input.found.captures[0].notices, SizeIs(world == 0 ? 2 : 0));
+  }
+}
+
 TEST(OneCapture, IsRecognisedFromAFewOfItsDumps) {
   Input input;
   for (int host = 0; host < 500; ++host) {
@@ -178,6 +187,17 @@ TEST(TwoCaptures, AreNotSplicedWhenAZoneMakesTheirNamesMeet) {
     }
     EXPECT_THAT(input.sorted(), ElementsAre("aaaa", "bbbb")) << isRecorded;
   }
+}
+
+TEST(TwoCaptures, AreOrderedOnOneClockThoughTheNewerLacksAHost) {
+  EXPECT_THAT(sorted({{'a', kFirstHost},
+                      {'a', kSecondHost, 0, -8 * kHour},
+                      {.job = 'b',
+                       .ranks = kSecondHost,
+                       .at = 2 * kMinute,
+                       .zone = -8 * kHour,
+                       .steps = {13}}}),
+              ElementsAre("aaaa", "bb"));
 }
 
 TEST(TwoCaptures, KeepTheirOrderOnAHostWhoseClockIsAhead) {

@@ -66,6 +66,21 @@ TEST_F(Layouts, OwnDisksGiveTheVerdictAndRecipesOfOneFolder) {
               HasSubstr(R"("cause": "frequency")"));
 }
 
+TEST_F(Layouts, EachOfSeveralCapturesIsGatheredFromAllNodes) {
+  placeEachHostOnItsNode();
+  simulate(dir / "later", {"--healthy", "--seed", "9", "--first_step", "30"});
+  for (const fs::path dump : fs::directory_iterator(dir / "later")) {
+    const std::string name = dump.filename();
+    if (name.starts_with("node-"))
+      copyTree(dump, dir / ((name.starts_with("node-000") ? "a/dumps/" : "b/dumps/") + name));
+  }
+  const Finished run = runOn({"a", "b"}, {"-d", "dumps", "-o", "out", "--fail-on-verdict"});
+  EXPECT_EQ(run.status, 4);
+  EXPECT_THAT(run.err, Not(HasSubstr("warning")));
+  EXPECT_THAT(run.out, AllOf(HasSubstr("Faults in 1 of 2 captures"),
+                             HasSubstr("10 ranks, steps 13-14: FAULT: Rank 9")));
+}
+
 TEST_F(Layouts, TheRootNeedsNeitherDumpsNorTheirFolder) {
   placeEachHostOnItsNode();
   fs::create_directories(dir / "empty/dumps");

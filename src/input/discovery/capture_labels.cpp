@@ -23,14 +23,36 @@ Ns shownTimeOf(const Members& capture) {
   return named != 0 ? named : timeOf(capture, &Capture::endedAt);
 }
 
+/// How far the names of each host's folders are ahead of one common clock. Hosts that took part in
+/// one capture show that.
+std::map<std::string, Ns> zonesOfHosts(const std::vector<Members>& captures) {
+  std::vector<const Members*> fullestFirst;
+  fullestFirst.reserve(captures.size());
+  for (const Members& capture : captures) fullestFirst.push_back(&capture);
+  std::ranges::stable_sort(fullestFirst, std::greater(), &Members::size);
+  std::map<std::string, Ns> zones;
+  for (const Members* capture : fullestFirst) {
+    const auto known = std::ranges::find_if(
+        *capture, [&](const Candidate* each) { return zones.contains(each->worker); });
+    const Candidate& anchor = known == capture->end() ? *capture->front() : **known;
+    const Ns own = zones[anchor.worker];
+    for (const Candidate* each : *capture) {
+      zones.emplace(each->worker,
+                    own + timeBetween(*each, anchor).value_or(TimeGap{}).zone * kZoneStep);
+    }
+  }
+  return zones;
+}
+
 void sortOldestFirst(std::vector<Members>& captures) {
   // The two times may be in different zones, so one serves for all.
   const bool allEnded = std::ranges::all_of(
       captures, [](const Members& capture) { return timeOf(capture, &Capture::endedAt) != 0; });
+  const std::map<std::string, Ns> zones = zonesOfHosts(captures);
   std::ranges::sort(captures, {}, [&](const Members& capture) {
     const Ns ended = allEnded ? timeOf(capture, &Capture::endedAt) : 0;
-    return std::tuple(ended / kSecond, shownTimeOf(capture) / kSecond,
-                      std::cref(capture[0]->traits.steps).get(), ended,
+    const Ns named = shownTimeOf(capture) - zones.at(capture[0]->worker);
+    return std::tuple(ended / kSecond, named / kSecond, capture[0]->traits.steps, ended,
                       std::string_view(capture[0]->dump.path));
   });
 }
@@ -104,7 +126,7 @@ void makeNamesUnique(std::vector<CaptureLabel>& labels) {
 }  // namespace
 
 std::vector<CaptureLabel> labelCaptures(std::vector<Members>& captures) {
-  sortOldestFirst(captures);
+  if (captures.size() > 1) sortOldestFirst(captures);
   std::vector<std::string> names = folderNames(captures);
   std::vector<CaptureLabel> labels;
   labels.reserve(captures.size());

@@ -253,6 +253,14 @@ void remarkOnClocks(const Members& capture, std::vector<Notice>& notices) {
                   "采集时间与 rank {} 相差超过 10 分钟，已视为同一次采集", capture[0]->dump.rank),
            .remedy = tr("if it is another's, give -d the dumps of one at a time",
                         "如属于另一次采集，请每次只用 -d 指定一次采集的数据")});
+    } else if (time->gap > 2 * kMinute && capture[0]->traits.worldSize == 0) {
+      notices.push_back(
+          {.severity = Severity::Note,
+           .rank = each->dump.rank,
+           .cause = tr("recorded minutes from rank {}, and taken for the same job, which no "
+                       "metadata confirms",
+                       "采集时间与 rank {} 相差数分钟，已视为同一任务，但没有元数据可以证实",
+                       capture[0]->dump.rank)});
     } else if (time->zone != 0) {
       notices.push_back(
           {.severity = Severity::Note,

@@ -18,9 +18,9 @@ const BADGES = {
 const rowOf = ({ name, time, ranks, steps, isChosen, outcome, headline }) => el("tr", {},
   el("td", {}, BADGES[outcome]()),
   el("td", {}, isChosen ? [el("strong", {}, name), tr(" (shown below)", "（详见下文）")] : name),
-  el("td", {}, time.replace("T", " ")),
+  el("td", { className: "number" }, time.replace("T", " ")),
   el("td", {}, formatNumber(ranks)),
-  el("td", {}, steps.length > 0 && formatSteps(steps)),
+  el("td", { className: "number" }, steps.length > 0 && formatSteps(steps)),
   el("td", {}, headline));
 
 const HEADINGS = [tr("Outcome", "结论"), tr("Capture", "采集"), tr("Time", "时间"), tr("Ranks", "rank 数"),
