@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "engine/survey.hpp"
 #include "rankscope/strings.hpp"
@@ -144,6 +145,7 @@ Captures catalogInput(Scheduler& scheduler, const Settings& settings,
   };
   input::FoundCaptures found =
       input::findCaptures(inputs.listings, inputs.inputOf, settings.input, examine);
+  inputs.listings.clear();
   const auto addSelected = [&](const std::vector<Notice>& from, std::vector<Notice>& to) {
     std::ranges::copy_if(from, std::back_inserter(to), [&](const Notice& notice) {
       return !notice.rank || settings.selects(*notice.rank);
@@ -168,7 +170,7 @@ Captures catalogInput(Scheduler& scheduler, const Settings& settings,
     CatalogedCapture& listed =
         captures.all.emplace_back(CatalogedCapture{.label = std::move(capture.label)});
     addSelected(capture.notices, listed.notices);
-    for (input::ChosenDump& each : capture.dumps) {
+    for (input::ChosenDump& each : std::exchange(capture.dumps, {})) {
       if (settings.selects(each.dump.rank))
         listed.catalog.push_back({std::move(each.dump), inputs.readersOf(each)});
     }

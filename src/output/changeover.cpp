@@ -50,6 +50,8 @@ void clearPlan(const fs::path& folder) {
 void swapTables(const fs::path& folder, const TableSwap& swap) {
   if (swap.database.empty()) return;
   sqlite::Database target = sqlite::Database::openForUpdate(folder / swap.database);
+  // Before attaching: a transaction that locks both has a journal of its own, which a kill leaves.
+  target.execute("BEGIN IMMEDIATE");
   std::vector<std::pair<std::string, std::string>> added;  // name and definition
   if (!swap.source.empty()) {
     const std::string source = fs::absolute(folder / swap.source);
@@ -60,7 +62,6 @@ void swapTables(const fs::path& folder, const TableSwap& swap) {
   const auto drop = [&](const std::string& name) {
     target.execute("DROP TABLE IF EXISTS main." + sqlite::quoted(name));
   };
-  target.execute("BEGIN IMMEDIATE");
   std::ranges::for_each(swap.dropped, drop);
   for (const auto& [name, definition] : added) {
     drop(name);

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "rankscope/text.hpp"
+#include "support/held_signals.hpp"
 #include "support/output_file.hpp"
 
 namespace rankscope {
@@ -76,6 +77,7 @@ void StagedFiles::release() {
 }
 
 std::vector<std::string> StagedFiles::publish() {
+  const HeldSignals held;
   std::vector<std::string> published;
   for (const auto& [waiting, relative] : prepare()) {
     const fs::path target = fs::path(folder_) / relative;

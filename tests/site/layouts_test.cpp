@@ -69,7 +69,8 @@ TEST_F(Layouts, OwnDisksGiveTheVerdictAndRecipesOfOneFolder) {
 TEST_F(Layouts, EachOfSeveralCapturesIsGatheredFromAllNodes) {
   placeEachHostOnItsNode();
   simulate(dir / "later", {"--healthy", "--seed", "9", "--first_step", "30"});
-  for (const fs::path dump : fs::directory_iterator(dir / "later")) {
+  for (const auto& entry : fs::directory_iterator(dir / "later")) {
+    const fs::path& dump = entry.path();
     const std::string name = dump.filename();
     if (name.starts_with("node-"))
       copyTree(dump, dir / ((name.starts_with("node-000") ? "a/dumps/" : "b/dumps/") + name));
