@@ -3,6 +3,8 @@
 #include <bit>
 #include <stdexcept>
 
+#include "model/utf8.hpp"
+
 namespace rankscope {
 
 Schema declareTable(TableSchema schema) {
@@ -37,6 +39,8 @@ std::uint64_t Table::storeText(std::string_view text, std::size_t index) {
       textAt(slots_[index - width_]) == text) {
     return slots_[index - width_];
   }
+  std::string mended;
+  if (!isAscii(text)) text = mended = validUtf8(text);
   if (text.size() >> kLengthBits != 0) {
     throw std::length_error("a cell of " + schema_->name + " is longer than 256 MiB");
   }
