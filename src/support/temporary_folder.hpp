@@ -1,0 +1,31 @@
+// A private folder in $TMPDIR that does not outlive the process.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+
+#include "support/descriptor.hpp"
+
+namespace rankscope {
+
+/// A child process removes it when this one lets go of a pipe. So it also goes if this one is
+/// killed, and a program that embeds the library keeps its own signal handlers.
+class TemporaryFolder {
+ public:
+  /// Throws `Error`.
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+  std::optional<Descriptor> lifeline_;
+  pid_t remover_ = 0;
+};
+
+}  // namespace rankscope
