@@ -40,3 +40,4 @@ endfunction()
 bundle(librankscope.so rankscope)
 # Apart, so that the site's MPI does not pick up the curl and Kerberos libraries that HDF5 brings.
 bundle(librankscope_hdf5.so rankscope/hdf5)
+bundle(librankscope_archive.so rankscope/archive)

@@ -17,6 +17,11 @@ files=(
   text/ASCEND_PROFILER_OUTPUT/step_trace_time.csv
   text/ASCEND_PROFILER_OUTPUT/communication.json
   text/ASCEND_PROFILER_OUTPUT/communication_matrix.json
+  text/ASCEND_PROFILER_OUTPUT/operator_memory.csv
+  text/ASCEND_PROFILER_OUTPUT/memory_record.csv
+  ascend_ms/ASCEND_PROFILER_OUTPUT/step_trace_time.csv
+  monitor/msmonitor_1_20250101000000000_1.jsonl
+  archive/job.tar
   analysis/analysis.db
   profiler/ascend_pytorch_profiler.db
   msprof/analyze/communication.json
@@ -48,11 +53,13 @@ for file in "${files[@]}"; do
   dumps=$work/$name/dumps
   corpus=$work/$name/corpus
   "$programs/write_seeds" "$ROOT/tests/fuzz/seeds" "$dumps"
+  mkdir "$dumps/archive"
+  tar -cf "$dumps/archive/job.tar" -C "$dumps" text kernels
   install -D "$dumps/$file" "$corpus/seed"
   dump=${file%%/*}
   [[ $dump != gpu ]] || dump=$file
 
-  if FUZZED_FILE=$dumps/$file FUZZED_DUMP=$dumps/$dump "$programs/reader_fuzzer" "$corpus" \
+  if FUZZED_FILE=$dumps/$file FUZZED_DUMP=$dumps/$dump "$ROOT/build-fuzz/reader_fuzzer" "$corpus" \
     -max_total_time="$seconds" -timeout=5 -artifact_prefix="$findings/$name-" 2>"$work/log"; then
     echo "$file: $(tail -n 1 "$work/log")"
   else

@@ -10,6 +10,7 @@ BUILD_PACKAGES=(
   ccache
   cmake
   g++
+  libarchive-dev
   libboost-dev
   libboost-mpi-dev
   libboost-serialization-dev

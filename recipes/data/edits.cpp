@@ -163,6 +163,11 @@ class DatabaseEdits final : public Analysis {
                      "请去掉 --in_place，为每个 rank 生成一份副本"),
                   rank.database);
     }
+    if (destination_.isInPlace() && !rank.database.starts_with(rank.path)) {
+      throw Error(
+          tr("it lies in an archive, which is never changed", "数据位于压缩包中，不会被修改"),
+          tr("unpack it, or leave out --in_place", "请先解压，或去掉 --in_place"), rank.path);
+    }
     if (destination_.isInPlace()) return store(rows, DatabaseEdit::inPlace(rank.database));
 
     const fs::path database = rank.database;

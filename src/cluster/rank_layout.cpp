@@ -16,6 +16,16 @@ std::optional<int> positionIn(const RankProfile& rank, std::string_view role) {
   return static_cast<int>(own - group->ranks.begin());
 }
 
+void addPeer(const Link& link, bool hostIsUnknown, GroupSighting& group) {
+  const std::optional<Transport> transport = parseTransport(link.transport.view());
+  const bool isBus =
+      transport == Transport::Hccs || transport == Transport::Sio || transport == Transport::Pcie;
+  if (!isBus && !(hostIsUnknown && transport == Transport::Rdma)) return;
+  std::vector<int>& peers = isBus ? group.busPeers : group.networkPeers;
+  const auto place = std::ranges::lower_bound(peers, link.destination);
+  if (place == peers.end() || *place != link.destination) peers.insert(place, link.destination);
+}
+
 }  // namespace
 
 RankSequence::RankSequence(const std::vector<int>& ranks) : count_(static_cast<int>(ranks.size())) {
@@ -60,9 +70,8 @@ RankLayout layoutOf(const RankProfile& rank) {
     if (rank.opSummaries.empty()) group.isPointToPoint |= isPointToPoint(opKind(link.name.view()));
     if (link.source == link.destination) {
       group.selfLink = link.source;
-    } else if (hostIsUnknown && link.additive && link.transport.view() == "HCCS" &&
-               std::count(group.hccsPeers.begin(), group.hccsPeers.end(), link.destination) == 0) {
-      group.hccsPeers.push_back(link.destination);
+    } else if (link.additive) {
+      addPeer(link, hostIsUnknown, group);
     }
   }
   for (const GroupInfo& info : rank.metadata.groups) {
@@ -73,8 +82,9 @@ RankLayout layoutOf(const RankProfile& rank) {
   }
 
   RankLayout layout{.rank = rank.info.rank, .sizes = rank.metadata.parallel};
+  const std::optional<int> expertPosition = positionIn(rank, "exp");
   layout.index = {positionIn(rank, "dp"), positionIn(rank, "pp"), positionIn(rank, "tp"),
-                  positionIn(rank, "cp"), positionIn(rank, "exp")};
+                  positionIn(rank, "cp"), expertPosition ? expertPosition : positionIn(rank, "ep")};
   for (auto& [hash, group] : byHash) {
     group.hash = hash;
     layout.groups.push_back(std::move(group));

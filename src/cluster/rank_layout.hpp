@@ -38,10 +38,13 @@ struct GroupSighting {
   bool isPointToPoint = false;
   bool isSummarized = false;
   std::optional<int> selfLink{};  ///< the rank's local rank, as its link to itself shows
-  std::vector<int> hccsPeers{};   ///< local ranks; listed only if the rank's host has no name
+  /// The local ranks that it reaches over HCCS, SIO or PCIe, ascending.
+  std::vector<int> busPeers{};
+  std::vector<int> networkPeers{};  ///< likewise over RDMA; only if its host was not recorded
 
   void serialize(auto& archive) {
-    archive(hash, id, role, globalRanks, isUsed, isPointToPoint, isSummarized, selfLink, hccsPeers);
+    archive(hash, id, role, globalRanks, isUsed, isPointToPoint, isSummarized, selfLink, busPeers,
+            networkPeers);
   }
 };
 

@@ -70,6 +70,11 @@ struct StepTimes {
   void serialize(auto& archive) { archive(Block(rows), Block(ofMainDevice)); }
 };
 
+StepTime asRecorded(StepTime time) {
+  if (time.recordedFreeHasPreparing) time.free = time.free.value_or(0) + time.preparing.value_or(0);
+  return time;
+}
+
 void addStageRows(std::vector<StepRow>& rows, const Topology& topology,
                   const std::vector<std::vector<int>>& stages) {
   std::map<std::pair<StepId, int>, StepTime> maxima;
@@ -90,6 +95,10 @@ Table tabulate(const std::vector<StepRow>& rows, bool asText, bool withDevice) {
   const bool withIndexes = !asText || std::any_of(rows.begin(), rows.end(), [](const StepRow& row) {
     return row.index.data || row.index.pipeline || row.index.tensor;
   });
+  // Insight skips a row that ends in an empty cell, as one without Preparing would.
+  withDevice = withDevice || (!withIndexes && std::ranges::any_of(rows, [](const StepRow& row) {
+                 return !row.time.preparing;
+               }));
   const Cell unknown = asText ? Cell("NA") : Cell();
   Table table(stepTraceSchema(asText, withIndexes, withDevice));
   for (const StepRow& row : rows) {
@@ -161,7 +170,8 @@ void StepTrace::reduce(Cluster& cluster) {
     timesByRank_[message.rank] = std::move(own);
     for (const StepTime& time : times) {
       withDevice = withDevice || time.device != times.front().device;
-      rows.push_back({time, message.rank, nullptr, topology.placements.at(message.rank).index});
+      rows.push_back(
+          {asRecorded(time), message.rank, nullptr, topology.placements.at(message.rank).index});
     }
   }
   sayWhereTimeGoes(ofMainDevices, cluster);

@@ -5,6 +5,7 @@
 #include "cluster/op_totals.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/topology.hpp"
+#include "support/output_file.hpp"
 #include "support/spelling.hpp"
 
 namespace rankscope::cluster {
@@ -120,7 +121,11 @@ class TimeDocument final : public Analysis {
     out.bytesToRoot(entries.join(groupOfKey(gathered.key)));
   }
 
-  void reduce(Cluster& cluster) override { writeDocument(cluster, kFile, {}); }
+  void reduce(Cluster& cluster) override {
+    // Without this file, as at Level0, Insight starts an analysis of its own.
+    if (cluster.keys().empty()) return writeFile(cluster.stageFile(kFile), "{}");
+    writeDocument(cluster, kFile, {});
+  }
 };
 
 const Registration<TimeDocument> registration({

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/survey.hpp"
+#include "input/archives.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::engine {
@@ -41,6 +42,10 @@ class Inputs {
   }
 
   Candidates readersOf(const input::ChosenDump& dump) {
+    // The process that listed an archive has unpacked it, which any other would do again.
+    if (input::isInArchive(dump.dump.path)) {
+      return std::make_shared<const std::vector<int>>(1, viewers_[dump.seenBy.front()].front());
+    }
     Candidates& readers = readersByViews_[dump.seenBy];
     if (!readers) {
       std::set<int> all;

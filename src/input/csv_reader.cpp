@@ -1,6 +1,7 @@
 #include "input/csv_reader.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "input/absent_values.hpp"
@@ -19,6 +20,13 @@ bool isGrouped(std::string_view digits, char mark) {
   return !groups[0].empty() && groups[0].size() <= 3 && groups[0][0] != '0' &&
          std::all_of(groups.begin() + 1, groups.end(),
                      [](auto group) { return group.size() == 3; });
+}
+
+/// `inf`, `-Infinity` or `1e999`.
+bool isBeyondRange(std::string_view number) {
+  double value = 0;
+  const char* const last = number.data() + number.size();
+  return std::from_chars(number.data(), last, value).ptr == last;
 }
 
 }  // namespace
@@ -103,7 +111,7 @@ std::optional<double> CsvReader::real(Column column) const {
   const std::string_view number = plainNumber(column, storage);
   if (number.empty()) return std::nullopt;
   const auto value = parseReal(number);
-  if (!value) failNumber(column);
+  if (!value && !isBeyondRange(number)) failNumber(column);
   return value;
 }
 
@@ -122,7 +130,7 @@ std::optional<Ns> CsvReader::nsFromMicroseconds(Column column) const {
   const std::string_view number = plainNumber(column, storage);
   if (number.empty()) return std::nullopt;
   const auto value = parseMicroseconds(number);
-  if (!value) failNumber(column);
+  if (!value && !parseReal(number) && !isBeyondRange(number)) failNumber(column);
   return value;
 }
 

@@ -40,7 +40,8 @@ class CsvReader {
 
   /// Trimmed, and empty for `N/A`. Valid until the next row.
   std::string_view text(Column column) const;
-  /// These are absent for an empty or `N/A` cell. Any other text that is no number is an error.
+  /// These are absent for an empty or `N/A` cell, and for a number that is infinite or too large
+  /// for a time. Any other text that is no number is an error.
   std::optional<double> real(Column column) const;
   std::optional<std::int64_t> integer(Column column) const;
   /// A cell of microseconds, without losing any of its up to 19 digits.

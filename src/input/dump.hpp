@@ -10,7 +10,7 @@
 
 namespace rankscope::input {
 
-/// Absolute paths; one that the dump lacks is empty.
+/// Absolute paths, which may lead into an archive. One that the dump lacks is empty.
 struct DumpFiles {
   std::string profilerInfo{};  ///< or msprof's `sample.json`
   std::string metadata{};
@@ -22,10 +22,13 @@ struct DumpFiles {
   std::string matrix{};
   std::vector<std::string> kernelDetails{};  ///< or the slices of `op_summary`, in order
   std::vector<std::string> traces{};         ///< `trace_view.json`, or msprof's slices in order
+  std::vector<std::string> records{};        ///< msMonitor's JSONL files, in order
+  std::string operatorMemory{};
+  std::string memoryRecord{};
 
   void serialize(auto& archive) {
     archive(profilerInfo, metadata, deviceInfo, profilerDb, analysisDb, stepTrace, communication,
-            matrix, kernelDetails, traces);
+            matrix, kernelDetails, traces, records, operatorMemory, memoryRecord);
   }
 };
 

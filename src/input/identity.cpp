@@ -5,6 +5,7 @@
 #include "input/discovery/layouts.hpp"
 #include "input/info_files.hpp"
 #include "input/metadata.hpp"
+#include "input/monitor_records.hpp"
 #include "input/table_scan.hpp"
 #include "rankscope/strings.hpp"
 
@@ -24,7 +25,7 @@ bool isFramework(Producer producer) {
 }
 
 /// The worker of `<worker>_<pid>_<timestamp>_ascend_pt`, which by default is the host's name.
-std::string hostInName(std::string_view path) {
+std::string workerInName(std::string_view path) {
   const auto name = parseStampedName(fileName(path));
   if (!name) return {};
   const std::size_t mark = name->before.rfind('_');
@@ -72,6 +73,19 @@ void requireNames(const sqlite::Database& database) {
       tr("stop the monitoring, then copy the file again", "请先停止监控，再重新拷贝该文件"));
 }
 
+void readClosingRecords(const std::string& path, RankProfile& profile) {
+  std::string groups;
+  forEachRecord(path, [&](std::string_view kind, JsonObject record) {
+    if (kind == kGroupsRecord) groups = textOf(findMember(record, "value"));
+    simdjson::dom::array devices;
+    if (kind != kClosingRecord || record["device"].get(devices) != simdjson::SUCCESS) return;
+    for (const JsonValue device : devices) {
+      profile.info.devices.push_back(asIndex(integerOf(device)).value_or(kNoDevice));
+    }
+  });
+  if (!groups.empty()) completeMetadata(kGroupsRecord, groups, path, profile.metadata);
+}
+
 void readFromFiles(OpenDump& source, RankProfile& profile) {
   const Dump& dump = source.dump();
   if (dump.files.profilerInfo.empty() && isFramework(dump.producer) && !dump.loose) {
@@ -96,8 +110,10 @@ void readIdentity(OpenDump& source, RankProfile& profile) {
   const Dump& dump = source.dump();
   RankInfo& info = profile.info;
   info = {.rank = dump.rank, .producer = dump.producer, .format = dump.format, .path = dump.path};
-  if (dump.path == dump.files.profilerDb) info.path = parentOf(dump.path);
+  const bool isFile = dump.path == dump.files.profilerDb || !dump.files.records.empty();
+  if (isFile) info.path = parentOf(dump.path);
   readFromFiles(source, profile);
+  source.withClosingRecords([&](const std::string& path) { readClosingRecords(path, profile); });
   if (dump.producer == Producer::MsMonitor) source.withProfilerDb(requireNames);
   source.withProfilerDb([&](const auto& database) { readFromDatabase(database, profile); });
 
@@ -114,8 +130,13 @@ void readIdentity(OpenDump& source, RankProfile& profile) {
   if (info.devices.empty() && !dump.files.deviceInfo.empty()) {
     info.devices = {deviceOfInfoFile(dump.files.deviceInfo)};
   }
-  if (isFramework(dump.producer)) info.worker = hostInName(dump.path);
-  if (info.hostName.empty()) info.hostName = info.worker;
+  if (isFramework(dump.producer) || dump.path.ends_with("_ascend_pt")) {
+    info.worker = workerInName(dump.path);
+  }
+}
+
+RankProfile identityOf(const RankProfile& profile) {
+  return {.info = profile.info, .metadata = profile.metadata, .stepTimes = profile.stepTimes};
 }
 
 void completeIdentity(RankProfile& profile) {

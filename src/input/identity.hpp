@@ -12,4 +12,7 @@ void readIdentity(OpenDump& source, RankProfile& profile);
 /// Completes the steps and devices of `info` from the summaries and step windows of `profile`.
 void completeIdentity(RankProfile& profile);
 
+/// A profile to read further events of the same rank into.
+RankProfile identityOf(const RankProfile& profile);
+
 }  // namespace rankscope::input

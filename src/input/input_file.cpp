@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "input/archives.hpp"
 #include "rankscope/error.hpp"
 #include "support/resources.hpp"
 
@@ -17,7 +18,7 @@ void throwDamaged(const std::string& path, Text cause) {
 }
 
 InputFile::InputFile(std::string path)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "rbe"), std::fclose) {
+    : path_(std::move(path)), file_(std::fopen(localFile(path_).c_str(), "rbe"), std::fclose) {
   struct stat status {};
   if (!file_ || fstat(fileno(file_.get()), &status) != 0) fail();
   size_ = static_cast<std::size_t>(status.st_size);

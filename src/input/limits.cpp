@@ -1,14 +1,13 @@
 #include "input/limits.hpp"
 
-#include <filesystem>
+#include "input/archives.hpp"
 
 namespace rankscope::input {
 
 void checkSize(const std::string& path, FileKind kind, bool force) {
   if (force) return;
-  std::error_code failure;
-  const std::uint64_t size = std::filesystem::file_size(path, failure);
-  if (failure || size <= maxFileSize(kind)) return;
+  const std::uint64_t size = fileSize(path).value_or(0);
+  if (size <= maxFileSize(kind)) return;
   constexpr double kGib = 1 << 30;
   throw LimitError(
       tr("its {:.1f} GiB exceed the size limit of {} GiB", "文件大小 {:.1f} GiB 超过 {} GiB 的上限",

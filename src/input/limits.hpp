@@ -39,6 +39,18 @@ inline constexpr std::size_t kMaxRowSize = std::size_t{16} << 20;
 /// In bytes, of an event in a trace.
 inline constexpr std::size_t kMaxEventSize = std::size_t{64} << 20;
 
+/// In bytes, of all the entries of an archive, needed or not.
+inline constexpr std::uint64_t kMaxArchiveContent = std::uint64_t{256} << 30;
+
+/// In bytes, of what is taken out of an archive of `size`. Dumps pack to about a tenth.
+inline constexpr std::uint64_t kMaxCompression = 200;
+constexpr std::uint64_t maxTakenOut(std::uint64_t size) {
+  return (std::uint64_t{1} << 30) + kMaxCompression * size;
+}
+
+/// Of archives inside archives: a job's, of its hosts', of their ranks'.
+inline constexpr std::size_t kMaxArchiveDepth = 3;
+
 /// Throws `LimitError` if the file is too large and `force` is not set. Opens nothing.
 void checkSize(const std::string& path, FileKind kind, bool force);
 

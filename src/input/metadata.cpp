@@ -107,12 +107,18 @@ void completeMetadata(const sqlite::Database& profilerDb, Metadata& metadata) {
   });
   for (const auto& [rowId, key] : lacking) {
     auto query = profilerDb.prepare("SELECT value FROM META_DATA WHERE rowid = ?");
-    if (!query.bind(0, rowId).next()) continue;
-    if (const auto value = parseJson(query[0].text(), profilerDb.path())) {
-      addKey(metadata, key, *value, profilerDb.path());
-    } else {
-      appendJsonString(metadata.other.emplace_back(key, "").second, query[0].text());
-    }
+    if (query.bind(0, rowId).next())
+      completeMetadata(key, query[0].text(), profilerDb.path(), metadata);
+  }
+}
+
+void completeMetadata(std::string_view key, std::string_view text, const std::string& path,
+                      Metadata& metadata) {
+  if (hasKey(metadata, key)) return;
+  if (const auto value = parseJson(text, path)) {
+    addKey(metadata, key, *value, path);
+  } else {
+    appendJsonString(metadata.other.emplace_back(key, "").second, text);
   }
 }
 

@@ -15,6 +15,10 @@ Metadata readMetadataFile(const std::string& path);
 /// Adds the keys of the table `META_DATA` that `metadata` lacks.
 void completeMetadata(const sqlite::Database& profilerDb, Metadata& metadata);
 
+/// Adds the key `key`, whose value is the JSON `text` from the file `path`, unless it is there.
+void completeMetadata(std::string_view key, std::string_view text, const std::string& path,
+                      Metadata& metadata);
+
 /// The global rank that `profiler_metadata.json` shows its dump to have.
 std::optional<int> readRankFromMetadata(const std::string& path);
 

@@ -46,6 +46,17 @@ std::optional<int> numberBetween(std::string_view name, std::string_view prefix,
   return asIndex(parseInteger(between(name, prefix, suffix).value_or("")));
 }
 
+bool isNamedLikeDump(std::string_view name) {
+  return name.ends_with("ascend_pt") || name.ends_with("ascend_ms") || name.starts_with("PROF_");
+}
+
+std::optional<int> rankInFolderName(std::string_view path) {
+  const std::string name = lowerCase(fileName(path));
+  std::string_view rest = between(name, "rank", "").value_or("");
+  if (rest.starts_with('_') || rest.starts_with('-')) rest.remove_prefix(1);
+  return asIndex(parseInteger(rest.substr(0, rest.find_first_of("_."))));
+}
+
 std::optional<StampedName> parseStampedName(std::string_view name) {
   std::optional<StampedName> last;
   for (const std::string_view field : split(name, '_')) {

@@ -18,6 +18,11 @@ std::optional<std::string_view> between(std::string_view name, std::string_view 
 std::optional<int> numberBetween(std::string_view name, std::string_view prefix,
                                  std::string_view suffix = "");
 
+/// Whether the profiler gives dumps names like this one.
+bool isNamedLikeDump(std::string_view name);
+/// From `rank3`, `rank_3_ascend_pt` or `rank-3.zip`.
+std::optional<int> rankInFolderName(std::string_view path);
+
 /// `<worker>_<pid>_<timestamp>_ascend_pt`, `PROF_<n>_<timestamp>_<letters>` and the like.
 struct StampedName {
   std::string_view before;  ///< the fields before the timestamp

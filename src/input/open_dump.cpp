@@ -34,6 +34,18 @@ void OpenDump::withAnalysisDb(const DatabaseUse& use) {
   withDatabase(&DumpFiles::analysisDb, analysisDb_, use);
 }
 
+void OpenDump::withClosingRecords(const std::function<void(const std::string&)>& use) {
+  // There are two such records, and a new file may begin between them.
+  std::vector<std::string>& paths = dump_.files.records;
+  for (std::size_t i = paths.size() - std::min<std::size_t>(paths.size(), 2); i < paths.size();
+       ++i) {
+    if (!tryReading(paths[i], FileKind::Json, force_, dump_.rank, notices_,
+                    [&] { use(paths[i]); })) {
+      paths.clear();
+    }
+  }
+}
+
 void OpenDump::readEvents(Parts parts, RankProfile& profile) {
   input::readEvents(dump_, parts, force_, profile, notices_);
 }
@@ -49,8 +61,7 @@ bool OpenDump::tryReadingEvents(Parts parts, RankProfile& profile) const {
 }
 
 void OpenDump::report(Severity severity, std::string file, Text cause, Text remedy) {
-  Notice notice{severity, dump_.rank, std::move(file), std::move(cause), std::move(remedy)};
-  if (std::ranges::find(notices_, notice) == notices_.end()) notices_.push_back(std::move(notice));
+  addIfNew({severity, dump_.rank, std::move(file), std::move(cause), std::move(remedy)}, notices_);
 }
 
 bool OpenDump::hasUnreadableFile() const {

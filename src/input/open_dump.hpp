@@ -24,11 +24,13 @@ class OpenDump {
   /// Without the files that have failed.
   const Dump& dump() const { return dump_; }
 
-  // These three do nothing if the dump lacks the file.
+  // These four do nothing if the dump lacks the file.
   void withFile(std::string DumpFiles::*file, FileKind kind,
                 const std::function<void(const std::string&)>& use);
   void withProfilerDb(const DatabaseUse& use);
   void withAnalysisDb(const DatabaseUse& use);
+  /// The JSONL files that may hold what msMonitor writes when it is stopped.
+  void withClosingRecords(const std::function<void(const std::string&)>& use);
 
   void readEvents(Parts parts, RankProfile& profile);
   /// Reports nothing. False if a file is past its limit; a damaged one gives no events.

@@ -4,6 +4,7 @@
 
 #include "input/identity.hpp"
 #include "input/input_file.hpp"
+#include "input/summaries/step_times.hpp"
 #include "input/summaries/summaries.hpp"
 #include "input/table_scan.hpp"
 #include "model/job_size.hpp"
@@ -29,6 +30,12 @@ constexpr TableOfPart kProfilerTables[] = {
     {"MSTX_EVENTS", Part::Marks},
     {"AICORE_FREQ", Part::Frequencies},
     {"GC_RECORD", Part::GcPauses},
+    {"NETDEV_STATS", Part::SystemCounters},
+    {"ROCE", Part::SystemCounters},
+    {"HBM", Part::SystemCounters},
+    {"CPU_USAGE", Part::SystemCounters},
+    {"OP_MEMORY", Part::Memory},
+    {"MEMORY_RECORD", Part::Memory},
 };
 
 constexpr TableOfPart kAnalysisTables[] = {
@@ -76,7 +83,7 @@ void probeTextEvents(const Dump& dump, const RankProfile& profile, Probe& probe)
   probe.perhaps = Part::Marks | Part::Frequencies;
   if (dump.producer == Producer::Msprof) return;
   present |= Part::FrameworkCalls;
-  probe.perhaps |= Part::CallStacks | Part::GcPauses;
+  probe.perhaps |= Part::CallStacks | Part::CallShapes | Part::GcPauses;
   if (!profile.info.steps.empty()) present |= Part::StepWindows;
 }
 
@@ -106,8 +113,18 @@ Probe probeRank(const Dump& dump, bool force, std::vector<Notice>& notices) {
   Parts& present = probe.info.present;
   present = recordedSummaries(source, profile);
   source.withProfilerDb([&](const auto& db) { present |= filledTables(db, kProfilerTables); });
-  if (source.dump().files.profilerDb.empty()) probeTextEvents(source.dump(), profile, probe);
-  if (!source.dump().files.deviceInfo.empty()) present |= Part::Hardware;
+  if (present.has(Part::FrameworkCalls)) probe.perhaps |= Part::CallShapes;
+  const DumpFiles& files = source.dump().files;
+  if (files.profilerDb.empty() || dump.producer == Producer::MindSpore) {
+    probeTextEvents(source.dump(), profile, probe);
+  }
+  if (!files.records.empty()) {
+    // What msMonitor was asked to record shows only when all is read.
+    present |= Part::Kernels | Part::Tasks | Part::CommOps;
+    probe.perhaps |= Part::CannCalls | Part::Marks;
+  }
+  if (!files.operatorMemory.empty() || !files.memoryRecord.empty()) present |= Part::Memory;
+  if (!files.deviceInfo.empty()) present |= Part::Hardware;
   present |= recomputable(present, profile);
   return probe;
 }

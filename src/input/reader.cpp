@@ -2,6 +2,7 @@
 
 #include "input/identity.hpp"
 #include "input/open_dump.hpp"
+#include "input/summaries/step_times.hpp"
 #include "input/summaries/summaries.hpp"
 #include "input/table_scan.hpp"
 
@@ -36,7 +37,9 @@ RankProfile readRank(const Dump& dump, const ReadOptions& options, std::vector<N
   readSummaries(source, options.parts, profile);
 
   Parts eventParts = eventPartsOf(options.parts, source, profile);
-  const bool onlyTraceHasSteps = profile.stepTimes.empty() && profile.info.database.empty();
+  const bool onlyTraceHasSteps =
+      profile.stepTimes.empty() && !source.dump().files.traces.empty() &&
+      (profile.info.database.empty() || dump.producer == Producer::MindSpore);
   if (onlyTraceHasSteps) eventParts |= Part::StepWindows;
   source.readEvents(eventParts, profile);
   completeIdentity(profile);

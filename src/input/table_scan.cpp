@@ -4,6 +4,7 @@
 #include <exception>
 #include <utility>
 
+#include "input/archives.hpp"
 #include "input/input_file.hpp"
 #include "rankscope/error.hpp"
 #include "rankscope/strings.hpp"
@@ -68,7 +69,7 @@ void checkHeader(const std::string& path) {
 
 sqlite::Database openDumpDatabase(const std::string& path) {
   checkHeader(path);
-  sqlite::Database database = sqlite::Database::openReadOnly(path);
+  sqlite::Database database = sqlite::Database::openReadOnly(localFile(path));
   // Loads the schema, so that a damaged one is not taken for absent tables.
   database.prepare("SELECT 1 FROM sqlite_master");
   return database;

@@ -31,4 +31,8 @@ void addOnce(Notice notice, std::vector<Notice>& notices) {
   if (std::ranges::none_of(notices, repeats)) notices.push_back(std::move(notice));
 }
 
+void addIfNew(Notice notice, std::vector<Notice>& notices) {
+  if (std::ranges::find(notices, notice) == notices.end()) notices.push_back(std::move(notice));
+}
+
 }  // namespace rankscope::input

@@ -17,4 +17,7 @@ bool tryReading(const std::string& file, FileKind kind, bool force, int rank,
 /// Does nothing if `notices` has one as severe about that rank and file.
 void addOnce(Notice notice, std::vector<Notice>& notices);
 
+/// Does nothing if `notices` has the very same.
+void addIfNew(Notice notice, std::vector<Notice>& notices);
+
 }  // namespace rankscope::input

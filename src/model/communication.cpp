@@ -54,6 +54,23 @@ bool isDigits(std::string_view text) {
          std::all_of(text.begin(), text.end(), [](char c) { return '0' <= c && c <= '9'; });
 }
 
+/// msprof appends the same fields to a type that does not end in an underscore:
+/// `MatmulAllReduceMc2AicpuKernel_467_127_1`, `Default/AllReduce-op2_467_0_1`.
+std::optional<OpName> parseOtherOpName(std::string_view name) {
+  std::array<std::string_view, 3> fields;
+  for (auto field = fields.rbegin(); field != fields.rend(); ++field) {
+    const std::size_t mark = name.rfind('_');
+    if (mark == std::string_view::npos) return std::nullopt;
+    *field = name.substr(mark + 1);
+    name = name.substr(0, mark);
+  }
+  const auto [digits, index, iteration] = fields;
+  const std::optional<std::int64_t> number = parseInteger(index);
+  if (digits.size() != 3 || !isDigits(digits) || !number || !isDigits(iteration))
+    return std::nullopt;
+  return OpName{name, digits, *number};
+}
+
 }  // namespace
 
 std::string_view nameOf(Transport transport) {
@@ -77,6 +94,8 @@ std::string groupHash(std::string_view id) {
 
 OpKind opKind(std::string_view name) {
   // Called for every op of every rank: lower-case the letters once, on the stack.
+  // In graph mode, the scopes before the op's own name may be called anything.
+  name.remove_prefix(name.rfind('/') + 1);
   std::array<char, 64> buffer{};
   std::size_t size = 0;
   for (const char c : name.substr(name.starts_with("hcom_") ? 5 : 0, buffer.size())) {
@@ -92,7 +111,7 @@ OpKind opKind(std::string_view name) {
 
 std::optional<OpName> parseOpName(std::string_view name) {
   const std::size_t mark = name.rfind("__");
-  if (mark == std::string_view::npos) return std::nullopt;
+  if (mark == std::string_view::npos) return parseOtherOpName(name);
   const std::string_view fields = name.substr(mark + 2);
   const std::size_t digitsEnd = fields.find('_');
   if (digitsEnd == std::string_view::npos) return std::nullopt;

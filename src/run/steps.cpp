@@ -20,11 +20,22 @@ std::string resultsFolder(const Settings& settings) {
   return parent / "cluster_analysis_output";
 }
 
-Export formatFollowing(const engine::Catalog& catalog) {
-  const bool hasDb = std::any_of(catalog.begin(), catalog.end(), [](const engine::CatalogEntry& e) {
-    return e.dump.format == DumpFormat::Db;
-  });
-  return hasDb ? Export::Db : Export::Text;
+/// Insight takes dumps for a database project only by their profiler databases. Where `analysis.db`
+/// lies among text files, it looks for text results.
+std::vector<Export> formatsFollowing(const engine::Catalog& catalog) {
+  bool hasDb = false;
+  bool hasProfilerDb = false;
+  bool hasText = false;
+  for (const engine::CatalogEntry& entry : catalog) {
+    const input::DumpFiles& files = entry.dump.files;
+    hasDb = hasDb || entry.dump.format == DumpFormat::Db;
+    hasProfilerDb = hasProfilerDb || !files.profilerDb.empty();
+    hasText = hasText || !files.traces.empty() || !files.kernelDetails.empty() ||
+              !files.stepTrace.empty();
+  }
+  if (!hasDb) return {Export::Text};
+  return hasText && !hasProfilerDb ? std::vector{Export::Db, Export::Text}
+                                   : std::vector{Export::Db};
 }
 
 /// `analyses` and, with a cluster mode, those of all three modes in `formats`: a run replaces
@@ -99,11 +110,11 @@ Findings runAndPublish(engine::Engine& engine, const engine::Captures& captures,
   // mode also replaces one in the other form.
   std::vector<Export> superseded;
   if (settings.exports.empty()) {
-    settings.exports = {formatFollowing(catalog)};
+    settings.exports = formatsFollowing(catalog);
     if (hasClusterMode(request.modes)) {
       // A notebook goes with the text files that it loads.
-      superseded = settings.exportsAs(Export::Db) ? std::vector{Export::Text, Export::Notebook}
-                                                  : std::vector{Export::Db};
+      if (!settings.exportsAs(Export::Text)) superseded = {Export::Text, Export::Notebook};
+      if (!settings.exportsAs(Export::Db)) superseded = {Export::Db};
     }
   }
   const std::vector<std::string> selected = selectAnalyses(request.modes, settings);

@@ -170,12 +170,67 @@ TEST(BaseInfo, IsAbsentWhereItWouldMisleadInsight) {
   }
 }
 
+std::vector<std::string> hostNamesOf(const Job& job) {
+  std::vector<std::string> names;
+  for (const Host& host : job.topology().hosts) names.push_back(host.name);
+  return names;
+}
+
 TEST(Hosts, GoByTheRecordedIdAndThenByName) {
   Job job(4);
   for (int rank = 0; rank < 4; ++rank) job[rank].info.hostName = rank < 3 ? "localhost" : "other";
   job[0].info.hostUid = "7";
   job[1].info.hostUid = "8";
-  EXPECT_EQ(hostsOf(job), (RankSets{{0, 2}, {1}, {3}}));
+  EXPECT_EQ(hostsOf(job), (RankSets{{0}, {1}, {2}, {3}}));
+  EXPECT_THAT(hostNamesOf(job), ElementsAre("", "", "", "other"));
+  job[1].info.hostUid = "7";
+  EXPECT_EQ(hostsOf(job), (RankSets{{0, 1, 2}, {3}}));
+  EXPECT_THAT(hostNamesOf(job), ElementsAre("localhost", "other"));
+}
+
+/// HCCS joins ranks 0 and 1, and ranks 2 and 3; rank 1 reaches rank 2 over RDMA.
+Job twoServers(const std::vector<std::string>& workers) {
+  Job job(4);
+  job.groups("dp", {{0, 1, 2, 3}});
+  for (int rank = 0; rank < 4; ++rank) job[rank].info.worker = workers[rank];
+  for (int rank = 0; rank < 3; ++rank) job.addLink(rank, "allreduce-total", {rank, rank + 1});
+  job[1].links.back().transport = job[1].strings.intern("RDMA");
+  return job;
+}
+
+TEST(Hosts, HaveTheNameInTheirFoldersOnlyWhereTheLinksAgree) {
+  EXPECT_THAT(hostNamesOf(twoServers({"a", "a", "b", "b"})), ElementsAre("a", "b"));
+  for (const std::vector<std::string>& workers : {std::vector<std::string>{"w0", "w1", "w2", "w3"},
+                                                  {"worker", "worker", "worker", "worker"},
+                                                  {"tp0", "tp1", "tp0", "tp1"}}) {
+    EXPECT_EQ(hostsOf(twoServers(workers)), (RankSets{{0, 1}, {2, 3}})) << workers[0];
+    EXPECT_THAT(hostNamesOf(twoServers(workers)), ElementsAre("", "")) << workers[0];
+  }
+}
+
+TEST(Hosts, AreNotNamedAfterARank) {
+  Job job(2);
+  job[0].info.worker = "rank11";
+  job[1].info.worker = "dp0_pp0_tp2_dcp0_ep2_rank2";
+  EXPECT_THAT(hostNamesOf(job), ElementsAre("", ""));
+}
+
+TEST(Hosts, OfContainersThatRecordOneIdAreToldApartByTheirDevices) {
+  Job job(4);
+  for (int rank = 0; rank < 4; ++rank) {
+    job[rank].info.hostUid = "7";
+    job[rank].info.hostName = "worker";
+    job[rank].info.devices = {rank % 2};
+  }
+  EXPECT_EQ(hostsOf(job), (RankSets{{0, 1}, {2, 3}}));
+  EXPECT_THAT(hostNamesOf(job), ElementsAre("", ""));
+}
+
+TEST(Hosts, OfASuperpodKeepTheirNames) {
+  Job job = twoServers({"a", "a", "b", "b"});
+  job[1].links.back().transport = job[1].strings.intern("HCCS");
+  for (int rank = 0; rank < 4; ++rank) job[rank].info.devices = {rank % 2};
+  EXPECT_THAT(hostNamesOf(job), ElementsAre("a", "b"));
 }
 
 TEST(Hosts, WithoutANameGoByRisingDevices) {

@@ -20,6 +20,10 @@ class RealDumps : public SmallJob {
   AssertionResult agreesWithPeerOn(const std::string& name) const {
     return agreesWithPeer(sharedPath("data/expected/" + name + "/all"), results);
   }
+  void expectInsightToShowAll() const {
+    const Finished asked = runCommand({"python3", sharedPath("tools/insight_queries.py"), results});
+    EXPECT_EQ(asked.status, 0) << asked.out << asked.err;
+  }
   /// Writable copies of the summaries of qwen3-4rank, in `dumps`.
   void copyQwen() const {
     for (const auto& entry : fs::recursive_directory_iterator(realDump("qwen3-4rank"))) {
@@ -35,6 +39,24 @@ class EachRealDump : public RealDumps, public WithParamInterface<std::string> {}
 TEST_P(EachRealDump, GivesWhatMsprofAnalyzeGives) {
   analyse(realDump(GetParam()));
   EXPECT_TRUE(agreesWithPeerOn(GetParam()));
+}
+
+TEST_P(EachRealDump, AnswersWhatInsightAsks) {
+  analyse(realDump(GetParam()));
+  expectInsightToShowAll();
+  if (GetParam().find("-db-") != std::string::npos) return;
+  // Insight takes these for text, and analyses them itself if this file is missing.
+  EXPECT_TRUE(exists(results + "/cluster_communication.json"));
+}
+
+TEST_F(RealDumps, WithoutPreparingNoRowEndsInAnEmptyCell) {
+  for (const std::string rank : {"0", "1"}) {
+    putFile(dumps + "/rank" + rank + "/step_trace_time.csv",
+            "Step,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Stage,"
+            "Bubble,Communication(Not Overlapped and Exclude Receive)\n1,5,0,0,0,2,7,0,0\n");
+  }
+  analyse(dumps);
+  expectInsightToShowAll();
 }
 
 INSTANTIATE_TEST_SUITE_P(Cluster, EachRealDump,

@@ -77,9 +77,10 @@ TEST(KernelTable, CountsACollectiveListedTwiceOnce) {
                        "hcom_allGather_,N/A,10,5\nhcom_allGather__503_1_2,COMMUNICATION,10,5\n"
                        "hcom_allGather__503_2_2,COMMUNICATION,20,5\nAivKernel,N/A,20,5\n"
                        "Add,N/A,20,5\nhcom_broadcast_,COMMUNICATION,30,5\n");
-  EXPECT_THAT(linesOf(dump.read()),
-              ElementsAre(HasSubstr(" Add "), HasSubstr("503_1_2"), HasSubstr("503_2_2"),
-                          HasSubstr("hcom_broadcast_")));
+  EXPECT_THAT(
+      linesOf(dump.read()),
+      ElementsAre(HasSubstr(" hcom_allGather_ "), HasSubstr(" AivKernel "), HasSubstr(" Add "),
+                  HasSubstr("503_1_2"), HasSubstr("503_2_2"), HasSubstr("hcom_broadcast_")));
   EXPECT_THAT(dump.notices, IsEmpty());
 }
 

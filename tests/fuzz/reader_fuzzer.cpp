@@ -27,7 +27,7 @@ void require(bool holds) {
 
 Parts allParts() {
   Parts parts = Part::CommOpDetails | Part::EventSteps;
-  for (int part = 0; part <= static_cast<int>(Part::Hardware); ++part) {
+  for (int part = 0; part <= static_cast<int>(kLastDataPart); ++part) {
     parts |= static_cast<Part>(part);
   }
   return parts;
@@ -57,11 +57,11 @@ void checkRows(const RankProfile& profile) {
 }
 
 input::Choice choose(const std::string& path) {
-  const input::Listing listing = input::findDumps(path);
   try {
+    const input::Listing listing = input::findDumps(path);
     return input::chooseDumps({&listing, 1}, path);
   } catch (const Error&) {
-    return {};  // Nothing to analyse.
+    return {};  // Nothing to analyse, or an archive past a limit.
   }
 }
 

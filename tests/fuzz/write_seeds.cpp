@@ -36,6 +36,15 @@ void writeSeeds(const std::string& seeds, const std::string& folder) {
   copy("trace_view.json", "trace/trace_view.json");
   copy("trace_view.json", "kernels/trace_view.json");
   copy("kernel_details.csv", "kernels/kernel_details.csv");
+  copy("operator_memory.csv", "text/ASCEND_PROFILER_OUTPUT/operator_memory.csv");
+  copy("memory_record.csv", "text/ASCEND_PROFILER_OUTPUT/memory_record.csv");
+  copy("monitor.jsonl", "monitor/msmonitor_1_20250101000000000_1.jsonl");
+
+  // Only its step times tell its steps.
+  const std::string mindSpore = writeTextDump(folder + "/ascend_ms", 0);
+  writeProfilerDb(mindSpore + "/ascend_mindspore_profiler.db", 0);
+  runSql(mindSpore + "/ascend_mindspore_profiler.db", "DROP TABLE STEP_TIME");
+
   copy("gpu_trace.json", "gpu/trace.json");
   runSql(folder + "/gpu/nsight.db", readFile(seeds + "/nsight.sql"));
   shrinkDatabases(folder);

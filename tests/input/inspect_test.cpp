@@ -64,7 +64,7 @@ class RealProbe : public ::testing::TestWithParam<std::string> {};
 TEST_P(RealProbe, PromisesWhatReadingFinds) {
   REQUIRE_SHARED_DATA();
   Parts all;
-  for (int part = 0; part <= static_cast<int>(Part::Hardware); ++part)
+  for (int part = 0; part <= static_cast<int>(kLastDataPart); ++part)
     all |= static_cast<Part>(part);
   input::Choice choice = choose(realDump(GetParam()));
   const input::Dump& dump = choice.dumps.front().dump;

@@ -65,7 +65,9 @@ TEST(Msprof, OpsOutsideEveryStepAreCounted) {
   const std::string analysis = folder / "PROF_1/analyze/communication_analyzer.db";
   writeProfilerDb(folder / "PROF_1/msprof_20250101000000.db", 0);
   writeRawAnalysisDb(analysis, 0);
-  runSql(analysis, "INSERT INTO CommAnalyzerTime VALUES ('hcom_early', '1', 5, 1, 0, 0, 0, 1)");
+  runSql(
+      analysis,
+      "INSERT INTO CommAnalyzerTime VALUES ('hcom_early', '1', 1699999999999995, 1, 0, 0, 0, 1)");
   const auto [profile, notices] = readFirst(folder.path());
   EXPECT_EQ(summariesOf(profile), exampleSummaries(0));
   EXPECT_THAT(linesOf(notices), ElementsAre(EndsWith("outside every step are left out: 1")));
@@ -181,7 +183,7 @@ TEST(PyTorch, ARealSingleDeviceCaptureIsRankZero) {
   const auto [profile, notices] = readFirst(realDump("single-device-cann91"));
   EXPECT_THAT(linesOf(notices), IsEmpty());
   EXPECT_EQ(profile.info.rank, 0);
-  EXPECT_EQ(profile.info.hostName, "hdspace-32g-outer-17");
+  EXPECT_EQ(profile.info.worker, "hdspace-32g-outer-17");
   EXPECT_THAT(profile.info.steps, ElementsAre(3, 4, 5, 6, 7));
   EXPECT_THAT(summariesOf(profile), Contains("3 time 35.64 0 0 0 2214.72 2250.25 0 0 527"));
 }

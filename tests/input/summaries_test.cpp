@@ -40,7 +40,7 @@ TEST_F(Summaries, ComeFromTextFiles) {
   const RankInfo info = readCleanly().info;
   EXPECT_EQ(info.format, DumpFormat::Text);
   EXPECT_EQ(info.level, Level::Level1);
-  EXPECT_EQ(info.hostName, "node-b");
+  EXPECT_EQ(info.worker, "node-b");
   EXPECT_EQ(info.cannVersion, "8.3");
   EXPECT_EQ(info.present, kSummaries);
 }
@@ -89,9 +89,9 @@ TEST_F(Summaries, SurviveAddedAndReorderedColumnsAndTables) {
 TEST_F(Summaries, TellAbsentCellsFromZero) {
   writeDbDump(dump, 1);
   runSql(analysisDb,
-         "UPDATE StepTraceTime SET free = NULL, stage = 'N/A', bubble = 0;"
+         "UPDATE StepTraceTime SET overlapped = NULL, stage = 'N/A', bubble = 0;"
          "ALTER TABLE StepTraceTime DROP preparing;");
-  EXPECT_THAT(summariesOf(readCleanly()), Contains("7 time 300 400 100 500 - - 0 300 -"));
+  EXPECT_THAT(summariesOf(readCleanly()), Contains("7 time 300 400 - 500 100 - 0 300 -"));
 }
 
 /// A text dump without events, in which the figures that begin like `cells` are null.
@@ -197,10 +197,14 @@ TEST_F(Summaries, KeepOpTimesWhenNothingWasMoved) {
   EXPECT_EQ(readCleanly().opSummaries.size(), 2);
 }
 
-TEST_F(Summaries, NameATransportThatTheyLeaveOut) {
+TEST_F(Summaries, CountAnUnknownTransportAsSdma) {
   writeDbDump(dump, 1);
-  runSql(analysisDb, "UPDATE CommAnalyzerBandwidth SET transport_type = 'UB' WHERE rowid = 1");
-  EXPECT_THAT(linesOf(readFirst(dump).notices), ElementsAre(HasSubstr("unknown transport \"UB\"")));
+  runSql(analysisDb, "UPDATE CommAnalyzerBandwidth SET transport_type = 'NEW' WHERE rowid < 3");
+  const auto [profile, notices] = readFirst(dump);
+  EXPECT_THAT(linesOf(notices), ElementsAre(HasSubstr("2 ops over \"NEW\" is counted as SDMA")));
+  // The allReduce had that sum already.
+  EXPECT_THAT(summariesOf(profile), Contains(HasSubstr("SDMA 2 0.1 20")));
+  EXPECT_THAT(summariesOf(profile), Contains(HasSubstr("SDMA 1 0.05 20")));
 }
 
 TEST_F(Summaries, IncludeRowsThatAreStillInTheWriteAheadLog) {

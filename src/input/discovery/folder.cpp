@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <memory>
 
+#include "input/archives.hpp"
 #include "rankscope/strings.hpp"
 #include "support/resources.hpp"
 
@@ -19,6 +20,11 @@ Folder::Folder(std::string absolutePath) : path(std::move(absolutePath)) {
   if (!directory) {
     throwIfExhausted(errno);
     failure.assign(errno, std::generic_category());
+    auto archived = failure == std::errc::not_a_directory ? listArchived(path) : std::nullopt;
+    if (!archived) return;
+    failure.clear();
+    files = std::move(archived->files);
+    for (std::string& name : archived->subfolders) subfolders.push_back({std::move(name)});
     return;
   }
   while (const dirent* entry = readdir(directory.get())) {

@@ -15,7 +15,8 @@ struct Subfolder {
   bool isLink = false;
 };
 
-/// Links count as what they lead to. Hidden entries, pipes and devices are left out.
+/// An archive is a folder too, and a file of the folder that holds it. Links count as what they
+/// lead to. Hidden entries, pipes and devices are left out.
 struct Folder {
   /// A folder that cannot be listed is empty, and has `failure` set.
   explicit Folder(std::string absolutePath);

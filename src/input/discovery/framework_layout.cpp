@@ -1,7 +1,7 @@
 // Dumps of the Ascend PyTorch Profiler and the MindSpore Profiler, and files outside any dump.
 #include <algorithm>
-#include <filesystem>
 
+#include "input/archives.hpp"
 #include "input/discovery/layouts.hpp"
 #include "input/info_files.hpp"
 #include "input/metadata.hpp"
@@ -53,14 +53,6 @@ std::optional<int> rankInDatabase(const std::string& path) {
   return rank;
 }
 
-/// `rank3`, `rank_3_ascend_pt`.
-std::optional<int> rankInFolderName(std::string_view path) {
-  const std::string name = lowerCase(fileName(path));
-  std::string_view rest = between(name, "rank", "").value_or("");
-  if (rest.starts_with('_') || rest.starts_with('-')) rest.remove_prefix(1);
-  return asIndex(parseInteger(rest.substr(0, rest.find('_'))));
-}
-
 /// From the most reliable source that has it.
 std::optional<int> rankOf(const Dump& dump, const ProfilerInfo& info) {
   const DumpFiles& files = dump.files;
@@ -85,6 +77,11 @@ Dump identified(Dump dump) {
   dump.producer = producerOf(dump, info);
   const bool hasDatabase = !dump.files.profilerDb.empty() || !dump.files.analysisDb.empty();
   dump.format = hasDatabase ? DumpFormat::Db : DumpFormat::Text;
+  // MindSpore's text summaries are those of its database, with their steps.
+  if (dump.producer == Producer::MindSpore && !dump.files.communication.empty() &&
+      !dump.files.matrix.empty()) {
+    dump.files.analysisDb.clear();
+  }
   dump.capture = {.endedAt = info.endedAt, .source = dump.path};
   if (const auto name = parseStampedName(fileName(dump.path))) {
     dump.capture.namedAt = name->time;
@@ -119,7 +116,11 @@ bool takeResults(const Folder& output, DumpFiles& files) {
   files.communication = take("communication.json");
   files.matrix = take("communication_matrix.json");
   if (auto path = take("kernel_details.csv"); !path.empty()) files.kernelDetails = {path};
-  if (auto path = take("trace_view.json"); !path.empty()) files.traces = {path};
+  for (const std::string_view name : {"trace_view.json.gz", "trace_view.json"}) {
+    if (auto path = take(name); !path.empty()) files.traces = {path};
+  }
+  files.operatorMemory = output.file("operator_memory.csv");
+  files.memoryRecord = output.file("memory_record.csv");
   for (const std::string& path : profilerDatabases(output)) {
     // A stray database of another rank must not displace the dump's own.
     if (files.profilerDb.empty() || rankInName(path) == rankInName(files.profilerInfo)) {
@@ -127,6 +128,27 @@ bool takeResults(const Folder& output, DumpFiles& files) {
     }
   }
   return found || !files.profilerDb.empty();
+}
+
+/// A capture that the framework has not parsed, but msprof has exported. False if there is none.
+bool addExportedByMsprof(const Folder& folder, const Dump& unparsed, Listing& listing) {
+  Listing exported;
+  for (const Subfolder& subfolder : folder.subfolders) {
+    if (subfolder.name.starts_with("PROF_"))
+      addMsprofDump(Folder(folder.pathOf(subfolder.name)), exported);
+  }
+  for (Dump& dump : exported.dumps) {
+    dump.files.metadata = unparsed.files.metadata;
+    if (exported.dumps.size() == 1) {
+      if (unparsed.rank >= 0) dump.rank = unparsed.rank;
+      if (!unparsed.files.profilerInfo.empty())
+        dump.files.profilerInfo = unparsed.files.profilerInfo;
+      dump.path = unparsed.path;
+      dump.capture = unparsed.capture;
+    }
+    listing.dumps.push_back(std::move(dump));
+  }
+  return !exported.dumps.empty();
 }
 
 Dump dumpOfDatabase(const std::string& path) {
@@ -161,14 +183,9 @@ std::optional<int> rankOutsideInfoFiles(const Dump& dump) {
   return rank;
 }
 
-bool isNamedLikeDump(std::string_view name) {
-  return name.ends_with("ascend_pt") || name.ends_with("ascend_ms") || name.starts_with("PROF_");
-}
-
 bool isSmallEnoughForHints(const std::string& file) {
-  constexpr std::uintmax_t kMaxSize = std::uintmax_t{64} << 20;
-  std::error_code failure;
-  return std::filesystem::file_size(file, failure) <= kMaxSize;
+  constexpr std::uint64_t kMaxSize = std::uint64_t{64} << 20;
+  return fileSize(file).value_or(kMaxSize + 1) <= kMaxSize;
 }
 
 bool addFrameworkDump(const Folder& folder, Listing& listing) {
@@ -187,7 +204,8 @@ bool addFrameworkDump(const Folder& folder, Listing& listing) {
     listing.dumps.push_back(identified(std::move(dump)));
   } else if (hasOutput || !dump.files.profilerInfo.empty() || folder.subfolders.empty() ||
              folder.hasSubfolder("FRAMEWORK")) {
-    listing.unparsed.push_back(identified(std::move(dump)));
+    dump = identified(std::move(dump));
+    if (!addExportedByMsprof(folder, dump, listing)) listing.unparsed.push_back(std::move(dump));
   } else {
     return false;  // A folder of dumps, named like one.
   }
@@ -204,7 +222,10 @@ void addLooseDumps(const Folder& folder, Listing& listing) {
   } else if (Dump dump{.path = folder.path, .loose = true}; takeResults(folder, dump.files)) {
     takeDescriptions(folder, dump.files);
     listing.dumps.push_back(identified(std::move(dump)));
+  } else if (listing.dumps.empty()) {
+    addLooseExports(folder, listing);
   }
+  addMonitorRecords(folder, listing);
 }
 
 std::optional<Dump> dumpOfFile(const std::string& path) {
@@ -215,7 +236,8 @@ std::optional<Dump> dumpOfFile(const std::string& path) {
     dump = dumpOfUnknownDatabase(path);
     return dump.path.empty() ? std::nullopt : std::optional(dump);
   }
-  if (name.ends_with(".json")) {
+  if (name.ends_with(".jsonl")) return dumpOfRecords(path);
+  if (name.ends_with(".json") || name.ends_with(".json.gz")) {
     dump.files.traces = {path};
   } else if (name.ends_with(".csv")) {
     dump.files.kernelDetails = {path};

@@ -22,8 +22,14 @@ bool addFrameworkDump(const Folder& folder, Listing& listing);
 /// Adds a dump for each rank that the folder holds.
 bool addMsprofDump(const Folder& folder, Listing& listing);
 
-/// msMonitor's databases, and a framework's files that were taken out of their dump.
+/// msMonitor's files, and a framework's or msprof's that were taken out of their dump.
 void addLooseDumps(const Folder& folder, Listing& listing);
+// These two are parts of that.
+void addMonitorRecords(const Folder& folder, Listing& listing);
+void addLooseExports(const Folder& folder, Listing& listing);
+
+/// One of msMonitor's JSONL files.
+Dump dumpOfRecords(const std::string& path);
 
 /// A database, trace or kernel table of any name. Absent for any other file.
 std::optional<Dump> dumpOfFile(const std::string& path);
@@ -37,9 +43,6 @@ DeviceId deviceOfInfoFile(std::string_view path);
 
 /// From the profiler database, the metadata or, as a last resort, a folder called `rank<n>`.
 std::optional<int> rankOutsideInfoFiles(const Dump& dump);
-
-/// Whether the profiler gives dumps names like this one.
-bool isNamedLikeDump(std::string_view name);
 
 /// Keeps discovery quick beside a file that is absurdly large for its kind.
 bool isSmallEnoughForHints(const std::string& file);

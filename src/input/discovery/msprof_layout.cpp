@@ -1,51 +1,77 @@
 // The `PROF_*` folders of msprof.
 #include <algorithm>
-#include <filesystem>
 #include <map>
+#include <set>
 
+#include "input/archives.hpp"
 #include "input/discovery/layouts.hpp"
+#include "input/export_names.hpp"
 #include "input/info_files.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::input {
 namespace {
 
-/// Of the files `<stem>[_<ids>][_slice_<k>][_<timestamp>]<extension>`, those of the newest export:
-/// one file, or its slices in order.
-std::vector<std::string> newestExport(const Folder& folder, std::string_view stem,
-                                      std::string_view extension) {
-  constexpr std::int64_t kWhole = -1;
-  std::map<std::int64_t, std::pair<Ns, std::string>> newestOfSlice;
-  for (const std::string& name : folder.files) {
-    const auto middle = between(name, stem, extension);
-    if (!middle) continue;
-    std::int64_t slice = kWhole;
-    const auto fields = split(*middle, '_');
-    bool isExport = fields[0].empty();
-    for (std::size_t i = 1; i < fields.size(); ++i) {
-      isExport = isExport && (fields[i] == "slice" || parseInteger(fields[i]));
-      if (fields[i - 1] == "slice") slice = parseInteger(fields[i]).value_or(kWhole);
-    }
-    if (!isExport) continue;
-    const std::pair candidate(parseStampedName(name).value_or(StampedName{}).time, name);
-    newestOfSlice[slice] = std::max(newestOfSlice[slice], candidate);
-  }
+/// The newest file of each slice; `kWhole` is an export in one piece.
+using Slices = std::map<std::int64_t, std::pair<Ns, std::string>>;
+constexpr std::int64_t kWhole = -1;
 
-  // The slices of one export are written one after another, so their timestamps may rise. What is
-  // older than the first slice is left from an earlier export.
+/// The slices of one export are written one after another, so their timestamps may rise. What is
+/// older than the first slice is left from an earlier export.
+std::vector<std::string> newestOf(const Slices& slices) {
   std::vector<std::string> paths;
   Ns exportedAt = 0;
   bool sliced = false;
-  for (const auto& [slice, file] : newestOfSlice) {
+  for (const auto& [slice, file] : slices) {
     if (file.first < exportedAt) break;
     if (!sliced) {
       paths.clear();
       exportedAt = file.first;
       sliced = slice != kWhole;
     }
-    paths.push_back(folder.pathOf(file.second));
+    paths.push_back(file.second);
   }
   return paths;
+}
+
+DeviceId deviceOf(const ExportName& name) {
+  return name.ids.empty() ? kNoDevice : asIndex(name.ids.front()).value_or(kNoDevice);
+}
+
+/// The newest export of the whole capture or, without one, that of each iteration: in order, and
+/// each as one file or as its slices.
+std::vector<std::string> newestExport(const Folder& folder, std::string_view stem,
+                                      std::string_view extension,
+                                      std::optional<DeviceId> onlyDevice = {}) {
+  std::map<std::vector<std::int64_t>, Slices> exports;
+  for (const std::string& file : folder.files) {
+    auto name = parseExportName(file, stem, extension);
+    if (!name || (onlyDevice && deviceOf(*name) != onlyDevice)) continue;
+    if (!name->isOfOneIteration()) name->ids.clear();
+    auto& newest = exports[name->ids][name->slice.value_or(kWhole)];
+    newest = std::max(newest, std::pair(name->time, folder.pathOf(file)));
+  }
+  std::vector<std::string> paths;
+  for (const auto& [ids, slices] : exports) {
+    std::ranges::move(newestOf(slices), std::back_inserter(paths));
+    if (ids.empty()) break;
+  }
+  return paths;
+}
+
+/// From `op_summary_rank3.csv` and the like, else from the folders.
+Dump looseExport(std::string path, DumpFiles files) {
+  Dump dump{.producer = Producer::Msprof,
+            .format = DumpFormat::Text,
+            .path = path,
+            .files = std::move(files),
+            .capture = {.source = std::move(path)},
+            .loose = true};
+  const std::string name = lowerCase(fileName(dump.path));
+  const std::optional<int> named =
+      rankInFolderName(name.substr(std::min(name.rfind("rank"), name.size())));
+  dump.rank = named ? *named : rankOutsideInfoFiles(dump).value_or(-1);
+  return dump;
 }
 
 /// Exports since 2024 are in one folder; earlier ones are in each device's.
@@ -107,8 +133,7 @@ std::vector<std::string> deviceInfoFiles(const Folder& folder) {
     const auto device = numberBetween(subfolder.name, "device_");
     if (!device) continue;
     std::string file = fmt::format("{}/info.json.{}", folder.pathOf(subfolder.name), *device);
-    std::error_code failure;
-    if (std::filesystem::is_regular_file(file, failure)) files.push_back(std::move(file));
+    if (fileSize(file)) files.push_back(std::move(file));
   }
   std::ranges::sort(files, {}, deviceOfInfoFile);
   return files;
@@ -116,6 +141,41 @@ std::vector<std::string> deviceInfoFiles(const Folder& folder) {
 
 DeviceId deviceOfInfoFile(std::string_view path) {
   return numberBetween(fileName(path), "info.json.").value_or(kNoDevice);
+}
+
+void addLooseExports(const Folder& folder, Listing& listing) {
+  std::set<DeviceId> devices;
+  std::size_t exports = 0;
+  for (const std::string& file : folder.files) {
+    const auto table = parseExportName(file, "op_summary", ".csv");
+    if (const auto name = table ? table : parseExportName(file, "msprof", ".json");
+        name && (table || name->time != 0)) {
+      devices.insert(deviceOf(*name));
+      ++exports;
+    } else if (between(file, "op_summary", ".csv")) {
+      const std::string path = folder.pathOf(file);
+      listing.dumps.push_back(looseExport(path, {.kernelDetails = {path}}));
+    }
+  }
+  for (const DeviceId device : devices) {
+    DumpFiles files{.kernelDetails = newestExport(folder, "op_summary", ".csv", device),
+                    .traces = newestExport(folder, "msprof", ".json", device)};
+    exports -= std::min(exports, files.kernelDetails.size() + files.traces.size());
+    Dump& dump = listing.dumps.emplace_back(looseExport(folder.path, std::move(files)));
+    if (devices.size() == 1) continue;
+    // The folder's name cannot be the rank of all its devices.
+    dump.rank = -1;
+    dump.onlyDevice = device;
+    dump.capture.source += fmt::format("/{:010}", device);
+  }
+  if (exports == 0) return;
+  listing.notices.push_back(
+      {.file = folder.path,
+       .cause =
+           tr("{} of msprof's files are taken for earlier exports of the same rank, and left out",
+              "有 {} 个 msprof 文件被视为同一 rank 较早的导出结果，未读取", exports),
+       .remedy = tr("if they are other ranks', put each rank's in a folder named rank<n>",
+                    "若它们属于其他 rank，请将各 rank 的文件分别放入名为 rank<n> 的目录")});
 }
 
 bool addMsprofDump(const Folder& folder, Listing& listing) {

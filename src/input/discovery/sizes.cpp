@@ -14,13 +14,14 @@ bool isRead(const std::string& file, const Dump& dump, Parts parts) {
   const bool lacksAnalysis = files.analysisDb.empty();
   if (file == files.stepTrace) return lacksAnalysis;
   if (file == files.communication) return lacksAnalysis && parts.has(Part::OpSummaries);
+  if (file == files.operatorMemory || file == files.memoryRecord) return parts.has(Part::Memory);
   if (file == files.matrix) return lacksAnalysis && parts.has(Part::Links);
 
   const auto isAmong = [&](const auto& paths) { return std::ranges::count(paths, file) > 0; };
   if (!isAmong(files.traces) && !isAmong(files.kernelDetails)) return true;
   const bool needsEvents = !parts.without(kSummaryParts).dataParts().empty() ||
                            (lacksAnalysis && files.stepTrace.empty());
-  return needsEvents && files.profilerDb.empty();
+  return needsEvents && (files.profilerDb.empty() || dump.producer == Producer::MindSpore);
 }
 
 }  // namespace
@@ -37,7 +38,10 @@ std::vector<SizedFile> filesOf(const Dump& dump) {
   }
   add(files.profilerDb, FileKind::Database);
   add(files.analysisDb, FileKind::Database);
-  add(files.stepTrace, FileKind::Csv);
+  for (const auto* path : {&files.stepTrace, &files.operatorMemory, &files.memoryRecord}) {
+    add(*path, FileKind::Csv);
+  }
+  for (const std::string& path : files.records) add(path, FileKind::Json);
   for (const std::string& path : files.kernelDetails) add(path, FileKind::Csv);
   for (const std::string& path : files.traces) add(path, FileKind::Json);
   return all;

@@ -8,7 +8,7 @@
 
 #include "input/identity.hpp"
 #include "input/limits.hpp"
-#include "input/summaries/summaries.hpp"
+#include "input/summaries/step_times.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::input {
@@ -87,6 +87,7 @@ Traits readTraits(const Dump& dump) {
   traits.steps = info.steps;
   traits.level = info.level;
   traits.host = info.hostUid.empty() ? info.hostName : info.hostUid;
+  if (traits.host.empty()) traits.host = info.worker;
   if (!info.devices.empty()) traits.device = info.devices.front();
   traits.content = contentOf(profile.stepTimes);
   return traits;

@@ -4,9 +4,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <utility>
 
+#include "input/archives.hpp"
 #include "input/discovery.hpp"
 #include "input/discovery/layouts.hpp"
+#include "input/discovery/packed_dumps.hpp"
 #include "input/discovery/sizes.hpp"
 #include "support/resources.hpp"
 #include "support/thread_pool.hpp"
@@ -35,6 +38,7 @@ struct Visit {
   Listing found;
   std::vector<std::string> subfolders;
   std::vector<std::string> linkedFolders;
+  std::vector<std::string> archives;
 };
 
 Visit visit(const std::string& path) {
@@ -52,6 +56,9 @@ Visit visit(const std::string& path) {
     if (holdsNoDumps(name) || (isDump && isPartOfDump(name))) continue;
     (isLink ? result.linkedFolders : result.subfolders).push_back(folder.pathOf(name));
   }
+  for (const std::string& name : folder.files) {
+    if (!isDump && isArchiveName(name)) result.archives.push_back(folder.pathOf(name));
+  }
   for (const std::string& name : folder.links) {
     if (!holdsNoDumps(name))
       result.found.links.push_back({folder.pathOf(name), isDump ? path : ""});
@@ -67,7 +74,7 @@ Visit visit(const std::string& path) {
 }
 
 /// Breadth first, a level at a time on all cores. Links wait until all else is done, so that a
-/// folder reached in two ways gets its plain path.
+/// folder reached in two ways gets its plain path. Archives come last, as they may be spared.
 class Walk {
  public:
   Walk(const std::string& root, std::vector<std::string> starts) : level_(std::move(starts)) {
@@ -79,8 +86,9 @@ class Walk {
   }
 
   Listing run() && {
-    while (!level_.empty() || !links_.empty()) {
+    while (!level_.empty() || !links_.empty() || !archives_.empty()) {
       if (level_.empty()) moveAll(links_, level_);
+      if (level_.empty()) level_ = openArchives(std::exchange(archives_, {}), listing_);
       visitLevel();
     }
     return std::move(listing_);
@@ -112,11 +120,13 @@ class Walk {
       moveAll(each.found.links, listing_.links);
       moveAll(each.subfolders, level_);
       moveAll(each.linkedFolders, links_);
+      moveAll(each.archives, archives_);
     }
   }
 
   std::vector<std::string> level_;
   std::vector<std::string> links_;
+  std::vector<std::string> archives_;
   std::set<std::pair<dev_t, ino_t>> visited_;
   Listing listing_;
 };
@@ -154,6 +164,13 @@ Listing findDumps(const std::string& path) {
   std::error_code failure;
   const std::string root = std::filesystem::canonical(path, failure).string();
   if (failure) return {};
+  if (isInArchive(root)) {
+    std::vector<Notice> faults = openArchive(root);
+    Listing listing = Walk(root, {root}).run();
+    moveAll(listing.notices, faults);
+    listing.notices = std::move(faults);
+    return listing;
+  }
   if (std::filesystem::is_regular_file(root, failure)) return findDumpsOfFile(root);
   const std::string folder = outsideOutputFolder(root);
   return Walk(folder, {folder}).run();

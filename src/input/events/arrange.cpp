@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <boost/sort/spinsort/spinsort.hpp>
+#include <map>
 #include <optional>
+#include <tuple>
 #include <type_traits>
 
 #include "input/events/id_map.hpp"
 #include "input/events/large_rows.hpp"
 #include "input/events/linking.hpp"
 #include "input/events/recorded.hpp"
+#include "input/plausible_times.hpp"
 #include "input/reader.hpp"
 
 namespace rankscope::input::events {
@@ -84,11 +87,70 @@ struct Key {
   Row row;
 };
 
+/// What two rows of one span have in common if they are one event. There is none for host calls,
+/// of which one may wrap its namesake.
+auto identityOf(const Kernel& kernel) {
+  return std::tuple(kernel.name, kernel.device, kernel.stream, kernel.taskId, kernel.contextId);
+}
+auto identityOf(const Task& task) {
+  return std::tuple(task.type, task.role, task.device, task.stream, task.taskId, task.contextId,
+                    task.connectionId);
+}
+auto identityOf(const CommOp& op) {
+  return std::tuple(op.name, op.group, op.device, op.stream);
+}
+auto identityOf(const CommTask& task) {
+  return std::tuple(task.op, task.type, task.plane, task.source, task.destination, task.bytes);
+}
+StepId identityOf(const StepWindow& window) {
+  return window.step;
+}
+
+template <typename Event>
+bool areOneEvent(const Event& a, const Event& b) {
+  if constexpr (requires { identityOf(a); }) {
+    return a.span == b.span && a.span.length() > 0 && identityOf(a) == identityOf(b);
+  }
+  return false;
+}
+
+/// What was wrong with the rows of a file.
+struct Damage {
+  std::size_t impossible = 0;
+  std::size_t repeated = 0;
+};
+
+/// Of an event that is there twice the later row stays, which is the one that others point to.
+template <typename Event>
+std::vector<Row> withoutRepeats(const std::vector<Key>& keys, const std::vector<Event>& events) {
+  constexpr std::size_t kMostTies = 16;
+  std::vector<Row> rows;
+  rows.reserve(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    bool recurs = false;
+    for (std::size_t tie = i + 1;
+         tie < std::min(keys.size(), i + kMostTies) && keys[tie].span == keys[i].span; ++tie) {
+      recurs = recurs || areOneEvent(events[keys[i].row], events[keys[tie].row]);
+    }
+    if (!recurs) rows.push_back(keys[i].row);
+  }
+  return rows;
+}
+
 /// Ties stay in the order of the file.
 template <typename Event>
-Order soundByStart(const std::vector<Event>& events) {
+Order soundByStart(const std::vector<Event>& events, Damage& damage) {
+  const RecordingTime recorded(events, [](const Event& event) {
+    return isSound(event.span) ? std::optional(event.span.start) : std::nullopt;
+  });
+  const auto isPossible = [&](Interval span) {
+    return isSound(span) && span.length() <= kLongestDuration && recorded.isNear(span.start);
+  };
   const auto isInPlace = [&](const Event& event) {
-    return isSound(event.span) && (&event == events.data() || !kStartsBefore(event, (&event)[-1]));
+    if (!isPossible(event.span)) return false;
+    if (&event == events.data()) return true;
+    const Event& before = (&event)[-1];
+    return !kStartsBefore(event, before) && !areOneEvent(before, event);
   };
   if (std::ranges::all_of(events, isInPlace)) return std::nullopt;
 
@@ -97,13 +159,17 @@ Order soundByStart(const std::vector<Event>& events) {
   keys.resize(events.size());
   std::size_t sound = 0;
   for (Row row = 0; row < nextRow(events); ++row) {
-    if (isSound(events[row].span)) keys[sound++] = {events[row].span, row};
+    if (isPossible(events[row].span)) {
+      keys[sound++] = {events[row].span, row};
+    } else if (events[row].span != kLeftOut) {
+      ++damage.impossible;
+    }
   }
   keys.resize(sound);
   // Files are nearly in order, which this sort finds out.
   boost::sort::spinsort(keys.begin(), keys.end(), kStartsBefore);
-  std::vector<Row> rows(keys.size());
-  std::ranges::transform(keys, rows.begin(), &Key::row);
+  std::vector<Row> rows = withoutRepeats(keys, events);
+  damage.repeated += keys.size() - rows.size();
   return rows;
 }
 
@@ -116,15 +182,35 @@ Order rowsWhere(const std::vector<Event>& events, const auto& stays) {
   return rows;
 }
 
-/// Keeps the samples inside `extent` and, for each device, the last one before it.
+/// Keeps the samples inside `extent` and, for each device and die, the last one before it.
 void keepFrequencies(std::vector<FrequencySample>& samples, Interval extent) {
-  tsl::robin_map<DeviceId, Ns, IdHash> inForceSince;
+  std::map<std::pair<DeviceId, std::int32_t>, Ns> inForceSince;
   for (const FrequencySample& sample : samples) {
-    if (sample.time <= extent.start) inForceSince[sample.device] = sample.time;
+    if (sample.time <= extent.start) inForceSince[{sample.device, sample.die}] = sample.time;
   }
   std::erase_if(samples, [&](const FrequencySample& sample) {
     return sample.time > extent.end ||
-           (sample.time < extent.start && sample.time != inForceSince[sample.device]);
+           (sample.time < extent.start && sample.time != inForceSince[{sample.device, sample.die}]);
+  });
+}
+
+/// Keeps the samples inside `extent`, and the blocks that were held at some time in it.
+void keepSamples(RankProfile& profile, std::optional<Interval> extent) {
+  if (!extent) {
+    profile.frequencies.clear();
+    profile.systemCounters.clear();
+    profile.memorySamples.clear();
+    return profile.allocations.clear();
+  }
+  keepFrequencies(profile.frequencies, *extent);
+  const auto isOutside = [&](const auto& sample) { return !extent->holds(sample.time); };
+  for (CounterSeries& series : profile.systemCounters) std::erase_if(series.samples, isOutside);
+  std::erase_if(profile.systemCounters,
+                [](const CounterSeries& series) { return series.samples.empty(); });
+  std::erase_if(profile.memorySamples, isOutside);
+  std::erase_if(profile.allocations, [&](const Allocation& block) {
+    return block.allocatedAt > extent->end ||
+           block.releasedAt.value_or(extent->end) < extent->start;
   });
 }
 
@@ -146,24 +232,28 @@ void keepSummaries(RankProfile& profile, StepId step) {
 }  // namespace
 
 void sortEvents(const Request& request, const std::string& file, RankProfile& profile) {
-  std::size_t dropped = std::erase_if(profile.frequencies, [](const FrequencySample& sample) {
+  Damage damage;
+  damage.impossible = std::erase_if(profile.frequencies, [](const FrequencySample& sample) {
     return !isSound({sample.time, sample.time});
   });
   std::ranges::stable_sort(profile.frequencies, {}, &FrequencySample::time);
   std::ranges::sort(profile.kernelCounters, {},
                     [](const KernelCounter& counter) { return counter.name.view(); });
-  rearrange(profile, [&](Part /*part*/, const auto& events) {
-    Order order = soundByStart(events);
-    if (order && order->size() < events.size()) {
-      dropped += std::ranges::count_if(
-          events, [](const auto& event) { return !isSound(event.span) && event.span != kLeftOut; });
-    }
-    return order;
-  });
-  if (dropped == 0) return;
-  addOnce({Severity::Warning, request.dump.rank, file,
-           tr("{} events have no valid start and end, and are left out",
-              "{} 个事件没有有效的起止时间，已忽略", dropped),
+  rearrange(profile,
+            [&](Part /*part*/, const auto& events) { return soundByStart(events, damage); });
+
+  Text cause;
+  if (damage.impossible > 0) {
+    cause = tr("{} events have no valid start and end, and are left out",
+               "{} 个事件没有有效的起止时间，已忽略", damage.impossible);
+  }
+  if (damage.repeated > 0) {
+    if (!cause.empty()) cause += tr("; ", "；");
+    cause +=
+        tr("{} events are there twice, and count once", "{} 个事件重复，只计一次", damage.repeated);
+  }
+  if (cause.empty()) return;
+  addOnce({Severity::Warning, request.dump.rank, file, cause,
            tr("if they are many, parse the dump anew", "若数量较多，请重新解析数据")},
           request.notices);
 }
@@ -186,11 +276,7 @@ void keepStep(RankProfile& profile, StepId step) {
   for (const StepWindow& window : profile.stepWindows) {
     if (window.step == step) events::widen(extent, window.span);
   }
-  if (extent) {
-    events::keepFrequencies(profile.frequencies, *extent);
-  } else {
-    profile.frequencies.clear();
-  }
+  events::keepSamples(profile, extent);
 
   const auto isInStep = [&]<typename Event>(const Event& event) {
     if constexpr (std::is_same_v<Event, CommTask>) {

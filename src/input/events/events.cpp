@@ -3,9 +3,13 @@
 #include <utility>
 
 #include "input/events/arrange.hpp"
+#include "input/events/borrowed_steps.hpp"
 #include "input/events/hardware.hpp"
+#include "input/events/memory.hpp"
+#include "input/events/monitor_events.hpp"
 #include "input/events/nsight.hpp"
 #include "input/events/profiler_db.hpp"
+#include "input/events/system_counters.hpp"
 #include "input/events/text_files.hpp"
 
 namespace rankscope::input {
@@ -21,6 +25,11 @@ Parts withImplied(Parts parts) {
   for (const auto& [part, implied] : kImplied) {
     if (parts.has(part)) parts |= implied;
   }
+  // `keepStep` tells the samples of a step by its window.
+  constexpr Parts kSampled = Part::Frequencies | Part::SystemCounters | Part::Memory;
+  if (parts.hasAny(Part::EventSteps | Part::CommOpsToMatch) && parts.hasAny(kSampled)) {
+    parts |= Part::StepWindows;
+  }
   return parts;
 }
 
@@ -31,7 +40,14 @@ Parts withAllForMatching(Parts parts) {
 
 void readTimeline(const Request& request, RankProfile& profile) {
   const Request inFull = request.forParts(withAllForMatching(request.parts));
-  const std::string& path = request.dump.files.profilerDb;
+  const DumpFiles& files = request.dump.files;
+  if (!files.records.empty()) return readMonitorEvents(inFull, profile);
+
+  // MindSpore's database is msprof's own, without the steps and framework calls of its trace.
+  const bool prefersText = request.dump.producer == Producer::MindSpore && !files.traces.empty();
+  if (prefersText && (readTextFiles(inFull, profile) || files.profilerDb.empty())) return;
+  keepParts(profile, {});
+  const std::string& path = files.profilerDb;
   const auto readDatabase = [&] {
     const sqlite::Database database = openDumpDatabase(path);
     if (request.dump.producer == Producer::Gpu) return readNsightDb(inFull, database, profile);
@@ -50,13 +66,15 @@ void readEvents(const Dump& dump, Parts parts, bool force, RankProfile& profile,
   using namespace events;
   const Request request{dump, withImplied(parts), force, notices};
   if (request.wants(Part::Hardware)) readHardware(request, profile);
+  if (request.wants(Part::SystemCounters)) readSystemCounters(request, profile);
+  if (request.wants(Part::Memory)) readMemory(request, profile);
   if (!request.wants(kTimelineParts)) return;
 
   readTimeline(request, profile);
-  const Parts kept = withAllForMatching(request.parts);
-  // `keepStep` tells the frequencies of a step by its window.
-  keepParts(profile,
-            kept.has(Part::EventSteps | Part::Frequencies) ? kept | Part::StepWindows : kept);
+  if (dump.producer == Producer::MindSpore && request.wantsSteps() && request.wants(kDeviceParts)) {
+    borrowSteps(request, profile);
+  }
+  keepParts(profile, withAllForMatching(request.parts));
 }
 
 }  // namespace rankscope::input

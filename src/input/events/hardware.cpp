@@ -17,8 +17,10 @@ void readHardware(const Request& request, RankProfile& profile) {
     const auto cores = [&](std::string_view name) {
       return std::max(recordedSmallId(integerOf(findMember(device, name))), 0);
     };
+    constexpr double kFastestMegahertz = 1e5;
+    const double megahertz = parseReal(textOf(findMember(device, "aic_frequency"))).value_or(0);
     profile.hardware = {cores("ai_core_num"), cores("aiv_num"),
-                        parseReal(textOf(findMember(device, "aic_frequency"))).value_or(0)};
+                        0 < megahertz && megahertz < kFastestMegahertz ? megahertz : 0};
   });
 }
 

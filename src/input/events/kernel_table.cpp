@@ -62,14 +62,19 @@ std::optional<CounterSpelling> spellCounter(std::string_view title) {
   }
   if (name == "aicore_time") name = "aic_total_time";
   if (name == "aiv_time") name = "aiv_total_time";
+  name = counterName(name);
   if (containsIgnoringCase(unit, "us")) return CounterSpelling{name, 1e3};
   return CounterSpelling{name, containsIgnoringCase(unit, "GB/s") ? 0x1p30 : 1};
 }
 
 class KernelTableReader {
  public:
-  KernelTableReader(const Request& request, const std::string& path, RankProfile& profile)
-      : request_(request), profile_(profile), csv_(path, {"Duration(us)", "Task Duration(us)"}) {
+  KernelTableReader(const Request& request, const std::string& path, StepId iteration,
+                    RankProfile& profile)
+      : request_(request),
+        iteration_(iteration),
+        profile_(profile),
+        csv_(path, {"Duration(us)", "Task Duration(us)"}) {
     if (request.wants(Part::KernelCounters)) findCounters();
   }
 
@@ -78,7 +83,7 @@ class KernelTableReader {
     for (KernelCounter& counter : profile_.kernelCounters) {
       counter.values.resize(profile_.kernels.size(), kNotCounted);
     }
-    return columns_.step.has_value();
+    return columns_.step || iteration_ != kNoStep;
   }
 
  private:
@@ -110,13 +115,17 @@ class KernelTableReader {
     if (!request_.wantsDevice(event.device)) return;
     if (event.device == kNoDevice) event.device = soleDevice(profile_.info);
     if (request_.wants(Part::EventSteps))
-      event.step = csv_.integer(columns_.step).value_or(kNoStep);
+      event.step = csv_.integer(columns_.step).value_or(iteration_);
 
+    // The kernel that runs an op may have the core of an op, or its bare type for a name. The
+    // latter stands for the op too, unless `leaveOutRepeatedOps` finds that listed.
+    const std::string_view name = csv_.text(columns_.name);
     const std::string_view core = csv_.text(columns_.core);
-    if (equalsIgnoringCase(core, "HCCL") || equalsIgnoringCase(core, "COMMUNICATION") ||
-        csv_.text(columns_.name).starts_with("hcom_")) {
-      addCommOp(event);
-    } else if (request_.wants(Part::Kernels)) {
+    const bool hasOpsCore =
+        equalsIgnoringCase(core, "HCCL") || equalsIgnoringCase(core, "COMMUNICATION");
+    const bool isOp = hasOpsCore ? !name.ends_with("AivKernel") : name.starts_with("hcom_");
+    if (isOp) addCommOp(event);
+    if (request_.wants(Part::Kernels) && (!isOp || (!hasOpsCore && !parseOpName(name)))) {
       addKernel(event);
     }
   }
@@ -169,6 +178,7 @@ class KernelTableReader {
   }
 
   const Request& request_;
+  StepId iteration_;
   RankProfile& profile_;
   CsvReader csv_;
   Columns columns_{csv_};
@@ -177,8 +187,9 @@ class KernelTableReader {
 
 }  // namespace
 
-bool readKernelTable(const Request& request, const std::string& path, RankProfile& profile) {
-  return KernelTableReader(request, path, profile).read();
+bool readKernelTable(const Request& request, const std::string& path, StepId iteration,
+                     RankProfile& profile) {
+  return KernelTableReader(request, path, iteration, profile).read();
 }
 
 void leaveOutRepeatedOps(RankProfile& profile) {
@@ -191,14 +202,9 @@ void leaveOutRepeatedOps(RankProfile& profile) {
     const auto [first, isNew] = fullyNamed.try_emplace(placeOf(op), op.name);
     if (!isNew && first->second == op.name) op.span = kLeftOut;
   }
-  const auto leaveOutTwins = [&](auto& events, const auto& mayBeTwin) {
-    for (auto& event : events) {
-      if (mayBeTwin(event.name.view()) && fullyNamed.contains(placeOf(event)))
-        event.span = kLeftOut;
-    }
-  };
-  leaveOutTwins(profile.commOps, [](std::string_view name) { return !parseOpName(name); });
-  leaveOutTwins(profile.kernels, isCommunicationKernel);
+  for (CommOp& op : profile.commOps) {
+    if (!parseOpName(op.name.view()) && fullyNamed.contains(placeOf(op))) op.span = kLeftOut;
+  }
 }
 
 }  // namespace rankscope::input::events

@@ -54,7 +54,7 @@ class NsightReader {
       processes_.insert(processOf(row[Process]));
       const Symbol name = strings_(row[Name]);
       const Symbol type = strings_(row[ShortName]);
-      if (isCommunicationKernel(name.view())) {
+      if (isNcclKernel(name.view())) {
         profile_.commOps.push_back({event, name, type});
         classifyByName(profile_.commOps.back(), profile_.strings);
       } else {

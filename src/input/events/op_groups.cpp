@@ -6,12 +6,14 @@
 #include "input/events/namesakes.hpp"
 #include "input/microseconds.hpp"
 #include "input/summaries/blanks.hpp"
+#include "input/summaries/damage.hpp"
 #include "input/table_scan.hpp"
 
 namespace rankscope::input::events {
 namespace {
 
-std::vector<OpSummary> readOpSummaries(const Request& request, StringPool& strings) {
+std::vector<OpSummary> readOpSummaries(const Request& request, RankProfile& profile) {
+  StringPool& strings = profile.strings;
   const DumpFiles& files = request.dump.files;
   OpTable table;
   if (!files.analysisDb.empty()) {
@@ -22,6 +24,11 @@ std::vector<OpSummary> readOpSummaries(const Request& request, StringPool& strin
     request.tryReading(files.communication, FileKind::Json,
                        [&] { table = readCommunicationJson(files.communication, strings); });
   }
+  if (isFiledUnderOneStep(table.ops, profile.info)) {
+    for (OpSummary& op : table.ops) op.step = kNoStep;
+  }
+  dropRepeats(table);
+  blankImpossible(table);
   // An op that stays without a duration is kept, for `sortEvents` to warn of.
   for (OpSummary& op : table.ops) settleTimes(op);
   return std::move(table.ops);
@@ -38,7 +45,7 @@ const GroupInfo* groupEndingIn(const Metadata& metadata, std::string_view digits
 
 std::vector<CommOp> readSummarizedOps(const Request& request, RankProfile& profile) {
   std::vector<CommOp> ops;
-  for (const OpSummary& summary : readOpSummaries(request, profile.strings)) {
+  for (const OpSummary& summary : readOpSummaries(request, profile)) {
     CommOp& op = ops.emplace_back();
     op.span = spanOf(summary.start != 0 ? std::optional(summary.start) : std::nullopt,
                      checkedNsFromUs(summary.elapsedMs * 1e3));

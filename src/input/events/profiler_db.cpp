@@ -20,13 +20,15 @@ void readStepWindows(const sqlite::Database& database, RankProfile& profile) {
 
 void readFrequencies(const Request& request, const sqlite::Database& database,
                      RankProfile& profile) {
-  scanTable(database, "AICORE_FREQ", {"!timestampNs", "deviceId", "!freq"}, [&](ScannedRow row) {
-    const FrequencySample sample{row.integer(0).value_or(kNoTime), recordedSmallId(row.integer(1)),
-                                 recordedSmallId(row.integer(2))};
-    if (sample.megahertz != kUnknown && request.wantsDevice(sample.device)) {
-      profile.frequencies.push_back(sample);
-    }
-  });
+  scanTable(database, "AICORE_FREQ", {"!timestampNs", "deviceId", "!freq", "dieId"},
+            [&](ScannedRow row) {
+              const FrequencySample sample{
+                  row.integer(0).value_or(kNoTime), recordedSmallId(row.integer(1)),
+                  recordedSmallId(row.integer(2)), recordedSmallId(row.integer(3))};
+              if (sample.megahertz != kUnknown && request.wantsDevice(sample.device)) {
+                profile.frequencies.push_back(sample);
+              }
+            });
 }
 
 void readGcPauses(const sqlite::Database& database, RankProfile& profile) {
@@ -149,7 +151,7 @@ void readNamedEvents(const Request& request, const sqlite::Database& database,
 
   const bool hasEvents = profile.filledParts().hasAny(kNamedParts);
   if (!hasEvents || hasRows(database, "STRING_IDS")) return;
-  addOnce({Severity::Warning, request.dump.rank, database.path(),
+  addOnce({Severity::Warning, request.dump.rank, request.dump.files.profilerDb,
            tr("its events have no names, as STRING_IDS is empty", "STRING_IDS 为空，事件没有名称"),
            tr("stop the capture before copying the file", "请先停止采集再拷贝该文件")},
           request.notices);
@@ -163,7 +165,7 @@ void readProfilerDb(const Request& request, const sqlite::Database& database,
   if (request.wants(Part::Frequencies)) readFrequencies(request, database, profile);
   if (request.wants(Part::GcPauses)) readGcPauses(database, profile);
   if (request.wants(kNamedParts)) readNamedEvents(request, database, profile);
-  sortEvents(request, database.path(), profile);
+  sortEvents(request, request.dump.files.profilerDb, profile);
   linkLaunches(profile);
   describeOpsByTasks(profile);
   if (request.wants(Part::EventSteps)) {

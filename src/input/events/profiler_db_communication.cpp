@@ -1,9 +1,49 @@
 #include <fmt/format.h>
 
+#include <map>
+
 #include "input/events/profiler_db.hpp"
 
 namespace rankscope::input::events {
 namespace {
+
+/// An enum's names. A value that its table lacks keeps its number for a name.
+class EnumNames {
+ public:
+  EnumNames(const ProfilerDb& source, std::string_view table)
+      : source_(source),
+        table_(table),
+        names_(source.database, table, source.profile.strings),
+        isListed_(hasRows(source.database, table)) {}
+
+  Symbol operator()(sqlite::Value id) {
+    // From here on the profiler's numbers mean that there is no value.
+    constexpr std::int64_t kReserved = 255;
+    const Symbol name = names_(id);
+    const std::int64_t number = id.integer();
+    if (name || !isListed_ || number >= kReserved || id.isNull() || !names_.text(number).empty()) {
+      return name;
+    }
+    ++unknown_[number];
+    return source_.profile.strings.intern(std::to_string(number));
+  }
+
+  void noteUnknown() const {
+    for (const auto& [number, rows] : unknown_) {
+      source_.request.report(
+          Severity::Note, source_.request.dump.files.profilerDb,
+          tr("{} rows have the value {}, which {} does not name; they are kept",
+             "有 {} 行的取值为 {}，{} 中没有其名称，这些行仍被计入", rows, number, table_));
+    }
+  }
+
+ private:
+  const ProfilerDb& source_;
+  std::string_view table_;
+  Names names_;
+  bool isListed_;
+  std::map<std::int64_t, std::size_t> unknown_;
+};
 
 /// As a condition on the table of tasks.
 std::string ofTransfers(const ProfilerDb& source) {
@@ -34,7 +74,7 @@ void readCommOps(const ProfilerDb& source) {
     Count
   };
   StringPool& pool = source.profile.strings;
-  Names dataTypes(source.database, "ENUM_HCCL_DATA_TYPE", pool);
+  EnumNames dataTypes(source, "ENUM_HCCL_DATA_TYPE");
   tsl::robin_map<Symbol, Symbol> hashes{{Symbol(), Symbol()}};
   const auto add = [&](ScannedRow row) {
     CommOp& op = source.profile.commOps.emplace_back();
@@ -60,6 +100,7 @@ void readCommOps(const ProfilerDb& source) {
             {"!startNs", "!endNs", "!opName", "opType", "groupName", "connectionId", "opId",
              "deviceId", "retry", "rankSize", "dataType", "algType", "count"},
             add);
+  dataTypes.noteUnknown();
 }
 
 void describeCommTasks(const ProfilerDb& source, DescribedTasks<CommTask>& tasks) {
@@ -69,9 +110,9 @@ void describeCommTasks(const ProfilerDb& source, DescribedTasks<CommTask>& tasks
   for (Row row = 0; row < nextRow(ops); ++row) {
     if (ops[row].opId != kUnknown) opRows[ops[row].opId] = row;
   }
-  Names transports(source.database, "ENUM_HCCL_TRANSPORT_TYPE", source.profile.strings);
-  Names links(source.database, "ENUM_HCCL_LINK_TYPE", source.profile.strings);
-  Names rdmaTypes(source.database, "ENUM_HCCL_RDMA_TYPE", source.profile.strings);
+  EnumNames transports(source, "ENUM_HCCL_TRANSPORT_TYPE");
+  EnumNames links(source, "ENUM_HCCL_LINK_TYPE");
+  EnumNames rdmaTypes(source, "ENUM_HCCL_RDMA_TYPE");
   const auto add = [&](ScannedRow row) {
     CommTask& task = tasks.describe(row[Id].integer());
     task.span = kLeftOut;
@@ -90,6 +131,7 @@ void describeCommTasks(const ProfilerDb& source, DescribedTasks<CommTask>& tasks
             {"!globalTaskId", "opId", "taskType", "transportType", "linkType", "rdmaType",
              "planeId", "srcRank", "dstRank", "isMaster", "size"},
             add, source.request.wants(Part::CommTasks) ? "1" : ofTransfers(source));
+  for (const EnumNames* names : {&transports, &links, &rdmaTypes}) names->noteUnknown();
 }
 
 }  // namespace rankscope::input::events

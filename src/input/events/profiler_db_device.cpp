@@ -52,7 +52,8 @@ void readCounters(const ProfilerDb& source, const DescribedTasks<Kernel>& kernel
               Row& counter = counterRows[name.index()];
               if (counter == kNoRow) {
                 counter = nextRow(counters);
-                counters.push_back({name, std::vector(kernelCount, kNotCounted)});
+                counters.push_back({source.profile.strings.intern(counterName(name.view())),
+                                    std::vector(kernelCount, kNotCounted)});
                 lastFilled.emplace_back(kernelCount, kNoRow);
               }
               Row& last = lastFilled[counter][first];

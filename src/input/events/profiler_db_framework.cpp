@@ -118,15 +118,31 @@ Ns timeAt(ScannedRow row, std::size_t column) {
   return integerAt(row, column).value_or(kNoTime);
 }
 
+/// Some versions write each of the two into the other's column. Only types have letters.
+void describeInputs(const ProfilerDb& source, sqlite::Value shapes, sqlite::Value types,
+                    FrameworkCall& call) {
+  const auto intern = [&](sqlite::Value id) {
+    return id.isNull() ? Symbol()
+                       : internInputs(source.profile.strings, source.strings.text(id.integer()));
+  };
+  call.inputShapes = intern(shapes);
+  call.inputTypes = intern(types);
+  if (std::ranges::any_of(call.inputShapes.view(), [](char c) { return 'a' <= c && c <= 'z'; })) {
+    std::swap(call.inputShapes, call.inputTypes);
+  }
+}
+
 /// Returns an entry for each op and each of its connections. Those of the task queue are a third
 /// series of ids, and left out.
 std::vector<Connected> readCalls(const ProfilerDb& source) {
-  enum Column { Start, End, Thread, Name, Type, Key, Sequence, Stack };
+  enum Column { Start, End, Thread, Name, Type, Key, Sequence, Stack, Shapes, Types };
   const Stacks stacks(source);
   const bool wantsStacks = source.request.wants(Part::CallStacks);
   std::vector<std::string_view> columns{"!startNs", "!endNs",       "globalTid",     "!name",
                                         "type",     "connectionId", "sequenceNumber"};
-  if (wantsStacks) columns.emplace_back("callchainId");
+  const bool wantsShapes = source.request.wants(Part::CallShapes);
+  if (wantsStacks || wantsShapes) columns.emplace_back("callchainId");
+  if (wantsShapes) columns.insert(columns.end(), {"inputShapes", "inputDtypes"});
 
   std::vector<FrameworkCall>& calls = source.profile.frameworkCalls;
   reserveLarge(calls, maxRows(source.database, "PYTORCH_API"));
@@ -140,6 +156,7 @@ std::vector<Connected> readCalls(const ProfilerDb& source) {
     call.name = source.strings(row[Name]);
     call.kind = kindOfApiType(row[Type].integer());
     if (wantsStacks) call.stack = stacks.find(row.integer(Stack));
+    if (wantsShapes) describeInputs(source, row[Shapes], row[Types], call);
     if (call.kind == FrameworkCallKind::Queue || row[Key].isNull()) return;
     keys[row[Key].integer()] = nextRow(keyed);
     keyed.push_back({nextRow(calls) - 1, recordedAmount(integerAt(row, Sequence))});

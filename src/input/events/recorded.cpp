@@ -1,7 +1,9 @@
 #include "input/events/recorded.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "input/names.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::input::events {
@@ -17,11 +19,32 @@ Symbol internRecorded(StringPool& strings, std::string_view text) {
 void classifyByName(CommOp& op, StringPool& strings) {
   op.kind = opKind(op.name.viewOr(op.type.view()));
   if (op.type) return;
-  if (const auto fields = parseOpName(op.name.view())) op.type = strings.intern(fields->type);
+  // In graph mode an op is named by its place in the graph: `Default/AllReduce-op2_0`.
+  const std::string_view name = fileName(op.name.view());
+  if (const std::size_t number = name.rfind("-op"); number != std::string_view::npos) {
+    op.type = strings.intern(name.substr(0, number));
+  } else if (const auto fields = parseOpName(name)) {
+    op.type = strings.intern(fields->type);
+  }
 }
 
-bool isCommunicationKernel(std::string_view name) {
-  return name.starts_with("hcom_") || name == "AivKernel" || name.starts_with("nccl");
+bool isNcclKernel(std::string_view name) {
+  return name.starts_with("nccl");
+}
+
+std::string counterName(std::string_view recorded) {
+  constexpr std::string_view kOfTheCore[] = {"total_", "mac_",     "vec_",    "scalar_",
+                                             "mte",    "fixpipe_", "icache_", "ub_",
+                                             "l0",     "l1_",      "l2_",     "main_mem_"};
+  const bool lacksPrefix = std::ranges::any_of(
+      kOfTheCore, [&](std::string_view unit) { return recorded.starts_with(unit); });
+  return std::string(lacksPrefix ? "aic_" : "").append(recorded);
+}
+
+Symbol internInputs(StringPool& strings, std::string_view text) {
+  std::string line(text);
+  std::erase_if(line, [](char c) { return c == '\r' || c == '\n'; });
+  return internRecorded(strings, line);
 }
 
 Symbol gpuKernelType(StringPool& strings, Symbol name) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "rankscope/profile.hpp"
@@ -51,8 +52,14 @@ Symbol internRecorded(StringPool& strings, std::string_view text);
 /// Fills `kind`, and `type` where it was not recorded, from the name.
 void classifyByName(CommOp& op, StringPool& strings);
 
-/// Whether a kernel of that name carries out a communication op.
-bool isCommunicationKernel(std::string_view name);
+/// Whether a GPU kernel of that name is a communication op.
+bool isNcclKernel(std::string_view name);
+
+/// With the prefix `aic_`, which chips without vector cores, such as the 310P, leave out.
+std::string counterName(std::string_view recorded);
+
+/// Of `Input Dims` and `Input type`, which PyTorch writes with a line for each input.
+Symbol internInputs(StringPool& strings, std::string_view text);
 
 /// The function's own name, without its namespaces and arguments.
 Symbol gpuKernelType(StringPool& strings, Symbol name);

@@ -14,9 +14,10 @@ namespace rankscope::input::events {
 /// The parts whose events have a launch.
 inline constexpr Parts kDeviceParts = Part::Kernels | Part::CommOps | Part::Tasks;
 /// The parts that are lists of events in time.
-inline constexpr Parts kTimelineParts =
-    kDeviceParts | Part::StepWindows | Part::KernelCounters | Part::CommTasks | Part::CannCalls |
-    Part::FrameworkCalls | Part::CallStacks | Part::Marks | Part::Frequencies | Part::GcPauses;
+inline constexpr Parts kTimelineParts = kDeviceParts | Part::StepWindows | Part::KernelCounters |
+                                        Part::CommTasks | Part::CannCalls | Part::FrameworkCalls |
+                                        Part::CallStacks | Part::CallShapes | Part::Marks |
+                                        Part::Frequencies | Part::GcPauses;
 
 struct Request {
   const Dump& dump;
@@ -34,6 +35,11 @@ struct Request {
     return wants(Part::CannCalls) || (wantsSteps() && wants(kDeviceParts));
   }
   Request forParts(Parts others) const { return {dump, others, force, notices}; }
+
+  /// Does nothing if the same was reported before.
+  void report(Severity severity, const std::string& file, Text cause, Text remedy = {}) const {
+    addIfNew({severity, dump.rank, file, std::move(cause), std::move(remedy)}, notices);
+  }
 
   bool tryReading(const std::string& file, FileKind kind, const std::function<void()>& read) const {
     return input::tryReading(file, kind, force, dump.rank, notices, read);

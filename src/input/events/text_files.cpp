@@ -9,6 +9,7 @@
 #include "input/events/namesakes.hpp"
 #include "input/events/op_groups.hpp"
 #include "input/events/trace.hpp"
+#include "input/export_names.hpp"
 
 namespace rankscope::input::events {
 namespace {
@@ -31,9 +32,12 @@ struct Listed {
 void readKernelTables(const Request& request, RankProfile& profile, Listed& listed) {
   const std::vector<std::string>& paths = request.dump.files.kernelDetails;
   bool whole = !paths.empty();
-  for (const std::string& path : paths) {
-    whole &= request.tryReading(path, FileKind::Csv,
-                                [&] { listed.hasSteps = readKernelTable(request, path, profile); });
+  const std::vector<StepId> iterations = iterationsOf(paths, "op_summary", ".csv");
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    const StepId iteration = iterations.empty() ? kNoStep : iterations[i];
+    whole &= request.tryReading(paths[i], FileKind::Csv, [&] {
+      listed.hasSteps = readKernelTable(request, paths[i], iteration, profile);
+    });
   }
   if (whole) {
     leaveOutRepeatedOps(profile);
@@ -79,16 +83,29 @@ void takeDetails(CommOp& op, const CommOp& traced) {
   op.count = traced.count;
 }
 
+/// MindSpore's table calls a kernel `<the op that launched it>/<its name in the trace>`.
+template <typename Event>
+Row twinOf(Event event, const Namesakes<Event>& traced, Ns tolerance, const StringPool& strings) {
+  Row twin = traced.nearest(event, tolerance);
+  for (std::string_view name = event.name.view();
+       twin == kNoRow && name.find('/') != std::string_view::npos;) {
+    name.remove_prefix(name.find('/') + 1);
+    event.name = strings.find(name);
+    if (event.name) twin = traced.nearest(event, tolerance);
+  }
+  return twin;
+}
+
 /// Puts `listed` in the place of the same events from the trace, with what only those know.
 /// Returns the new row of each of those.
 template <typename Event>
 std::vector<Row> replaceTraced(std::vector<Event>& traced, std::vector<Event> listed, Ns tolerance,
-                               bool takesSteps) {
+                               bool takesSteps, const StringPool& strings) {
   std::vector<Row> newRows(traced.size(), kNoRow);
   const Namesakes namesakes(traced);
   for (Row row = 0; row < nextRow(listed) && !traced.empty(); ++row) {
     Event& event = listed[row];
-    const Row twin = namesakes.nearest(event, tolerance);
+    const Row twin = twinOf(event, namesakes, tolerance, strings);
     if (twin == kNoRow) continue;
     newRows[twin] = row;
     event.launch = traced[twin].launch;
@@ -106,12 +123,13 @@ void mergeListed(Listed listed, RankProfile& profile) {
   constexpr Ns kKernelTolerance = 10'000;
   constexpr Ns kOpTolerance = std::numeric_limits<Ns>::max();
   if (listed.hasKernels) {
-    replaceTraced(profile.kernels, std::move(listed.kernels), kKernelTolerance, !listed.hasSteps);
+    replaceTraced(profile.kernels, std::move(listed.kernels), kKernelTolerance, !listed.hasSteps,
+                  profile.strings);
     profile.kernelCounters = std::move(listed.counters);
   }
   if (listed.hasOps) {
-    const std::vector<Row> newRows =
-        replaceTraced(profile.commOps, std::move(listed.ops), kOpTolerance, !listed.hasSteps);
+    const std::vector<Row> newRows = replaceTraced(profile.commOps, std::move(listed.ops),
+                                                   kOpTolerance, !listed.hasSteps, profile.strings);
     for (CommTask& task : profile.commTasks) {
       if (task.op != kNoRow) task.op = newRows[task.op];
     }
@@ -120,7 +138,7 @@ void mergeListed(Listed listed, RankProfile& profile) {
 
 }  // namespace
 
-void readTextFiles(const Request& request, RankProfile& profile) {
+bool readTextFiles(const Request& request, RankProfile& profile) {
   Listed listed;
   if (request.wants(Part::Kernels | Part::CommOps)) readKernelTables(request, profile, listed);
   std::vector<CommOp> summarized;
@@ -128,9 +146,10 @@ void readTextFiles(const Request& request, RankProfile& profile) {
   if (listed.ops.empty() && !summarized.empty()) {
     listSummarizedOps(request, summarized, profile, listed);
   }
-  if (needsTrace(request, listed)) readTrace(request, profile);
+  const bool isWhole = !needsTrace(request, listed) || readTrace(request, profile);
   mergeListed(std::move(listed), profile);
   resolveGroups(summarized, profile);
+  return isWhole;
 }
 
 }  // namespace rankscope::input::events

@@ -7,6 +7,7 @@ namespace rankscope::input::events {
 
 /// Reads each part from the cheapest file that holds it, and joins the files' events. Reports the
 /// files that cannot be read.
-void readTextFiles(const Request& request, RankProfile& profile);
+/// Returns false if a trace that was needed cannot be read.
+bool readTextFiles(const Request& request, RankProfile& profile);
 
 }  // namespace rankscope::input::events

@@ -5,6 +5,7 @@
 #include "input/events/arrange.hpp"
 #include "input/events/linking.hpp"
 #include "input/events/trace_collector.hpp"
+#include "input/export_names.hpp"
 
 namespace rankscope::input::events {
 namespace {
@@ -36,25 +37,38 @@ void findCommunicationTasks(RankProfile& profile) {
   }
 }
 
+/// To the device events that have been read since the last call.
+void giveStepToLatest(StepId step, RankProfile& profile) {
+  forEachDeviceMember(profile, [&](auto& events) {
+    for (auto event = events.rbegin(); event != events.rend() && event->step == kNoStep; ++event) {
+      event->step = step;
+    }
+  });
+}
+
 /// Absent if a slice cannot be read.
 std::optional<TraceLayout> collect(const Request& request, RankProfile& profile) {
   const Request widened = request.forParts(withGoBetweens(request));
   TraceCollector collector(widened, profile);
   bool whole = true;
-  for (const std::string& slice : request.dump.files.traces) {
-    whole &= request.tryReading(slice, FileKind::Json, [&] {
-      forEachTraceEvent(slice, request.force,
+  const std::vector<std::string>& slices = request.dump.files.traces;
+  const std::vector<StepId> iterations = iterationsOf(slices, "msprof", ".json");
+  for (std::size_t i = 0; i < slices.size(); ++i) {
+    whole &= request.tryReading(slices[i], FileKind::Json, [&] {
+      forEachTraceEvent(slices[i], request.force,
                         [&](const TraceEvent& event) { collector.add(event); });
     });
+    if (!iterations.empty() && request.wants(Part::EventSteps))
+      giveStepToLatest(iterations[i], profile);
   }
   return whole ? std::optional(collector.finish()) : std::nullopt;
 }
 
 }  // namespace
 
-void readTrace(const Request& request, RankProfile& profile) {
+bool readTrace(const Request& request, RankProfile& profile) {
   const std::vector<std::string>& slices = request.dump.files.traces;
-  if (slices.empty()) return;
+  if (slices.empty()) return false;
   // The layout is large, and gone before sorting needs room.
   if (const std::optional<TraceLayout> layout = collect(request, profile)) {
     std::ranges::stable_sort(profile.stepWindows, {},
@@ -62,12 +76,14 @@ void readTrace(const Request& request, RankProfile& profile) {
     resolveLanes(request, *layout, profile);
     resolveFlows(request, *layout, profile);
   } else {
-    return keepParts(profile, {});
+    keepParts(profile, {});
+    return false;
   }
   findCommunicationTasks(profile);
   sortEvents(request, slices.front(), profile);
   describeOpsByTasks(profile);
   if (request.wants(Part::EventSteps)) assignSteps(profile);
+  return true;
 }
 
 }  // namespace rankscope::input::events

@@ -7,6 +7,7 @@ namespace rankscope::input::events {
 
 /// Reads the dump's trace, all its slices as one. `profile` must hold no events, and holds none
 /// again if a slice cannot be read.
-void readTrace(const Request& request, RankProfile& profile);
+/// Returns false if there is none, or it cannot be read.
+bool readTrace(const Request& request, RankProfile& profile);
 
 }  // namespace rankscope::input::events

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "input/events/recorded.hpp"
+#include "input/names.hpp"
+#include "rankscope/kernel_work.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::input::events {
@@ -148,12 +150,19 @@ void TraceCollector::addNpuSlice(const TraceEvent& event) {
   if (event.has(Field::Algorithm) || name.starts_with("hcom_")) return addCommOp(event);
   if (request_.dump.producer == Producer::MindSpore &&
       event.integer(Field::Process) == kMindSporeProcess) {
-    addFrameworkCall(event, FrameworkCallKind::Op);
+    return addFrameworkCall(event, FrameworkCallKind::Op);
+  }
+  // In graph mode an op may have any name and no arguments.
+  if (request_.wants(Part::CommOps | Part::Tasks) && layout_.holdsOps(laneOf(event)) != false) {
+    layout_.presumedOps.push_back(nextRow(profile_.commOps));
+    addCommOp(event);
   }
 }
 
 void TraceCollector::addName(const TraceEvent& event) {
-  if (event[Field::Name] == "process_labels") {
+  if (event[Field::Name] == "process_name") {
+    layout_.processNames[idOf(event, Field::Process)] = event[Field::Label];
+  } else if (event[Field::Name] == "process_labels") {
     layout_.processLabels[idOf(event, Field::Process)] = event[Field::Label];
   } else if (event[Field::Name] == "thread_name") {
     layout_.laneNames[laneOf(event)] = event[Field::Label];
@@ -185,15 +194,19 @@ void TraceCollector::addFrequency(const TraceEvent& event) {
     return;
   }
   layout_.frequencies.push_back(laneOf(event));
-  profile_.frequencies.push_back({event.time(Field::Time).value_or(kNoTime), kNoDevice,
-                                  static_cast<std::int32_t>(*megahertz)});
+  profile_.frequencies.push_back(
+      {event.time(Field::Time).value_or(kNoTime), kNoDevice, static_cast<std::int32_t>(*megahertz),
+       numberBetween(event[Field::Name], "AI Core Freq Die ").value_or(kUnknown)});
 }
 
 void TraceCollector::addFrameworkCall(const TraceEvent& event, FrameworkCallKind kind) {
   constexpr std::string_view kStepPrefix = "ProfilerStep#";
   const std::string_view name = event[Field::Name];
-  if (name.starts_with(kStepPrefix)) {
-    const auto step = parseInteger(name.substr(kStepPrefix.size()));
+  // MindSpore may put the names of its module and event before it.
+  const std::size_t mark =
+      request_.dump.producer == Producer::MindSpore ? name.find(kStepPrefix) : 0;
+  if (mark != std::string_view::npos && name.substr(mark).starts_with(kStepPrefix)) {
+    const auto step = parseInteger(name.substr(mark + kStepPrefix.size()));
     if (step) profile_.stepWindows.push_back({*step, spanOfSlice(event)});
   }
   if (!request_.wants(Part::FrameworkCalls)) return;
@@ -202,6 +215,10 @@ void TraceCollector::addFrameworkCall(const TraceEvent& event, FrameworkCallKind
     call.kind = FrameworkCallKind::Mark;
   if (request_.wants(Part::CallStacks) && event.has(Field::Stack)) {
     call.stack = internRecorded(profile_.strings, framePerLine(event[Field::Stack]));
+  }
+  if (request_.wants(Part::CallShapes)) {
+    call.inputShapes = internInputs(profile_.strings, event[Field::InputShapes]);
+    call.inputTypes = internInputs(profile_.strings, event[Field::InputTypes]);
   }
   profile_.frameworkCalls.push_back(call);
 }
@@ -228,13 +245,12 @@ void TraceCollector::addNpuTask(const TraceEvent& event) {
   const std::string_view name = event[Field::Name];
   const std::string_view type = event[Field::TaskType];
   if (!isComputeType(type)) return addTask(event, TaskRole::Other, type.empty() ? "MsTx" : name);
-  if (isCommunicationKernel(name)) return addTask(event, TaskRole::Communication, type);
-  addTask(event, TaskRole::Kernel, type);
+  addTask(event, isCommunicationTwin(name) ? TaskRole::Communication : TaskRole::Kernel, type);
   if (Kernel* kernel = addKernel(event)) kernel->core = intern(event, Field::TaskType);
 }
 
 void TraceCollector::addGpuKernel(const TraceEvent& event) {
-  const bool communicates = isCommunicationKernel(event[Field::Name]);
+  const bool communicates = isNcclKernel(event[Field::Name]);
   addTask(event, communicates ? TaskRole::Communication : TaskRole::Kernel, "KERNEL");
   if (communicates) return addCommOp(event);
   if (Kernel* kernel = addKernel(event))

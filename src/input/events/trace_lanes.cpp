@@ -96,7 +96,17 @@ void resolveCommTasks(const TraceLayout& layout, RankProfile& profile) {
 
 }  // namespace
 
+std::optional<bool> TraceLayout::holdsOps(Lane lane) const {
+  const auto process = processNames.find(lane.process);
+  if (process == processNames.end()) return std::nullopt;
+  return (process->second == "Communication" || process->second == "HCCL") &&
+         namedPart(laneNames, lane, "Plane ").empty();
+}
+
 void resolveLanes(const Request& request, const TraceLayout& layout, RankProfile& profile) {
+  for (const Row op : layout.presumedOps) {
+    if (layout.holdsOps(layout.commOps[op]) != true) profile.commOps[op].span = kLeftOut;
+  }
   resolveDevices(request, layout, profile);
   resolveGroupLanes(layout, profile);
   resolveCommTasks(layout, profile);

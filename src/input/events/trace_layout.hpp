@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -49,6 +50,7 @@ struct Flow {
 /// Lanes are named before or after their events, so all this is resolved at the end of the trace.
 struct TraceLayout {
   std::map<std::int64_t, std::string> processLabels{};
+  std::map<std::int64_t, std::string> processNames{};
   std::map<Lane, std::string> laneNames{};
   std::deque<Flow> flows{};
 
@@ -58,6 +60,12 @@ struct TraceLayout {
   std::vector<Lane> commTasks{};
   std::vector<Lane> tasks{};
   std::vector<Lane> frequencies{};
+  /// Of `commOps`, those that are ops only if they lie on a lane of ops.
+  std::vector<Row> presumedOps{};
+
+  /// True for the lanes of the process `Communication`, once `HCCL`, but for its planes. Absent
+  /// while the process has no name.
+  std::optional<bool> holdsOps(Lane lane) const;
 };
 
 /// These take the events as they were read, before sorting.

@@ -89,6 +89,8 @@ constexpr Spelling kArguments[] = {
     {"MHz", Field::Megahertz},
     {"name", Field::Label},
     {"labels", Field::Label},
+    {"Input Dims", Field::InputShapes},
+    {"Input type", Field::InputTypes},
 };
 
 /// Unrolled, each comparison is with a constant and takes an instruction or two.

@@ -28,6 +28,8 @@ enum class Field : std::uint8_t {
   Connection,
   Layer,
   Stack,
+  InputShapes,
+  InputTypes,
   TaskType,
   Device,
   Stream,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "input/archives.hpp"
 #include "input/input_file.hpp"
 #include "input/limits.hpp"
 
@@ -15,7 +16,7 @@ constexpr std::size_t kReadSize = std::size_t{1} << 16;
 
 gzFile openUnpacking(const std::string& path) {
   const InputFile readable(path);
-  gzFile file = gzopen(path.c_str(), "rbe");
+  gzFile file = gzopen(localFile(path).c_str(), "rbe");
   if (file == nullptr) throw std::bad_alloc();
   return file;
 }

@@ -22,7 +22,8 @@ struct DeviceWindow {
 inline constexpr Parts kWindowParts =
     Part::StepWindows | Part::CannCalls | Part::Tasks | Part::CommOps | Part::EventSteps;
 
-/// By step. Without step marks, one unbounded window.
+/// By step. Without step marks, one unbounded window: the one step that the summaries name, if they
+/// do.
 std::vector<DeviceWindow> deviceWindows(const RankProfile& events);
 
 /// The step of an op that starts in no window. The profiler leaves such ops out.
@@ -31,7 +32,7 @@ inline constexpr StepId kOutsideSteps = kNoStep - 1;
 /// Gives the step of the first of `windows` that holds a time, else `kOutsideSteps`.
 std::function<StepId(Ns)> stepFinder(std::span<const DeviceWindow> windows);
 
-/// From the kernels and the communication ops.
+/// From the communication ops, and the kernels that are no twins of those.
 std::vector<StepTime> recomputeStepTimes(const RankProfile& events,
                                          std::span<const DeviceWindow> windows);
 

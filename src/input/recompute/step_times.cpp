@@ -3,6 +3,7 @@
 #include <set>
 
 #include "input/recompute/recompute.hpp"
+#include "rankscope/kernel_work.hpp"
 
 namespace rankscope::input {
 namespace {
@@ -75,6 +76,7 @@ std::vector<StepTime> recomputeStepTimes(const RankProfile& events,
       return activities[event.device == kNoDevice ? unnamed : event.device];
     };
     for (const Kernel& kernel : startingIn(events.kernels, window.span)) {
+      if (isCommunicationTwin(kernel.name.view())) continue;
       activityOf(kernel).computing.push_back(kernel.span);
     }
     for (const CommOp& op : startingIn(events.commOps, window.span)) {

@@ -34,8 +34,11 @@ bool isPayload(Plane::const_iterator place, const Plane& plane) {
   return isSend(place) && ((*place)->bytes > kNotificationBytes || isSend(place + 1));
 }
 
+/// msprof counts only those of the transport `SDMA`, and so loses newer ones, such as `UB`.
 bool isCopy(const CommTask& task) {
-  return task.transport.view() == "SDMA" &&
+  const std::string_view transport = task.transport.viewOr("LOCAL");
+  return transport != "LOCAL" && transport != "RDMA" && transport != "ROCE" &&
+         transport != "RESERVED" &&
          (task.type.view() == "Memcpy" || task.type.view() == "Reduce_Inline");
 }
 
@@ -44,7 +47,8 @@ double bytesOf(const CommTask& task) {
 }
 
 Movement copyOf(const CommTask& task) {
-  const Transport link = parseTransport(task.link.view()).value_or(Transport::Sdma);
+  const Transport link =
+      parseTransport(task.link.viewOr(task.transport.view())).value_or(Transport::Sdma);
   return {&task, link == Transport::Rdma ? Transport::Sdma : link, bytesOf(task) / 1e6,
           milliseconds(task.span)};
 }

@@ -58,7 +58,8 @@ std::vector<DeviceWindow> deviceWindows(const RankProfile& events) {
       events.stepWindows.empty() ? windowsOfNamedSteps(events) : windowsOfHostSteps(events);
   if (windows.empty()) {
     using Limits = std::numeric_limits<Ns>;
-    return {{.span = {Limits::min(), Limits::max()}}};
+    const std::vector<StepId>& named = events.info.steps;
+    return {{named.size() == 1 ? named.front() : kNoStep, {Limits::min(), Limits::max()}}};
   }
   std::ranges::stable_sort(windows, {}, &DeviceWindow::step);
   return windows;

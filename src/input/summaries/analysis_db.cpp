@@ -8,6 +8,7 @@
 #include "input/input_file.hpp"
 #include "input/summaries/fields.hpp"
 #include "input/summaries/summary_files.hpp"
+#include "input/summaries/transports.hpp"
 #include "input/table_scan.hpp"
 
 namespace rankscope::input {
@@ -121,7 +122,7 @@ std::vector<OwnedTransfer> readTransfers(const sqlite::Database& database,
   OpFinder finder(table.ops, strings);
   const auto visit = [&](ScannedRow row) {
     const std::string_view name = row[0].text();
-    const auto transport = parseTransport(row[3].text());
+    const auto transport = summaryTransport(row[3].text());
     const OpTransfer transfer{.transport = transport.value_or(Transport::Local),
                               .sizeMb = number(row, 4),
                               .timeMs = number(row, 5),
@@ -131,10 +132,11 @@ std::vector<OwnedTransfer> readTransfers(const sqlite::Database& database,
                               .packetCount = asIndex(row.integer(9)).value_or(0),
                               .packetTimeMs = number(row, 10)};
     if (isTotal(name) || movedNothing(transfer)) return;
-    if (!transport) {
-      table.leftOut = unknownTransport(row[3].text());
-    } else if (const auto op = finder.find(steps(row[2].text()), name, row[1].text())) {
+    const auto op = finder.find(steps(row[2].text()), name, row[1].text());
+    if (op && transport) {
       rows.push_back({*op, transfer});
+    } else if (op) {
+      table.foreign[{*op, std::string(row[3].text())}] = transfer;
     } else {
       table.leftOut = tr("the bandwidths of ops without a time row, such as {:.80}, are left out",
                          "缺少耗时记录的算子（如 {:.80}）的带宽未计入", name);
@@ -191,6 +193,7 @@ OpTable readOps(const sqlite::Database& analysisDb, StringPool& strings) {
     if (op.transferCount++ == 0) op.firstTransfer = table.transfers.size();
     table.transfers.push_back(transfer);
   }
+  countForeignAsSdma(table);
   return table;
 }
 

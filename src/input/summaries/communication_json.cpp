@@ -4,6 +4,7 @@
 #include "input/json_file.hpp"
 #include "input/summaries/fields.hpp"
 #include "input/summaries/summary_files.hpp"
+#include "input/summaries/transports.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::input {
@@ -146,9 +147,9 @@ void readTransport(const SummaryDocument& document, const Member& traffic, OpTab
   }
   if (!packets && movedNothing(transfer)) return;
 
-  const auto transport = parseTransport(traffic.key);
+  const auto transport = summaryTransport(traffic.key);
   if (!transport) {
-    table.leftOut = unknownTransport(traffic.key);
+    table.foreign[{table.ops.size(), std::string(traffic.key)}] = transfer;
     return;
   }
   transfer.transport = *transport;
@@ -207,7 +208,7 @@ Link readLink(const SummaryDocument& document, const Entry& entry, const Member&
       link.timeMs = document.numberIn(field);
     } else if (field.value.get(text) == simdjson::SUCCESS && !text.empty()) {
       if (field.key == "Transport Type") link.transport = strings.intern(text);
-      if (field.key == "Op Name") link.opName = strings.intern(text);
+      if (field.key == "Op Name" || field.key == "op_name") link.opName = strings.intern(text);
     }
   }
   return link;
@@ -219,6 +220,7 @@ OpTable readCommunicationJson(const std::string& path, StringPool& strings) {
   const SummaryDocument document(path, strings);
   OpTable table;
   table.raw = document.forEachEntry([&](const Entry& entry) { readOp(document, entry, table); });
+  countForeignAsSdma(table);
   return table;
 }
 

@@ -25,9 +25,9 @@ Ns startFrom(std::optional<double> microseconds) {
   return checkedNsFromUs(microseconds.value_or(0)).value_or(0);
 }
 
-Text unknownTransport(std::string_view name) {
-  return tr("traffic over the unknown transport \"{:.40}\" is left out of the bandwidths",
-            "未知传输类型“{:.40}”的流量未计入带宽", name);
+Text repeatedRows(std::size_t rows, Part part) {
+  return tr("{} rows of its {} are there twice, and count once", "{1}中有 {0} 行重复，只计一次",
+            rows, nameOf(part));
 }
 
 }  // namespace rankscope::input

@@ -58,6 +58,6 @@ inline bool movedNothing(const OpTransfer& transfer) {
 /// 0 where the cell is absent or no time.
 Ns startFrom(std::optional<double> microseconds);
 
-Text unknownTransport(std::string_view name);
+Text repeatedRows(std::size_t rows, Part part);
 
 }  // namespace rankscope::input

@@ -5,13 +5,40 @@
 #include <map>
 #include <set>
 
+#include "input/identity.hpp"
 #include "input/recompute/recompute.hpp"
 #include "input/summaries/blanks.hpp"
+#include "input/summaries/damage.hpp"
+#include "input/summaries/fields.hpp"
+#include "input/summaries/step_times.hpp"
+#include "input/summaries/transports.hpp"
 
 namespace rankscope::input {
 namespace {
 
 constexpr std::size_t kDigitsInOpName = 3;
+
+void removeDamage(OpenDump& source, auto& table, Part part) {
+  const auto warn = [&](const Text& cause) {
+    source.report(Severity::Warning, table.file, cause,
+                  tr("parse the dump anew", "请重新解析数据"));
+  };
+  if (const std::size_t rows = dropRepeats(table)) warn(repeatedRows(rows, part));
+  if (const std::size_t rows = blankImpossible(table)) {
+    warn(tr("{} rows of its {} hold impossible figures, which are not used",
+            "{1}中有 {0} 行的数值不可能成立，未被采用", rows, nameOf(part)));
+  }
+}
+
+void noteForeignTransports(OpenDump& source, const OpTable& table) {
+  std::map<std::string_view, std::size_t> opsByName;
+  for (const auto& [key, traffic] : table.foreign) ++opsByName[key.second];
+  for (const auto& [name, ops] : opsByName) {
+    source.report(Severity::Note, table.file,
+                  tr("the traffic of {} ops over \"{:.40}\" is counted as SDMA",
+                     "{} 个算子经“{:.40}”的流量已计入 SDMA", ops, name));
+  }
+}
 
 OpTable readRecordedOps(OpenDump& source, StringPool& strings) {
   OpTable table;
@@ -20,11 +47,15 @@ OpTable readRecordedOps(OpenDump& source, StringPool& strings) {
     table.file = path;
     if (!table.leftOut.empty()) source.report(Severity::Warning, path, table.leftOut);
   };
-  source.withAnalysisDb([&](const auto& db) { take(readOps(db, strings), db.path()); });
-  if (!table.ops.empty()) return table;
-  source.withFile(&DumpFiles::communication, FileKind::Json, [&](const std::string& path) {
-    take(readCommunicationJson(path, strings), path);
-  });
+  source.withAnalysisDb(
+      [&](const auto& db) { take(readOps(db, strings), source.dump().files.analysisDb); });
+  if (table.ops.empty()) {
+    source.withFile(&DumpFiles::communication, FileKind::Json, [&](const std::string& path) {
+      take(readCommunicationJson(path, strings), path);
+    });
+  }
+  noteForeignTransports(source, table);
+  removeDamage(source, table, Part::OpSummaries);
   return table;
 }
 
@@ -34,17 +65,19 @@ LinkTable readRecordedLinks(OpenDump& source, StringPool& strings) {
     table = std::move(read);
     table.file = path;
   };
-  source.withAnalysisDb([&](const auto& db) { take(readLinks(db, strings), db.path()); });
+  source.withAnalysisDb(
+      [&](const auto& db) { take(readLinks(db, strings), source.dump().files.analysisDb); });
   if (table.links.empty()) {
     source.withFile(&DumpFiles::matrix, FileKind::Json,
                     [&](const std::string& path) { take(readMatrixJson(path, strings), path); });
   }
   table.raw = table.raw && !table.links.empty();
+  removeDamage(source, table, Part::Links);
   return table;
 }
 
 RankProfile eventsOf(OpenDump& source, const RankProfile& rank, Parts parts) {
-  RankProfile events{.info = rank.info, .metadata = rank.metadata};
+  RankProfile events = identityOf(rank);
   source.readEvents(parts, events);
   return events;
 }
@@ -77,25 +110,19 @@ void completeGroups(OpenDump& source, const std::vector<Link>& recorded, RankPro
   }
 }
 
-/// A capture without step marks is the one step that the other files name, if they do.
-std::vector<DeviceWindow> windowsOf(const RankProfile& events) {
-  std::vector<DeviceWindow> windows = deviceWindows(events);
-  if (windows.front().step == kNoStep && events.info.steps.size() == 1) {
-    windows.front().step = events.info.steps[0];
-  }
-  return windows;
-}
-
 /// Computes the parts that are `lacking`, and gives raw tables their steps.
 void completeFromEvents(OpenDump& source, Parts lacking, RankProfile& profile, OpTable& ops,
                         LinkTable& links) {
   const bool lacksTraffic = lacking.hasAny(Part::OpSummaries | Part::Links);
   Parts parts = kWindowParts;
-  if (lacking.has(Part::StepTimes)) parts |= Part::Kernels;
+  // MindSpore's steps may have to be counted from the first kernel.
+  if (lacking.has(Part::StepTimes) || profile.info.producer == Producer::MindSpore) {
+    parts |= Part::Kernels;
+  }
   if (lacksTraffic) parts |= Part::CommTasks;
   RankProfile events = eventsOf(source, profile, parts);
 
-  std::vector<DeviceWindow> windows = windowsOf(events);
+  std::vector<DeviceWindow> windows = deviceWindows(events);
   assignSteps(events, windows, profile.strings, ops, links);
   if (lacking.has(Part::StepTimes)) {
     const bool isUnbounded = windows.front().span.start == std::numeric_limits<Ns>::min();
@@ -127,13 +154,32 @@ void dropWhatIsOutsideSteps(OpenDump& source, OpTable& ops, LinkTable& links) {
 /// that is damaged or too large is passed over.
 void recomputeIncompleteRows(OpenDump& source, RankProfile& profile, OpTable& ops,
                              LinkTable& links) {
-  RankProfile events{.info = profile.info, .metadata = profile.metadata};
+  RankProfile events = identityOf(profile);
   if (!source.tryReadingEvents(kWindowParts | Part::CommTasks, events) || !recordsTraffic(events))
     return;
   completeGroups(source, links.links, events);
-  const RecomputedTraffic traffic = recomputeTraffic(events, windowsOf(events), profile.strings);
+  const RecomputedTraffic traffic =
+      recomputeTraffic(events, deviceWindows(events), profile.strings);
   replaceIncompleteRows(ops, traffic.ops);
   replaceIncompleteRows(links, linkStatistics(traffic.links, profile.strings));
+}
+
+void nameTransports(OpenDump& source, RankProfile& profile, LinkTable& links) {
+  RankProfile events = identityOf(profile);
+  source.tryReadingEvents(Part::CommTasks, events);
+  completeGroups(source, links.links, events);
+  input::nameTransports(links, events, profile.strings);
+}
+
+/// Statistics over the whole capture cannot be divided. Where no events replace them, they still
+/// tell each link's bandwidth.
+void keepWholeCaptureLinks(OpenDump& source, LinkTable whole, RankProfile& profile) {
+  const StepId first = profile.info.steps.front();
+  for (Link& link : whole.links) link.step = first;
+  profile.links = std::move(whole.links);
+  source.report(Severity::Note, whole.file,
+                tr("its links are sums over all steps, and are listed under step {}",
+                   "其中的链路数据是所有迭代之和，列在迭代 {} 之下", first));
 }
 
 void settleBlanks(OpenDump& source, auto& table, Part part) {
@@ -145,6 +191,17 @@ void settleBlanks(OpenDump& source, auto& table, Part part) {
                    "{1}中有 {0} 行含空单元格：缺少耗时或数据量的行未计入，其余空单元格按 0 计",
                    rows, nameOf(part)),
                 tr("parse the dump anew", "请重新解析数据"));
+}
+
+Parts lackingOf(Parts asked, const RankProfile& profile, const OpTable& ops,
+                const LinkTable& links) {
+  Parts lacking;
+  if (asked.has(Part::StepTimes) && profile.stepTimes.empty()) lacking |= Part::StepTimes;
+  if (mayHaveTraffic(profile)) {
+    if (asked.has(Part::OpSummaries) && ops.ops.empty()) lacking |= Part::OpSummaries;
+    if (asked.has(Part::Links) && links.links.empty()) lacking |= Part::Links;
+  }
+  return lacking;
 }
 
 /// Of the first that is lost.
@@ -174,18 +231,6 @@ void warnOfLostSummaries(OpenDump& source, Parts parts, const RankProfile& profi
 
 }  // namespace
 
-std::vector<StepTime> readRecordedStepTimes(OpenDump& source) {
-  std::vector<StepTime> times;
-  source.withAnalysisDb([&](const auto& database) { times = readStepTimes(database); });
-  if (times.empty()) {
-    source.withFile(&DumpFiles::stepTrace, FileKind::Csv,
-                    [&](const std::string& path) { times = readStepTraceCsv(path); });
-  }
-  std::ranges::stable_sort(times, {},
-                           [](const StepTime& time) { return std::pair(time.step, time.device); });
-  return times;
-}
-
 bool mayCommunicate(const RankProfile& profile) {
   const auto isSilent = [](const StepTime& time) { return time.communication == 0.0; };
   return profile.stepTimes.empty() || !std::ranges::all_of(profile.stepTimes, isSilent);
@@ -200,19 +245,19 @@ void readSummaries(OpenDump& source, Parts parts, RankProfile& profile) {
   LinkTable links;
   if (parts.has(Part::OpSummaries)) ops = readRecordedOps(source, profile.strings);
   if (parts.has(Part::Links)) links = readRecordedLinks(source, profile.strings);
+  if (hasUnnamedTransports(links)) nameTransports(source, profile, links);
+  ops.raw = ops.raw || isFiledUnderOneStep(ops.ops, profile.info);
 
   if ((!ops.raw && hasIncompleteRows(ops)) || (!links.raw && hasIncompleteRows(links))) {
     recomputeIncompleteRows(source, profile, ops, links);
   }
   settleBlanks(source, ops, Part::OpSummaries);
   settleBlanks(source, links, Part::Links);
+  LinkTable ofWholeCapture;
+  if (isFiledUnderOneStep(links.links, profile.info)) std::swap(links, ofWholeCapture);
 
-  Parts lacking;
-  if (parts.has(Part::StepTimes) && profile.stepTimes.empty()) lacking |= Part::StepTimes;
-  if (mayHaveTraffic(profile)) {
-    if (parts.has(Part::OpSummaries) && ops.ops.empty()) lacking |= Part::OpSummaries;
-    if (parts.has(Part::Links) && links.links.empty()) lacking |= Part::Links;
-  }
+  const Parts lacking = lackingOf(parts, profile, ops, links);
+  if (parts.has(Part::StepTimes)) mendStepTimes(source, profile);
   if (!lacking.empty() || ops.raw || links.raw) {
     completeFromEvents(source, lacking, profile, ops, links);
     dropWhatIsOutsideSteps(source, ops, links);
@@ -221,6 +266,9 @@ void readSummaries(OpenDump& source, Parts parts, RankProfile& profile) {
   profile.opSummaries = std::move(ops.ops);
   profile.opTransfers = std::move(ops.transfers);
   profile.links = links.raw ? linkStatistics(links.links, profile.strings) : std::move(links.links);
+  if (profile.links.empty() && !ofWholeCapture.links.empty()) {
+    keepWholeCaptureLinks(source, std::move(ofWholeCapture), profile);
+  }
   warnOfLostSummaries(source, parts, profile);
 }
 

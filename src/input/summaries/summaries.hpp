@@ -8,9 +8,6 @@ namespace rankscope::input {
 
 inline constexpr Parts kSummaryParts = Part::StepTimes | Part::OpSummaries | Part::Links;
 
-/// From the analysis database, else from the text files; empty if neither has them.
-std::vector<StepTime> readRecordedStepTimes(OpenDump& source);
-
 /// Takes each of `parts` from the analysis database, else from the text files, else computes it
 /// from the events. `profile` must have its identity and its recorded step times.
 void readSummaries(OpenDump& source, Parts parts, RankProfile& profile);
