@@ -14,7 +14,7 @@ namespace {
 constexpr const char* kRecipe = "ep_load_balance";
 constexpr std::size_t kGroupsListed = 20;
 
-const Column kGroup{"epRanks", ColumnType::Text, "", "The ranks of the `exp` group: `0,1,2,3`"};
+const Column kGroup{"epRanks", ColumnType::Text, "", "The ranks of the expert group: `0,1,2,3`"};
 
 const Schema kTokens = declareTable(
     {"EPTokensSummary",
@@ -65,6 +65,14 @@ std::int64_t tokensOf(const RankProfile& rank, WorkerEmitter& out) {
   return total;
 }
 
+/// vLLM-Ascend has an `mc2` group beside its `ep` group.
+const GroupInfo* expertGroupOf(const Metadata& metadata) {
+  for (const std::string_view role : {"exp", "ep", "mc2"}) {
+    if (const GroupInfo* group = metadata.groupByRole(role)) return group;
+  }
+  return nullptr;
+}
+
 struct Load {
   std::string group;
   std::int64_t tokens = 0;
@@ -99,7 +107,7 @@ std::vector<Spread> spreadsOf(const std::vector<RankLoad>& loads) {
 class EpLoadBalance final : public Analysis {
  public:
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
-    const GroupInfo* group = rank.metadata.groupByRole("exp");
+    const GroupInfo* group = expertGroupOf(rank.metadata);
     // Without op types, as at Level0, a load is unknown rather than 0.
     const bool hasTypes =
         std::ranges::any_of(rank.kernels, [](const Kernel& kernel) { return bool{kernel.type}; });
@@ -112,8 +120,8 @@ class EpLoadBalance final : public Analysis {
 
   void reduce(Cluster& cluster) override {
     const Shortfall shortfall{
-        tr("`exp` group in parallel_group_info, or no kernel types",
-           " parallel_group_info 中的 `exp` 通信组，或没有算子类型"),
+        tr("`exp`, `ep` or `mc2` group in parallel_group_info, or no kernel types",
+           " parallel_group_info 中的 `exp`、`ep` 或 `mc2` 通信组，或没有算子类型"),
         tr("profile a job with expert parallelism at ProfilerLevel.Level1 or above",
            "请使用 ProfilerLevel.Level1 或更高级别采集启用专家并行的任务")};
     const std::vector<RankLoad> loads = summariesDespite<Load>(shortfall, cluster, kRecipe);

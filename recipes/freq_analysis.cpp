@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "rankscope/columns.hpp"
@@ -23,16 +24,36 @@ Schema frequencyTable(std::string name, std::string meaning, std::string textFil
 const Schema kFree =
     frequencyTable("FreeFrequencyRanks", "A rank that dropped to the idle clock of 800 MHz",
                    "FreqAnalysis/free_frequency_ranks.csv");
-const Schema kAbnormal =
-    frequencyTable("AbnormalFrequencyRanks", "A rank that ran at neither 1800 nor 800 MHz",
-                   "FreqAnalysis/abnormal_frequency_ranks.csv");
+const Schema kAbnormal = frequencyTable("AbnormalFrequencyRanks",
+                                        "A rank that ran at neither its rated clock nor 800 MHz",
+                                        "FreqAnalysis/abnormal_frequency_ranks.csv");
+
+struct Clocks {
+  std::vector<int> seen;  ///< ascending
+  int recordedRating = 0;
+
+  void serialize(auto& archive) { archive(seen, recordedRating); }
+};
+
+/// For ranks that record none: the rating that most do, else the top clock that most reach.
+int usualRating(const std::vector<Clocks>& ranks) {
+  std::map<int, std::pair<int, int>> votes;
+  for (const Clocks& rank : ranks) {
+    if (rank.recordedRating > 0) ++votes[rank.recordedRating].first;
+    if (rank.seen.back() > FrequencySample::kIdleMegahertz) ++votes[rank.seen.back()].second;
+  }
+  const auto weight = [](const auto& entry) { return std::pair(entry.second, entry.first); };
+  return votes.empty() ? 0 : std::ranges::max_element(votes, {}, weight)->first;
+}
 
 class FreqAnalysis final : public Analysis {
  public:
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
     std::set<int> seen;
     for (const FrequencySample& sample : rank.frequencies) seen.insert(sample.megahertz);
-    out.toRoot(std::vector(seen.begin(), seen.end()));
+    if (seen.empty()) return;
+    out.toRoot(Clocks{{seen.begin(), seen.end()},
+                      static_cast<int>(rank.hardware.value_or(Hardware()).megahertz)});
   }
 
   void reduce(Cluster& cluster) override {
@@ -40,10 +61,14 @@ class FreqAnalysis final : public Analysis {
     Table abnormal(kAbnormal);
     std::vector<int> freeRanks;
     std::vector<int> abnormalRanks;
-    for (const Message& message : cluster.summaries()) {
-      const auto seen = message.as<std::vector<int>>();
+    std::vector<Clocks> ranks;
+    for (const Message& message : cluster.summaries()) ranks.push_back(message.as<Clocks>());
+    const int usual = usualRating(ranks);
+    for (std::size_t i = 0; const Message& message : cluster.summaries()) {
+      const Clocks& clocks = ranks[i++];
+      const std::vector<int>& seen = clocks.seen;
       const auto count = [&](int megahertz) { return std::ranges::count(seen, megahertz); };
-      const auto rated = count(FrequencySample::kRatedMegahertz);
+      const auto rated = count(clocks.recordedRating > 0 ? clocks.recordedRating : usual);
       if (rated == std::ssize(seen)) continue;
       const bool isFree = rated + count(FrequencySample::kIdleMegahertz) == std::ssize(seen);
       (isFree ? free : abnormal).add(message.rank, fmt::format("[{}]", fmt::join(seen, ", ")));
@@ -55,8 +80,11 @@ class FreqAnalysis final : public Analysis {
     const std::size_t total = cluster.summaries().size();
     cluster.say(tr("freq_analysis: {} of {} ranks stay at {} MHz",
                    "freq_analysis：{} 个 rank（共 {} 个）保持在 {} MHz",
-                   total - freeRanks.size() - abnormalRanks.size(), total,
-                   FrequencySample::kRatedMegahertz));
+                   total - freeRanks.size() - abnormalRanks.size(), total, usual));
+    if (std::ranges::count(ranks, 0, &Clocks::recordedRating) == std::ssize(ranks)) {
+      cluster.say(tr("  the dumps record no rated clock; that is the top clock of most ranks",
+                     "  数据中没有额定频率，该值是多数 rank 达到的最高频率"));
+    }
     if (!abnormalRanks.empty()) {
       cluster.say(
           tr("  abnormal clock: rank {}", "  频率异常：rank {}", rankRanges(abnormalRanks)));
@@ -72,6 +100,7 @@ const Registration<FreqAnalysis> registration({
     .category = "Computation",
     .summary = "Ranks whose AI Core clock dropped to idle or was throttled",
     .needs = Part::Frequencies,
+    .wants = Part::Hardware,
     .tables = {kFree, kAbnormal},
 });
 

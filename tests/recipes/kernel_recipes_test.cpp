@@ -104,7 +104,19 @@ TEST(FreqAnalysis, TellsIdleRanksFromThrottledOnes) {
               ElementsAre(RowIs(1, "[800, 1800]"), RowIs(2, "[800]")));
   EXPECT_THAT(result.rows("AbnormalFrequencyRanks"), ElementsAre(RowIs(3, "[800, 1650, 1800]")));
   EXPECT_THAT(result.summary, ElementsAre("freq_analysis: 1 of 4 ranks stay at 1800 MHz",
+                                          HasSubstr("record no rated clock"),
                                           "  abnormal clock: rank 3", "  idle at times: rank 1-2"));
+}
+
+TEST(FreqAnalysis, GoesByTheRatedClockOfTheChip) {
+  std::vector<RankProfile> ranks = finished(runningAt(0, {1650}), runningAt(1, {1650}));
+  const auto abnormal = [](std::vector<RankProfile> job) {
+    return analyse("freq_analysis", std::move(job)).rows("AbnormalFrequencyRanks");
+  };
+  EXPECT_THAT(abnormal(finished(runningAt(0, {1650}), runningAt(1, {1650}))), IsEmpty());
+  ranks[0].hardware = {.megahertz = 1650};
+  ranks[1].hardware = {.megahertz = 1850};
+  EXPECT_THAT(abnormal(std::move(ranks)), ElementsAre(RowIs(1, "[1650]")));
 }
 
 TEST(FreqAnalysis, GivesEmptyTablesForHealthyRanks) {
@@ -133,6 +145,15 @@ TEST(EpLoadBalance, AddsUpTokensAndRanksTheGroupsBySpread) {
                           RowIs(3, "2,3", 5)));
   EXPECT_THAT(result.rows("TopEPTokensInfo"), ElementsAre(RowIs("2,3", 65), RowIs("0,1", 10)));
   EXPECT_THAT(result.notices, IsEmpty());
+}
+
+TEST(EpLoadBalance, KnowsTheExpertGroupByAnyOfItsRoles) {
+  for (const char* role : {"ep", "mc2"}) {
+    RankSketch rank = expert(0, {}, {"100,64;8,64,32;8"});
+    rank.group("2", role, {0, 4});
+    EXPECT_THAT(analyse("ep_load_balance", finished(rank)).rows("EPTokensSummary"),
+                ElementsAre(RowIs(0, "0,4", 100)));
+  }
 }
 
 TEST(EpLoadBalance, CountsARankWithoutExpertKernelsAsZero) {
