@@ -9,7 +9,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "support/output_file.hpp"
+#include "rankscope/error.hpp"
+#include "support/resources.hpp"
 
 namespace rankscope {
 namespace {
@@ -36,23 +37,36 @@ int startRemover(const std::string& folder, int input, pid_t& child) {
   return failure;
 }
 
+[[noreturn]] void throwUnusable(const std::string& parent) {
+  const int code = errno;
+  throwIfExhausted(code);
+  throw ResourceError(tr("cannot make a temporary folder: {}", "无法创建临时目录：{}",
+                         std::generic_category().message(code)),
+                      chooseAnotherTemporaryFolder(), parent);
+}
+
 }  // namespace
+
+Text chooseAnotherTemporaryFolder() {
+  return tr("set TMPDIR to a folder that you can write to, with room to spare",
+            "请将 TMPDIR 设为可写且空间充足的目录");
+}
 
 TemporaryFolder::TemporaryFolder() {
   const char* chosen = std::getenv("TMPDIR");
   const std::string parent =
       std::filesystem::absolute(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp");
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throwWriteError(parent);
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throwUnusable(parent);
   const Descriptor input(ends[0]);
   lifeline_.emplace(ends[1]);
 
   path_ = parent + "/rankscope-XXXXXX";
-  if (mkdtemp(path_.data()) == nullptr) throwWriteError(parent);
+  if (mkdtemp(path_.data()) == nullptr) throwUnusable(parent);
   if (const int failure = startRemover(path_, input.get(), remover_); failure != 0) {
     rmdir(path_.c_str());
     errno = failure;
-    throwWriteError(parent);
+    throwUnusable(parent);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "rankscope/text.hpp"
 #include "support/descriptor.hpp"
 
 namespace rankscope {
@@ -14,7 +15,7 @@ namespace rankscope {
 /// killed, and a program that embeds the library keeps its own signal handlers.
 class TemporaryFolder {
  public:
-  /// Throws `Error`.
+  /// Throws `ResourceError`.
   TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
@@ -27,5 +28,8 @@ class TemporaryFolder {
   std::optional<Descriptor> lifeline_;
   pid_t remover_ = 0;
 };
+
+/// For a failure to write there.
+Text chooseAnotherTemporaryFolder();
 
 }  // namespace rankscope

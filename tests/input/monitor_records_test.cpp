@@ -72,9 +72,10 @@ TEST(MonitorRecords, ALineThatIsNoRecordCostsTheRank) {
 TEST(MonitorRecords, UnknownKindsAreCounted) {
   const TempDir folder;
   putFile(fileAt(folder, 0), "{\"kind\": \"Memcpy\"}\r\n\r\n{\"kind\": \"Memcpy\"}\n" + records());
-  EXPECT_THAT(linesOf(readFirst(folder.path()).notices),
-              ElementsAre(EndsWith(
-                  "2 records are of the unknown kind \"Memcpy\", and no analysis uses them")));
+  EXPECT_THAT(
+      linesOf(readFirst(folder.path()).notices),
+      ElementsAre(EndsWith(
+          "2 records are of unknown kinds, such as \"Memcpy\", and no analysis uses them")));
 }
 
 }  // namespace

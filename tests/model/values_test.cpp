@@ -26,7 +26,7 @@ const Schema kThree = declareTable({.name = "Three", .columns = {{"a"}, {"b"}, {
 
 /// Adds rows of cells of any kind, with few texts so that some repeat the one above.
 void addRandomRows(Table& table, Rows& expected) {
-  static const std::vector<std::string> kTexts{"", "a", "ab", std::string("\0\xff", 2)};
+  static const std::vector<std::string> kTexts{"", "a", "ab", std::string("\0\xc3\xbf", 3)};
   for (int rows = *rc::gen::inRange(0, 8); rows > 0; --rows) {
     std::vector<Cell> cells;
     for (int column = 0; column < 3; ++column) {
@@ -54,6 +54,12 @@ TEST(Table, KeepsEveryCellThroughAppendingAndTravel) {
     first.append(unpack<Table>(pack(second)));
     RC_ASSERT(rowsOf(unpack<Table>(pack(first))) == expected);
   }));
+}
+
+TEST(Table, ReplacesBytesThatAreNotUtf8) {
+  Table table(kThree);
+  table.add("慢卡", "a\xc2", "\xff/b");
+  EXPECT_THAT(rowsOf(table), ElementsAre(RowIs("慢卡", "a\uFFFD", "\uFFFD/b")));
 }
 
 TEST(Table, TakesNaNForNullAndRefusesWhatDoesNotFit) {

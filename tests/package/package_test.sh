@@ -35,6 +35,8 @@ run_main_job() {
     -n 2 "$prefix/bin/rankscope" -d job --export_type db,hdf5,xlsx
   expect_equal "the faulty host" "$(cat job/cluster_analysis_output/faulty_hosts.txt)" node-001
   compgen -G 'job/cluster_analysis_output/*.h5' >/dev/null || fail "no HDF5 file"
+  tar -czf job.tar.gz job
+  "$prefix/bin/rankscope" -d job.tar.gz -o unpacked >/dev/null || fail "no archive was read"
 }
 
 test_install() {
@@ -54,6 +56,7 @@ test_deb() {
   dpkg-deb --field ./*.deb Depends >depends
   expect_text depends libopenmpi
   expect_text depends libhdf5
+  expect_text depends libarchive
   dpkg-deb --extract ./*.deb root
   mv root/usr "$prefix"
   run_main_job
@@ -70,8 +73,7 @@ test_tarball() {
   mpi=$(sed -n 's/^libmpi\.so[^ ]* //p' loaded)
   [[ $mpi != "$prefix"* ]] || fail "the tarball brings its own MPI"
   libraries "$mpi" >allowed
-  module=$(echo "$prefix"/lib*/librankscope_hdf5.so)
-  libraries "$module" >>loaded
+  for module in "$prefix"/lib*/librankscope_*.so; do libraries "$module" >>loaded; done
   expect_equal "what the site must provide" "$(grep -vF "$prefix" loaded | grep -vxFf allowed |
     grep -vE '^lib(mpi|c|m|resolv)\.so')" ""
 }

@@ -10,6 +10,7 @@
 #include "support/module.hpp"
 #include "support/output_file.hpp"
 #include "support/resources.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace rankscope::input {
 namespace {
@@ -74,6 +75,9 @@ void Archive::readEntries(const Visit& visit) const {
     for (std::size_t place = 0; const auto entry = reader->next(); ++place) {
       if (!visit(place, *entry, *reader)) return;
     }
+  } catch (const ResourceError& failure) {
+    if (!failure.file().starts_with(room_)) throw;
+    throw ResourceError(failure.cause(), chooseAnotherTemporaryFolder(), failure.file());
   } catch (const std::runtime_error& failure) {
     rethrowIfExhausted(failure);
     throw damagedArchive(shown_, failure.what());
@@ -160,8 +164,7 @@ void Archive::copy(const std::string& member, EntryReader& reader) {
   if (std::error_code unknown; fs::space(room_, unknown).available < size) {
     throw LimitError(tr("there is no room in {} to unpack it", "{} 中没有足够的空间用于解压",
                         parentOf(parentOf(room_))),
-                     tr("set TMPDIR to a folder with more", "请将 TMPDIR 设为空间更大的目录"),
-                     shown_);
+                     chooseAnotherTemporaryFolder(), shown_);
   }
 
   OutputFile file(path);
@@ -223,9 +226,11 @@ std::string Archive::takeOut(const std::string& member) {
     if (!members_.contains(path) || takenOut_.contains(path)) continue;
     try {
       takeOutWithItsKind(path);
-    } catch (const Error& failure) {
-      // Damage further on is another rank's loss.
-      if (!takenOut_.contains(path) || dynamic_cast<const LimitError*>(&failure) != nullptr) throw;
+    } catch (const LimitError&) {
+      throw;
+    } catch (const Error& damage) {
+      rethrowIfExhausted(damage);
+      if (!takenOut_.contains(path)) throw;  // Damage further on is another rank's loss.
     }
   }
   if (!takenOut_.contains(member)) throw damagedArchive(shown_, "an entry is missing");

@@ -44,7 +44,8 @@ class Collector {
     if (kind == "API" || kind == "NodeAPI") return addCall(record, CannLayer::Node);
     if (kind == "AclAPI") return addCall(record, CannLayer::Acl);
     if (kind == "RuntimeAPI") return addCall(record, CannLayer::Runtime);
-    if (kind != kClosingRecord && kind != kGroupsRecord) ++unknown_[std::string(kind)];
+    if (kind == kClosingRecord || kind == kGroupsRecord) return;
+    if (unknownRecords_++ == 0) unknownKind_ = kind;
   }
 
   void finish(const std::string& file) {
@@ -53,11 +54,11 @@ class Collector {
       if (span != deviceSpans_.end()) mark.deviceSpan = span->second;
       if (!mark.deviceSpan && mark.kind == MarkKind::Range) mark.connectionId = kUnknown;
     }
-    for (const auto& [kind, count] : unknown_) {
-      request_.report(Severity::Note, file,
-                      tr("{} records are of the unknown kind \"{:.40}\", and no analysis uses them",
-                         "有 {} 条记录属于未知类型“{:.40}”，未用于分析", count, kind));
-    }
+    if (unknownRecords_ == 0) return;
+    request_.report(
+        Severity::Note, file,
+        tr("{} records are of unknown kinds, such as \"{:.40}\", and no analysis uses them",
+           "有 {} 条记录的类型未知（如“{:.40}”），未用于分析", unknownRecords_, unknownKind_));
   }
 
  private:
@@ -137,7 +138,8 @@ class Collector {
   RankProfile& profile_;
   std::map<std::uint32_t, Group> groups_;
   std::map<std::int64_t, Interval> deviceSpans_;  ///< of marks, by their id
-  std::map<std::string, std::size_t> unknown_;
+  std::size_t unknownRecords_ = 0;
+  std::string unknownKind_;
 };
 
 }  // namespace

@@ -177,9 +177,10 @@ void keepWholeCaptureLinks(OpenDump& source, LinkTable whole, RankProfile& profi
   const StepId first = profile.info.steps.front();
   for (Link& link : whole.links) link.step = first;
   profile.links = std::move(whole.links);
-  source.report(Severity::Note, whole.file,
-                tr("its links are sums over all steps, and are listed under step {}",
-                   "其中的链路数据是所有迭代之和，列在迭代 {} 之下", first));
+  source.report(
+      Severity::Note, "",
+      tr("MindSpore gives the links as sums over all steps, so they are listed under step {}",
+         "MindSpore 给出的链路数据是所有迭代之和，因此列在迭代 {} 之下", first));
 }
 
 void settleBlanks(OpenDump& source, auto& table, Part part) {
