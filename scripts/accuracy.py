@@ -242,7 +242,9 @@ def print_seeds(trials: Sequence[Trial]) -> None:
         print()
         print(harness.markdown_header("Seed", "Family", "Truth", "Verdicts", "Job"))
     for trial in sorted(trials, key=lambda t: t.family):
-        faults = [f"{fault} ({words})" for fault, words in zip(trial.truth, trial.injected)]
+        faults = [
+            f"{fault} ({words})" for fault, words in zip(trial.truth, trial.injected, strict=True)
+        ]
         truth = "; ".join(faults) + (", in some steps" if trial.some_steps else "")
         found = trial.failure or "; ".join(map(str, trial.found[:3])) or "none"
         if trial.found[3:]:
@@ -256,7 +258,9 @@ def too_many(wrong: Sequence[bool], rate: float) -> bool:
     """Whether so many would seldom go wrong, if each did with the chance `rate`."""
     total = len(wrong)
     fewer = sum(
-        math.exp(math.log(math.comb(total, k)) + k * math.log(rate) + (total - k) * math.log1p(-rate))
+        math.exp(
+            math.log(math.comb(total, k)) + k * math.log(rate) + (total - k) * math.log1p(-rate)
+        )
         for k in range(sum(wrong))
     )
     return 1 - fewer < SIGNIFICANCE

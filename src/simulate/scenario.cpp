@@ -14,12 +14,6 @@ constexpr double kMostKernelsOfRank = 5e6;
 constexpr double kMostLayerPasses = 5e7;
 constexpr double kKernelsOfLayer = 30;
 
-void requireWithin(std::string_view what, double value, double least, double most) {
-  if (least <= value && value <= most) return;
-  throw UsageError(tr("{} is {}", "{} 为 {}", what, value),
-                   tr("give a value from {} to {}", "请给出 {} 到 {} 之间的值", least, most));
-}
-
 void validateSizes(const Scenario& job) {
   requireWithin("tp", job.tensor, 1, 64);
   requireWithin("pp", job.pipeline, 1, 1024);
@@ -142,6 +136,12 @@ void validateFault(const Scenario& job, const Fault& fault) {
 }
 
 }  // namespace
+
+void requireWithin(std::string_view what, double value, double least, double most) {
+  if (least <= value && value <= most) return;
+  throw UsageError(tr("{} is {}", "{} 为 {}", what, value),
+                   tr("give a value from {} to {}", "请给出 {} 到 {} 之间的值", least, most));
+}
 
 void validate(const Scenario& scenario) {
   validateSizes(scenario);

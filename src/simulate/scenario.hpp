@@ -118,6 +118,8 @@ struct Scenario {
   int ranks() const { return tensor * pipeline * data; }
 };
 
+/// Throws `UsageError`, which names the setting as `what`.
+void requireWithin(std::string_view what, double value, double least, double most);
 /// Throws `UsageError` unless the scenario describes a job that can run.
 void validate(const Scenario& scenario);
 

@@ -67,7 +67,10 @@ std::vector<TrueFinding> imbalancesOf(const Job& job, const std::vector<Fault>& 
         "stage", [](Scenario& even) { even.heavyStage.reset(); },
         [&](int rank) { return job.layout().stageOf(rank) == scenario.heavyStage; });
   }
-  if (scenario.sequenceSpread > 0 || (scenario.documents > 0 && !scenario.balancedPacking)) {
+  const bool variesWork =
+      scenario.sequenceSpread > 0 || (scenario.documents > 0 && !scenario.balancedPacking);
+  const bool isOneDecoder = scenario.workload == Workload::Decode && scenario.data == 1;
+  if (variesWork && !isOneDecoder) {
     const auto level = [](Scenario& even) {
       even.sequenceSpread = 0;
       even.balancedPacking = true;
@@ -122,6 +125,7 @@ double dispatchForIdleShare(Scenario scenario, double share) {
   constexpr int kBisections = 12;
   constexpr double kTolerance = 0.002;
   validate(scenario);
+  requireWithin("idle", 100 * share, 1, 95);
   double low = 5;
   double high = 10'000;
   for (int i = 0; i < kBisections; ++i) {

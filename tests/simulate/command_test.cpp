@@ -43,6 +43,14 @@ TEST(SimulateCommand, SaysAndRecordsWhatItPutIn) {
   EXPECT_THAT(readFile(dir / "truth.json"), HasSubstr(R"("cause": "bandwidth")"));
 }
 
+TEST(SimulateCommand, DrawsFromTheFamilyThatItIsGiven) {
+  const TempDir dir;
+  EXPECT_EQ(rankscope({"simulate", "-o", dir / "job", "--family", "decode"}).status, 2);
+  ASSERT_EQ(
+      rankscope({"simulate", "-o", dir / "job", "--family", "decode", "--random", "3"}).status, 0);
+  EXPECT_THAT(readFile(dir / "job/truth.json"), HasSubstr(R"("family": "decode")"));
+}
+
 TEST(SimulateCommand, LeavesAFolderWithFilesAlone) {
   const TempDir dir;
   putFile(dir / "notes.txt", "mine");

@@ -73,7 +73,7 @@ TEST(FusedKernels, HoldTheWaitForASlowPeerAndCountAsComputing) {
       (kernelUs(job, 0, "*MatmulAllReduce") - kernelUs(job, 1, "*MatmulAllReduce")) / lateUs, 1,
       0.25);
   // On the late rank: two products of 0.31 and 0.94 ms, half hidden, and 1.72 ms of transfer each.
-  EXPECT_NEAR(kernelUs(job, 1, "*MatmulAllReduce"), (310 + 940) / 2 + 2 * 1720, 450);
+  EXPECT_NEAR(kernelUs(job, 1, "*MatmulAllReduce"), (310 + 940) / 2.0 + 2 * 1720, 450);
   EXPECT_NEAR(number(job, "analysis.db", "SELECT computing FROM StepTraceTime"),
               kernelUs(job, 0, "*"), 0.01);
   EXPECT_EQ(

@@ -1,6 +1,7 @@
 // The kinds of job, and what a healthy one suffers.
 #include <gmock/gmock.h>
 
+#include "rankscope/error.hpp"
 #include "simulated.hpp"
 
 namespace rankscope::simulation {
@@ -15,6 +16,7 @@ Scenario twoReplicas() {
 
 std::vector<double> ascendingLengths(const auto& events) {
   std::vector<double> lengths;
+  lengths.reserve(events.size());
   for (const auto& event : events) lengths.push_back(static_cast<double>(event.span.length()));
   std::ranges::sort(lengths);
   return lengths;
@@ -107,6 +109,10 @@ TEST(IdleShare, IsReachedBySlowerDispatch) {
       busyUs += time.computing.value_or(0) + time.notOverlapped.value_or(0);
   }
   EXPECT_NEAR(1 - busyUs / (4 * 2 * job.truth.stepUs), 0.25, 0.015);
+}
+
+TEST(IdleShare, MustBeAShare) {
+  EXPECT_THROW(dispatchForIdleShare({}, 1.5), UsageError);
 }
 
 TEST(StartUp, LengthensTheFirstStepAndIsNoPartOfTheTruth) {

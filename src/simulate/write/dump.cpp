@@ -14,9 +14,9 @@ std::string newFolder(std::string path) {
 
 /// When the rank's capture began, to the millisecond.
 std::string stampOf(const Job& job, int rank, int secondsLater = 0) {
-  const int seconds = 34 * 60 + 36 + secondsLater;
-  return fmt::format("2025112712{:02}{:02}{:03}", seconds / 60, seconds % 60,
-                     job.noise(Source::Start, rank).below(900));
+  const int seconds = 12 * 3600 + 34 * 60 + 36 + secondsLater;
+  return fmt::format("20251127{:02}{:02}{:02}{:03}", seconds / 3600, seconds / 60 % 60,
+                     seconds % 60, job.noise(Source::Start, rank).below(900));
 }
 
 /// What a dump's folder begins with. vLLM-Ascend counts `rank` within a replica.
