@@ -17,7 +17,8 @@
 namespace rankscope::recipes {
 namespace {
 
-constexpr const char* kNoCounterpart = "[Failed] No data found for the communication operator";
+const Text kNoCounterpart{"[Failed] No data found for the communication operator",
+                          "[无法分析] 没有该通信算子的对端数据"};
 
 const Schema kBottlenecks = declareTable({
     .name = "CommunicationBottleneck",
@@ -41,7 +42,7 @@ struct Case {
   std::string op{};
   Interval span{};  ///< on the chosen rank
   std::optional<Lateness> lateness{};
-  std::string reason{};  ///< why no more is known, until it is explained
+  Text reason{};  ///< why no more is known, until it is explained
 
   void serialize(auto& archive) { archive(op, span, lateness, reason); }
 };
@@ -78,7 +79,7 @@ void describe(const std::vector<Case>& cases, int target, Cluster& cluster) {
     int rank = 0;
     int ops = 0;
     Ns waited = 0;
-    std::string_view reason{};  ///< of the longest
+    Text reason{};  ///< of the longest
   };
   std::map<int, Blame> byRank;
   for (const Case& c : cases) {
@@ -147,7 +148,7 @@ class CommunicationBottleneck final : public Analysis {
     for (const auto& [op, span, lateness, reason] : cases) {
       table.add(exactMicroseconds(span.start), exactMicroseconds(span.end), usFromNs(span.length()),
                 op, lateness ? Cell(lateness->slowRank) : Cell(),
-                lateness ? Cell(lateness->fastRank) : Cell(), reason);
+                lateness ? Cell(lateness->fastRank) : Cell(), reason.en);
     }
     cluster.emit(std::move(table));
     describe(cases, target, cluster);
@@ -173,9 +174,9 @@ class CommunicationBottleneck final : public Analysis {
     const Participant& fast = instance.longest();
     const auto waited = static_cast<double>(fast.duration() - slow.duration());
     if (waited == 0 || waited / static_cast<double>(fast.duration()) < thresholds_.durationShare) {
-      result.reason = fmt::format(
-          "[Completed] No slow NPU detected: execution time difference is less than {:g}%",
-          100 * thresholds_.durationShare);
+      result.reason =
+          tr("[Completed] No slow NPU detected: execution time difference is less than {:g}%",
+             "[已完成] 未发现慢卡：耗时差异小于 {:g}%", 100 * thresholds_.durationShare);
     } else {
       result.lateness = {slow.rank, fast.rank, slow.span, fast.span, instance.isTransfer};
       result.reason = uncomparedReason(Side::Unknown);

@@ -12,6 +12,11 @@ std::string microseconds(Ns nanoseconds) {
   return unpadded(usFromNs(nanoseconds), 3);
 }
 
+Text labelOf(Side side) {
+  return side == Side::Device ? tr("[Device-bound]", "[设备侧瓶颈]")
+                              : tr("[Host-bound]", "[主机侧瓶颈]");
+}
+
 }  // namespace
 
 std::vector<OptionSpec> Thresholds::options() {
@@ -70,11 +75,13 @@ std::vector<Timeline> timelinesOf(const RankProfile& rank, Side side, Ns until) 
   return timelines;
 }
 
-std::string uncomparedReason(Side side) {
-  if (side == Side::Unknown) return "[Failed] Insufficient data for analyzing slow NPU bottleneck";
-  return fmt::format(
-      "[{}-bound] Tasks are not aligned between slow and fast NPU from the beginning",
-      side == Side::Device ? "Device" : "Host");
+Text uncomparedReason(Side side) {
+  if (side == Side::Unknown) {
+    return tr("[Failed] Insufficient data for analyzing slow NPU bottleneck",
+              "[无法分析] 数据不足，无法确定慢卡的瓶颈");
+  }
+  return tr("{} Tasks are not aligned between slow and fast NPU from the beginning",
+            "{} 快慢卡的任务从一开始就没有对齐", labelOf(side));
 }
 
 Explainer::Explainer(std::vector<Timeline> slow, std::vector<Timeline> fast,
@@ -84,21 +91,21 @@ Explainer::Explainer(std::vector<Timeline> slow, std::vector<Timeline> fast,
   for (std::size_t i = 0; i < slow_.size(); ++i) levels_.emplace_back(slow_[i], fast_[i]);
 }
 
-std::string Explainer::reason(const Lateness& lateness) const {
-  const bool isDevice = lateness.side == Side::Device;
-  std::vector<std::string> findings;
+Text Explainer::reason(const Lateness& lateness) const {
+  Text findings;
   for (std::size_t i = 0; i < levels_.size(); ++i) {
     const std::optional<Divergence> found = levels_[i].walkBack(
         lateness.slow.start, lateness.fast.start, lateness.clockShift(), aligned_);
     if (!found) break;
-    findings.push_back(fmt::format(
-        "{}: max duration-diff op {}, diff {} us, max start-time-diff op {}, diff {} us.",
-        slow_[i].level, found->duration.name, microseconds(found->duration.amount),
-        found->start.name, microseconds(found->start.amount)));
+    findings += tr(
+        "{}{}: max duration-diff op {}, diff {} us, max start-time-diff op {}, diff {} us.",
+        "{}{}：耗时相差最大的是 {}，相差 {} us；开始时间相差最大的是 {}，相差 {} us。",
+        i > 0 ? " | " : "", slow_[i].level, found->duration.name,
+        microseconds(found->duration.amount), found->start.name, microseconds(found->start.amount));
   }
   if (findings.empty()) return uncomparedReason(lateness.side);
-  return fmt::format("{}{}", isDevice ? "[Device-bound]" : "[Host-bound] ",
-                     fmt::join(findings, " | "));
+  return labelOf(lateness.side) + Text::verbatim(lateness.side == Side::Device ? "" : " ") +
+         findings;
 }
 
 }  // namespace rankscope::recipes

@@ -50,7 +50,7 @@ Side sideOf(const RankProfile& slowRank, const Lateness& lateness, const Thresho
 std::vector<Timeline> timelinesOf(const RankProfile& rank, Side side, Ns until);
 
 /// What is known before, or without, comparing the ranks' timelines.
-std::string uncomparedReason(Side side);
+Text uncomparedReason(Side side);
 
 /// Explains the cases of one slow rank, one fast rank and one side.
 class Explainer {
@@ -59,7 +59,7 @@ class Explainer {
   Explainer(const Explainer&) = delete;
   Explainer& operator=(const Explainer&) = delete;
 
-  std::string reason(const Lateness& lateness) const;
+  Text reason(const Lateness& lateness) const;
 
  private:
   std::vector<Timeline> slow_;

@@ -49,8 +49,8 @@ void answerVisit(const RankProfile& rank, std::string_view request, const Thresh
 }
 
 /// The slow ranks tell the side, so that the fast ones need be read for that side alone.
-std::map<std::size_t, std::string> findReasons(Suspects suspects, Cluster& cluster) {
-  std::map<std::size_t, std::string> reasons;
+std::map<std::size_t, Text> findReasons(Suspects suspects, Cluster& cluster) {
+  std::map<std::size_t, Text> reasons;
   const auto visit = [&](Side side) {
     Visit request{.suspects = {}, .asSlowRank = side == Side::Unknown};
     std::set<int> ranks;
@@ -71,7 +71,7 @@ std::map<std::size_t, std::string> findReasons(Suspects suspects, Cluster& clust
   visit(Side::Device);
   visit(Side::Host);
   for (const Message& reply : cluster.combine(pack(suspects), kPairRound)) {
-    auto [row, reason] = reply.as<std::pair<std::size_t, std::string>>();
+    auto [row, reason] = reply.as<std::pair<std::size_t, Text>>();
     reasons[row] = std::move(reason);
   }
   return reasons;

@@ -19,7 +19,7 @@ inline constexpr int kPairRound = 1;
 using Suspects = std::map<std::size_t, Lateness>;
 
 /// By the same numbers. One whose slow rank could not be read has none.
-std::map<std::size_t, std::string> findReasons(Suspects suspects, Cluster& cluster);
+std::map<std::size_t, Text> findReasons(Suspects suspects, Cluster& cluster);
 
 void answerVisit(const RankProfile& rank, std::string_view request, const Thresholds& thresholds,
                  WorkerEmitter& out);

@@ -71,7 +71,7 @@ void warnOfUnknownCauses(const RankInfo& rank, Emitter& out) {
 struct LongestGap {
   int rank = 0;
   Ns length = 0;
-  std::string reason;
+  Text reason;
 
   void serialize(auto& archive) { archive(rank, length, reason); }
 };
@@ -92,10 +92,10 @@ class FreeAnalysis final : public Analysis {
         out.toRoot(LongestGap{rank.info.rank, gap.length(),
                               cause == IdleCause::Unknown
                                   ? reason.sentence
-                                  : fmt::format("{} ({})", reason.sentence, nameOf(cause))});
+                                  : tr("{} ({})", "{}（{}）", reason.sentence, nameOf(cause))});
       table.add(rank.info.rank, exactMicroseconds(gap.start), exactMicroseconds(gap.end),
                 usFromNs(gap.length()), microseconds(reason.frameworkIdle),
-                microseconds(reason.cannIdle), reason.sentence, nameOf(cause),
+                microseconds(reason.cannIdle), reason.sentence.en, nameOf(cause),
                 call.empty() ? Cell() : Cell(call));
     }
     out.emit(std::move(table));

@@ -36,17 +36,18 @@ Ns longestFreeStretch(Interval gap, const std::vector<const Task*>& tasks) {
 }
 
 /// For tasks that are neither kernels nor communication: copies, events, markers.
-std::string describeTasks(const std::vector<const Task*>& tasks, Interval gap) {
+Text describeTasks(const std::vector<const Task*>& tasks, Interval gap) {
   DurationGroups byType;
   for (const Task* task : tasks) byType.add({task->type}, task->span.length());
   std::ranges::stable_sort(byType.groups(), std::greater(),
                            [](const DurationGroup& group) { return group.durations.size(); });
-  std::string sentence = "Device task running: ";
+  Text sentence = tr("Device task running: ", "设备在运行其他任务：");
   for (const DurationGroup& group : byType.groups()) {
-    sentence +=
-        fmt::format("{} {} tasks, ", group.durations.size(), group.key[0].viewOr(kNotAvailable));
+    sentence += tr("{} {} tasks, ", "{} 个 {} 任务，", group.durations.size(),
+                   group.key[0].viewOr(kNotAvailable));
   }
-  return sentence + "max remaining free " + inMicroseconds(longestFreeStretch(gap, tasks));
+  return sentence + tr("max remaining free {}", "其间最长空闲 {}",
+                       inMicroseconds(longestFreeStretch(gap, tasks)));
 }
 
 }  // namespace
@@ -65,10 +66,12 @@ GapReason GapExplainer::explain(Interval gap) const {
   const Task* previous = lastEndingBy(gap.start);
   const Task* next = firstStartingFrom(gap.end);
   if (previous == nullptr || next == nullptr) {
-    return {"Skip free analysis due to no prev or next task."};
+    return {
+        tr("Skip free analysis due to no prev or next task.", "之前或之后没有任务，无法分析。")};
   }
   if (!isDispatched(*previous) || !isDispatched(*next)) {
-    return {"Skip free analysis due to no pytorch dispatch time."};
+    return {tr("Skip free analysis due to no pytorch dispatch time.",
+               "缺少 PyTorch 下发时间，无法分析。")};
   }
   return explainByHost(*previous, *next);
 }
@@ -78,21 +81,27 @@ GapReason GapExplainer::explainByHost(const Task& previous, const Task& next) co
   const Ns nextOpEnd = rank_.frameworkCalls[next.frameworkCall].span.end;
   const Interval previousLaunch = rank_.cannCalls[previous.launch].span;
   const Interval nextLaunch = rank_.cannCalls[next.launch].span;
-  const auto because = [&](const char* cause, Ns time) {
-    return GapReason{fmt::format("{} {}", cause, inMicroseconds(time)), nextOpEnd - previousOpEnd,
+  const auto because = [&](const Text& cause, Ns time) {
+    return GapReason{tr("{} {}", "{} {}", cause, inMicroseconds(time)), nextOpEnd - previousOpEnd,
                      nextLaunch.end - previousLaunch.end};
   };
 
   const Ns previousWait = previousLaunch.start - previousOpEnd;
   const Ns nextWait = nextLaunch.start - nextOpEnd;
   if (nextWait < previousWait + kLongerWait) {
-    return because("Idle Pytorch layer: no task dispatched in", nextOpEnd - previousOpEnd);
+    return because(
+        tr("Idle Pytorch layer: no task dispatched in", "PyTorch 层空闲：未下发任务的时间达"),
+        nextOpEnd - previousOpEnd);
   }
   const Ns between = nextLaunch.start - previousLaunch.end;
   const Ns longerLaunch = std::max(previousLaunch.length(), nextLaunch.length());
   return between >= longerLaunch
-             ? because("Abnormal CANN layer: long time between two node@launch", between)
-             : because("Abnormal CANN layer: long node@launch", longerLaunch);
+             ? because(tr("Abnormal CANN layer: long time between two node@launch",
+                          "CANN 层异常：两次 node@launch 的间隔达"),
+                       between)
+             : because(
+                   tr("Abnormal CANN layer: long node@launch", "CANN 层异常：node@launch 耗时达"),
+                   longerLaunch);
 }
 
 const Task* GapExplainer::lastEndingBy(Ns time) const {

@@ -2,15 +2,15 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "rankscope/profile.hpp"
+#include "rankscope/text.hpp"
 
 namespace rankscope::recipes {
 
 struct GapReason {
-  std::string sentence;
+  Text sentence;  ///< the table holds the English, which is msprof-analyze's
   /// From the end of the call behind the task before the gap to that behind the task after it.
   std::optional<Ns> frameworkIdle{};
   std::optional<Ns> cannIdle{};
