@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "report/headings.hpp"
+
 namespace rankscope {
 
 void to_json(nlohmann::ordered_json& json, const Text& text) {
@@ -41,7 +43,12 @@ Json rowsJson(const Table& table, std::size_t maxRows) {
 Json tableJson(const Table& table, std::size_t maxRows) {
   Json columns = Json::array();
   for (const Column& column : table.schema().columns) {
-    columns.push_back({{"name", column.name}, {"unit", column.unit}, {"meaning", column.meaning}});
+    Json& json = columns.emplace_back(
+        Json{{"name", column.name}, {"unit", column.unit}, {"meaning", column.meaning}});
+    if (const std::optional<Heading> heading = headingOf(column.name)) {
+      json["heading"] = heading->words;
+      if (column.unit.empty()) json["unit"] = heading->unit;
+    }
   }
   Json json{{"columns", std::move(columns)}, {"rowCount", table.rowCount()}};
   json["rows"] = rowsJson(table, maxRows);

@@ -24,7 +24,7 @@ inline constexpr std::size_t kAllRows = std::numeric_limits<std::size_t>::max();
 /// The first `maxRows` rows, each an array of numbers, strings and nulls.
 Json rowsJson(const Table& table, std::size_t maxRows = kAllRows);
 
-/// `{"columns": [{"name", "unit", "meaning"}], "rows": [...], "rowCount": all rows}`.
+/// `{"columns": [{"name", "unit", "meaning", "heading"}], "rows": [...], "rowCount": all rows}`.
 Json tableJson(const Table& table, std::size_t maxRows = kAllRows);
 
 template <typename T>

@@ -57,11 +57,16 @@ std::string renderPage(const Page& page, const Json& data) {
   }
   Json imports = Json::object();
   addWithImports(page.module, imports);
-  const Json frame{{"title", page.title}, {"version", RANKSCOPE_VERSION}};
+  Json related = Json::array();
+  for (const Related& file : page.related) {
+    related.push_back({{"label", file.label}, {"path", file.path}, {"command", file.command}});
+  }
+  const Json frame{{"title", page.title}, {"version", RANKSCOPE_VERSION}, {"related", related}};
 
   return fmt::format(fmt::runtime(assets().at("page.html")),
                      fmt::arg("lang", page.language == Language::Chinese ? "zh-CN" : "en"),
-                     fmt::arg("styles", styles), fmt::arg("libraries", libraries),
+                     fmt::arg("mark", markOf(page.input)), fmt::arg("styles", styles),
+                     fmt::arg("libraries", libraries),
                      fmt::arg("imports", insideScript({{"imports", imports}})),
                      fmt::arg("frame", insideScript(frame)), fmt::arg("data", insideScript(data)),
                      fmt::arg("module", page.module));

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "rankscope/text.hpp"
+#include "report/related.hpp"
 
 namespace rankscope::report {
 
@@ -19,6 +20,8 @@ struct Page {
   std::string module{};
   std::vector<std::string> styles{};     ///< besides `page.css`
   std::vector<std::string> libraries{};  ///< plain scripts, which run before the module
+  std::string input{};                   ///< the dumps that it is about
+  std::vector<Related> related{};
 };
 
 /// The page's module gets `data` from `pageData()`. Nothing in it can become markup, and the

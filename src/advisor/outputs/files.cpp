@@ -69,7 +69,11 @@ ReportFiles publishReports(const Document& document, const std::string& folder) 
 
   ReportFiles files = freeNames(document, folder);
   StagedFiles staged(folder, fmt::format("advisor.{}", getpid()));
-  writeFile(staged.stage(files.html), htmlOf(document));
+  std::vector<report::Related> related{report::clusterReportOn(document.input, folder),
+                                       {tr("Workbook", "工作簿"), files.xlsx}};
+  if (!files.tuning.empty())
+    related.push_back({tr("AOE tuning file", "AOE 调优文件"), files.tuning});
+  writeFile(staged.stage(files.html), htmlOf(document, std::move(related)));
   writeWorkbook(staged.stage(files.xlsx), document);
   if (!files.tuning.empty()) {
     writeFile(staged.stage(files.tuning), tuningFile(document.report->kernelsToTune));

@@ -3,6 +3,7 @@
 #include "report/json.hpp"
 
 #include "advisor/outputs/sheets.hpp"
+#include "report/headings.hpp"
 #include "report/page.hpp"
 
 namespace rankscope::advisor {
@@ -65,7 +66,8 @@ Json comparisonJson(const Comparison& comparison) {
 }
 
 Json evidenceJson(const Evidence& evidence, std::size_t maxRows) {
-  Json json{{"title", evidence.sheet}, {"table", report::tableJson(evidence.rows, maxRows)}};
+  Json json{{"title", report::titleOf(evidence.sheet)},
+            {"table", report::tableJson(evidence.rows, maxRows)}};
   if (evidence.chineseRows) json["chinese_rows"] = report::rowsJson(*evidence.chineseRows, maxRows);
   return json;
 }
@@ -86,6 +88,7 @@ Json withEach(Json objects, const char* key, const auto& values) {
 Json pageReport(const Report& report) {
   const auto finding = [](const Advice& advice) {
     Json json = findingJson(advice);
+    json["title"] = report::titleOf(advice.title);
     json["priority_name"] = nameOf(advice.priority);
     json["dimension_name"] = nameOf(advice.dimension);
     json["evidence"] = arrayOf(
@@ -94,6 +97,7 @@ Json pageReport(const Report& report) {
   };
   const auto check = [](const CheckStatus& status) {
     Json json = checkJson(status);
+    json["title"] = report::titleOf(status.title);
     json["state_name"] = nameOf(status.state);
     json["dimension_name"] = nameOf(status.dimension);
     json["skips"] = arrayOf(status.skips, [&](const Skip& skip) { return describe(skip, status); });
@@ -124,7 +128,7 @@ Json sheetJson(const Table& table) {
 
 }  // namespace
 
-std::string htmlOf(const Document& document) {
+std::string htmlOf(const Document& document, std::vector<report::Related> related) {
   const Comparisons& comparisons = document.comparisons;
   const auto comparison = [](const Comparison& each) {
     Json json = comparisonJson(each);
@@ -146,7 +150,9 @@ std::string htmlOf(const Document& document) {
                                            : tr("Performance comparison", "性能比对"),
        .language = document.language,
        .module = "advisor.js",
-       .styles = {"advisor.css"}},
+       .styles = {"advisor.css"},
+       .input = document.input,
+       .related = std::move(related)},
       data);
 }
 

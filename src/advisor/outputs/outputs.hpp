@@ -7,6 +7,7 @@
 
 #include "advisor/advice.hpp"
 #include "advisor/compare/comparison.hpp"
+#include "report/related.hpp"
 
 namespace rankscope::advisor {
 
@@ -24,7 +25,7 @@ struct Document {
 std::vector<Text> terminalLines(const Document& document);
 
 /// In both languages; it opens in the document's.
-std::string htmlOf(const Document& document);
+std::string htmlOf(const Document& document, std::vector<report::Related> related = {});
 
 /// Members of the `message` that `--agent` prints: key and JSON text.
 std::vector<std::pair<std::string, std::string>> agentMessageOf(const Document& document);

@@ -84,7 +84,9 @@ class ClusterReport final : public engine::DumpAnalysis {
                     .language = settings_.language,
                     .module = "cluster/report.js",
                     .styles = {"report.css"},
-                    .libraries = {"echarts.min.js"}};
+                    .libraries = {"echarts.min.js"},
+                    .input = settings_.input,
+                    .related = advisorPagesOn(settings_)};
     writeFile(cluster.stageFile(kReportFile), renderPage(page, data));
   }
 
