@@ -1,14 +1,14 @@
 // cluster_time_summary of two runs, side by side.
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "rankscope/baseline.hpp"
 #include "rankscope/registry.hpp"
 #include "recipes/time_summary/time_parts.hpp"
 
 namespace rankscope::recipes::time_summary {
 namespace {
-
-constexpr const char* kBaselineOption = "bp";
 
 Columns comparedColumns() {
   Columns columns = keyColumns();
@@ -23,7 +23,7 @@ Columns comparedColumns() {
 
 const Schema kComparison = declareTable({
     .name = "ClusterTimeCompareSummary",
-    .meaning = "A step on a rank that both runs have",
+    .meaning = "A step of a rank, beside the same step of the baseline or the one in its place",
     .columns = comparedColumns(),
     .textFile = "ClusterTimeCompareSummary/cluster_time_compare_summary.csv",
     .plotted = "stepTimeDiff",
@@ -44,6 +44,31 @@ Summary summaryOf(const Finding& finding, const std::string& folder) {
   return summary;
 }
 
+using Steps = std::set<StepId>;
+
+Steps stepsOf(const Summary& summary) {
+  Steps steps;
+  for (const auto& [key, times] : summary) steps.insert(key.second);
+  return steps;
+}
+
+/// From this run's steps to the baseline's: by number if one run has all of the other's, else by
+/// order.
+std::map<StepId, StepId> pairSteps(const Steps& own, const Steps& baseline) {
+  const bool byNumber =
+      std::ranges::includes(own, baseline) || std::ranges::includes(baseline, own);
+  std::map<StepId, StepId> pairs;
+  auto other = baseline.begin();
+  for (const StepId step : own) {
+    if (byNumber) {
+      pairs[step] = step;
+    } else if (other != baseline.end()) {
+      pairs[step] = *other++;
+    }
+  }
+  return pairs;
+}
+
 class ClusterTimeCompareSummary final : public Analysis {
  public:
   explicit ClusterTimeCompareSummary(const Settings& settings) : settings_(settings) {
@@ -53,7 +78,8 @@ class ClusterTimeCompareSummary final : public Analysis {
 
   void reduce(Cluster& cluster) override {
     const Summary current = summaryOf(cluster.finding(kRecipe), settings_.input);
-    const Summary baseline = summarizeBaseline(cluster);
+    Summary baseline = summarizeBaseline(cluster);
+    alignSteps(current, baseline, cluster);
 
     Table table(kComparison);
     Times totalDifference{};
@@ -86,8 +112,41 @@ class ClusterTimeCompareSummary final : public Analysis {
               "请用 --bp 指定存放基线数据的目录");
   }
 
+  /// Gives the baseline's steps the numbers of this run's. Those without a partner are dropped
+  /// under --step_id, and else get numbers that no step has.
+  void alignSteps(const Summary& current, Summary& baseline, Cluster& cluster) const {
+    Steps own = stepsOf(current);
+    if (settings_.step) {
+      for (const RankInfo& rank : cluster.ranks()) own.insert(rank.steps.begin(), rank.steps.end());
+    }
+    std::map<StepId, StepId> partners;
+    for (const auto& [step, other] : pairSteps(own, stepsOf(baseline))) {
+      if (!settings_.step || step == settings_.step) partners[other] = step;
+    }
+    Summary aligned;
+    StepId unused = kNoStep;
+    for (const auto& [key, times] : baseline) {
+      const auto partner = partners.find(key.second);
+      if (partner != partners.end()) {
+        aligned[{key.first, partner->second}] = times;
+      } else if (!settings_.step) {
+        aligned[{key.first, --unused}] = times;
+      }
+    }
+    baseline = std::move(aligned);
+    if (partners.empty() || partners.begin()->first == partners.begin()->second) return;
+    cluster.notify({.severity = Severity::Note,
+                    .cause = tr("the runs' steps have other numbers and are paired by order, from "
+                                "step {} with the baseline's {}",
+                                "两次运行的迭代编号不同，已按顺序配对：迭代 {} 对应基线的迭代 {}",
+                                partners.begin()->second, partners.begin()->first)});
+  }
+
   Summary summarizeBaseline(Cluster& cluster) const {
     Settings baseline = settings_;
+    baseline.step.reset();
+    baseline.moreInputs.clear();
+    baseline.capture.clear();
     baseline.input = settings_.options.text(kBaselineOption);
     Finding finding;
     try {
@@ -112,8 +171,8 @@ class ClusterTimeCompareSummary final : public Analysis {
                      "cluster_time_compare_summary 忽略了本次的 {} 行和基线的 {} "
                      "行：对方没有相同的 rank 和迭代",
                      own, ofBaseline),
-         .remedy = tr("profile the same ranks and steps in both runs",
-                      "请在两次运行中采集相同的 rank 和迭代")});
+         .remedy = tr("profile the same ranks and as many steps in both runs",
+                      "请在两次运行中采集相同的 rank 和相同数量的迭代")});
   }
 
   Settings settings_;
@@ -125,7 +184,8 @@ const Registration<ClusterTimeCompareSummary> registration({
     .summary = "cluster_time_summary against that of a baseline run",
     .options = {{.name = kBaselineOption,
                  .help = "The folder of the baseline's dumps",
-                 .required = true}},
+                 .required = true,
+                 .shortNames = kBaselineSpellings}},
     .tables = {kComparison},
     .after = {kRecipe},
     .readsTables = {kTable},

@@ -41,19 +41,27 @@ std::string overview() {
                     kDefaultCommand);
 }
 
-/// CLI11 reads `-bp` as `-b -p`, so such names are replaced by their long ones beforehand.
+std::string spellingOf(std::string_view otherName) {
+  return fmt::format("{}{}", otherName.size() <= 2 ? "-" : "--", otherName);
+}
+
+/// CLI11 reads `-bp` as `-b -p`, so such names are replaced by their long ones beforehand. They may
+/// have one dash or two.
 std::string flagsOf(const OptionSpec& spec, std::vector<std::string>& words, std::string& help) {
   std::string flags;
+  std::vector<std::string> others;
   for (const std::string_view name : split(spec.shortNames, ',')) {
-    const std::string flag = fmt::format("-{}", name);
-    if (name.size() == 1) flags += flag + ",";
+    if (name.size() == 1) flags += spellingOf(name) + ",";
     if (name.size() <= 1) continue;
-    help = fmt::format("({}) {}", flag, help);
-    for (std::string& word : words) {
-      if (word == flag || word.starts_with(flag + "="))
-        word.replace(0, flag.size(), "--" + spec.name);
+    others.push_back(spellingOf(name));
+    for (const std::string& flag : {fmt::format("-{}", name), fmt::format("--{}", name)}) {
+      for (std::string& word : words) {
+        if (word == flag || word.starts_with(flag + "="))
+          word.replace(0, flag.size(), "--" + spec.name);
+      }
     }
   }
+  if (!others.empty()) help = fmt::format("({}) {}", fmt::join(others, ", "), help);
   return flags + "--" + spec.name;
 }
 
@@ -132,7 +140,7 @@ std::vector<OptionSpec> optionsOf(const Command& command, const std::vector<std:
 std::vector<std::string> spellingsOf(const OptionSpec& option) {
   std::vector<std::string> spellings;
   for (const std::string_view name : split(option.shortNames, ',')) {
-    if (!name.empty()) spellings.push_back(fmt::format("-{}", name));
+    if (!name.empty()) spellings.push_back(spellingOf(name));
   }
   spellings.push_back("--" + option.name);
   return spellings;

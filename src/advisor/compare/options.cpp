@@ -8,7 +8,7 @@ const std::vector<OptionSpec>& benchmarkOptions() {
   static const std::vector<OptionSpec> options{
       {.name = "benchmark_profiling_path",
        .help = "Dumps to compare with, rank by rank, or a PyTorch GPU trace",
-       .shortNames = "bp"},
+       .shortNames = "bp,benchmark_path"},
       {"benchmark_rank", OptionType::Integer,
        "Compare with this rank of the benchmark or, without -bp, of the same dumps"},
       {"benchmark_step_id", OptionType::Integer, "Compare with this step of the benchmark"},

@@ -1,0 +1,10 @@
+// The option by which an analysis of `rankscope cluster` is given an earlier run.
+#pragma once
+
+namespace rankscope {
+
+inline constexpr const char* kBaselineOption = "bp";
+/// Its `OptionSpec::shortNames`, so that it is spelled as in every other command.
+inline constexpr const char* kBaselineSpellings = "bp,benchmark_path,benchmark_profiling_path";
+
+}  // namespace rankscope
