@@ -26,19 +26,20 @@ std::vector<Export> parseExports(std::string_view list) {
   return formats;
 }
 
-/// The recipes of the plug-ins run if no mode is named.
+/// The recipes of the plug-ins run if no mode is named; those of --sql always do.
 std::vector<std::string> parseModes(const Options& options) {
   std::vector<std::string> modes;
-  if (!options.has("mode")) {
+  if (options.has("mode")) {
+    const std::string list = options.text("mode");
+    for (const std::string_view item : split(list, ',')) {
+      const std::string mode(trimmed(item));
+      modes.push_back(engine::isSqlFile(mode) ? loadRecipes(mode).front() : mode);
+    }
+  } else {
     modes = loadPlugins(options.list(kPluginOption.name));
-    return modes.empty() ? std::vector<std::string>{"all"} : modes;
   }
-  const std::string list = options.text("mode");
-  for (const std::string_view item : split(list, ',')) {
-    const std::string mode(trimmed(item));
-    modes.push_back(engine::isSqlFile(mode) ? loadRecipes(mode).front() : mode);
-  }
-  return modes;
+  for (const std::string& sql : options.list("sql")) modes.push_back(engine::loadQuery(sql));
+  return modes.empty() ? std::vector<std::string>{"all"} : modes;
 }
 
 std::vector<OptionSpec> optionsOfRecipes(const std::vector<std::string>& words) {
@@ -69,6 +70,7 @@ const CommandRegistration registration({
              "a .sql file; or several, separated by commas [all]",
          .shortNames = "m"},
         kPluginOption,
+        {"sql", OptionType::List, "A SELECT to run on every rank; its rows form the table `query`"},
         {.name = "export_type",
          .help = "Any of db,text,notebook,hdf5,xlsx [db if a rank has database files, else text]"},
         {"fail-on-verdict", OptionType::Flag, "Exit with status 4 if a fault is found"},

@@ -88,6 +88,12 @@ bool isSqlFile(std::string_view path) {
   return lowerCase(path).ends_with(".sql");
 }
 
+std::string loadQuery(const std::string& sql) {
+  const auto earlier = std::ranges::count_if(
+      loaded(), [](const Loaded& entry) { return !entry.file.path.starts_with('/'); });
+  return load({earlier == 0 ? "query.sql" : fmt::format("query_{}.sql", earlier + 1), sql}).front();
+}
+
 std::vector<RecipeFile> loadedRecipeFiles() {
   std::vector<RecipeFile> files;
   for (const Loaded& entry : loaded()) files.push_back(entry.file);

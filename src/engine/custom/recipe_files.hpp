@@ -7,13 +7,16 @@
 namespace rankscope::engine {
 
 struct RecipeFile {
-  std::string path;   ///< absolute
+  std::string path;   ///< absolute; of a query on the command line, a name for it
   std::string sql{};  ///< empty for a plug-in, which each process opens at `path`
 
   void serialize(auto& archive) { archive(path, sql); }
 };
 
 bool isSqlFile(std::string_view path);
+
+/// Registers SQL text as the recipe `query`, `query_2`, ..., and returns that name.
+std::string loadQuery(const std::string& sql);
 
 /// In the order in which this process loaded them.
 std::vector<RecipeFile> loadedRecipeFiles();

@@ -65,7 +65,7 @@ Table run(const sqlite::Database& database, sqlite3_stmt* statement) {
 }  // namespace
 
 void checkSqlText(const std::string& sql) {
-  if (trimmed(sql).empty()) refuseShape(tr("the file is empty", "文件为空"));
+  if (trimmed(sql).empty()) refuseShape(tr("the query is empty", "查询为空"));
   if (sql.find('\0') != std::string::npos) {
     throw Error(tr("not UTF-8 text", "不是 UTF-8 文本"), tr("save it as UTF-8", "请另存为 UTF-8"));
   }

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "engine/custom/sql_query.hpp"
+#include "engine/custom/sql_tables.hpp"
 #include "engine/custom/sql_view.hpp"
 #include "engine/dump_analysis.hpp"
 #include "rankscope/strings.hpp"
@@ -59,12 +60,17 @@ Column columnOf(const std::string& name, Cell::Kind widest) {
 /// Rows wait with the workers until the root knows the columns.
 class SqlRecipe final : public DumpAnalysis {
  public:
-  SqlRecipe(RecipeFile file, TableSchema table, std::optional<StepId> step)
-      : file_(std::move(file)), table_(std::move(table)), step_(step) {}
+  SqlRecipe(RecipeFile file, TableSchema table, const Settings& settings)
+      : file_(std::move(file)),
+        table_(std::move(table)),
+        step_(settings.step),
+        force_(settings.force) {}
 
   void mapFiles(const input::Dump& dump, WorkerEmitter& out) const override {
-    if (dump.files.profilerDb.empty() && dump.files.analysisDb.empty()) return;
-    const sqlite::Database database = openSqlView(dump, step_);
+    sqlite::Database database = openSqlView(dump, step_);
+    std::vector<Notice> notices;
+    addTablesFromText(database, dump, {file_.sql, step_, force_}, notices);
+    for (Notice& notice : notices) out.notify(std::move(notice));
     try {
       const Table rows = runQuery(database, file_.sql);
       out.toRoot(shapeOf(rows));
@@ -95,7 +101,9 @@ class SqlRecipe final : public DumpAnalysis {
   }
 
   void reduce(Cluster& cluster) override {
-    reportRanksWithoutDatabase(cluster);
+    if (cluster.summaries().empty()) {
+      throw CannotRun(tr("it failed on every rank", "所有 rank 均失败"));
+    }
     Shape shape;
     for (const Message& summary : cluster.summaries()) shape.add(summary.as<Shape>());
     TableSchema table = table_;
@@ -107,28 +115,10 @@ class SqlRecipe final : public DumpAnalysis {
   }
 
  private:
-  void reportRanksWithoutDatabase(Cluster& cluster) const {
-    const Text remedy =
-        tr("profile with export_type=ExportType.Db", "请设置 export_type=ExportType.Db 采集");
-    const auto isText = [](const RankInfo& rank) { return rank.format == DumpFormat::Text; };
-    if (cluster.summaries().empty()) {
-      if (!std::ranges::all_of(cluster.ranks(), isText)) {
-        throw CannotRun(tr("it failed on every rank", "所有 rank 均失败"));
-      }
-      throw CannotRun(tr("the dumps have no database", "数据中没有数据库"), remedy);
-    }
-    for (const RankInfo& rank : cluster.ranks()) {
-      if (!isText(rank)) continue;
-      cluster.notify(
-          {.rank = rank.rank,
-           .cause = tr("left out of {}: no database", "未计入 {}：没有数据库", table_.name),
-           .remedy = remedy});
-    }
-  }
-
   RecipeFile file_;
   TableSchema table_;
   std::optional<StepId> step_;
+  bool force_;
 };
 
 std::string nameOfRecipe(const std::string& path) {
@@ -152,13 +142,13 @@ AnalysisInfo sqlRecipe(const RecipeFile& file) {
   const TableSchema table{
       .name = name,
       .meaning = "A row of the query",
-      .columns = {{"rank", ColumnType::Integer, "", "The rank whose database gave the row"}},
+      .columns = {{"rank", ColumnType::Integer, "", "The rank whose dump gave the row"}},
       .textFile = fmt::format("{0}/{0}.csv", name)};
   return {.name = name,
           .summary = openingComment(file.sql),
           .tables = {declareTable(table)},
           .create = [file, table](const Settings& settings) {
-            return std::make_unique<SqlRecipe>(file, table, settings.step);
+            return std::make_unique<SqlRecipe>(file, table, settings);
           }};
 }
 
