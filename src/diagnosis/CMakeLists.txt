@@ -1,1 +1,1 @@
-rankscope_layer(diagnosis USES model facts rules support cluster PRIVATE nlohmann_json::nlohmann_json)
+rankscope_layer(diagnosis USES model facts rules support cluster PRIVATE tsl::robin_map nlohmann_json::nlohmann_json)

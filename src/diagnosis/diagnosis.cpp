@@ -1,55 +1,80 @@
 // The diagnosis as an analysis on the engine. Ranks send each step to its owner; owners report a
-// few numbers per rank; the root picks suspects, has them read again, and has the owners price
-// them.
+// few numbers per rank; the root has some ranks read again, applies the rules, and has the owners
+// price what they find.
+#include <algorithm>
+
 #include "diagnosis/captures/listing.hpp"
-#include "diagnosis/judge/gaps_in_data.hpp"
+#include "diagnosis/judge/counter_evidence.hpp"
+#include "diagnosis/judge/coverage.hpp"
 #include "diagnosis/judge/imbalances.hpp"
-#include "diagnosis/judge/suspects.hpp"
+#include "diagnosis/reading.hpp"
 #include "diagnosis/results.hpp"
-#include "diagnosis/step/graph_store.hpp"
 #include "diagnosis/wording.hpp"
 #include "rankscope/registry.hpp"
-#include "rankscope/strings.hpp"
 #include "support/output_file.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
 
-void addUnique(std::vector<Text>& notes, Text note) {
-  if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(std::move(note));
+template <typename T>
+void append(std::vector<T>& to, std::vector<T> more) {
+  std::ranges::move(more, std::back_inserter(to));
 }
 
-Diagnosis judge(Inquiry& inquiry, const Settings& settings) {
-  Diagnosis diagnosis{
-      .coverage = {std::ssize(inquiry.peers.roles),
-                   inquiry.peers.roles.size() > 1 ? std::ssize(inquiry.peers.roles) : 0},
-      .stepUs = inquiry.meanPeriod / 1e3,
-      .stepCount = inquiry.steps.size()};
-  if (diagnosis.coverage.judgedRanks > 0) {
-    std::vector<Suspicion> suspicions;
-    for (const auto find : {findSlowDevices, findStarvedDevices, findLinkFaults, findSlowGroups}) {
-      for (Suspicion& suspicion : find(inquiry)) suspicions.push_back(std::move(suspicion));
-    }
-    const Prices prices = price(std::move(suspicions), inquiry);
-    for (const Suspicion& fault : prices.faults) {
-      diagnosis.verdicts.push_back(fault.verdict);
-      if (!fault.caveat.empty()) addUnique(diagnosis.notes, fault.caveat);
-    }
-    diagnosis.imbalances = findImbalances(prices, inquiry);
-    diagnosis.bubble = measureBubble(inquiry);
-  }
-  for (Verdict& verdict : diagnosis.verdicts) putIntoWords(verdict, inquiry.topology);
-  for (Verdict& verdict : diagnosis.imbalances) putIntoWords(verdict, inquiry.topology);
+Suspects applyRules(Job& job, DevicePaces& paces) {
+  Suspects suspects = slowDevice(job, paces);
+  append(suspects, slowDispatch(job));
+  append(suspects, hostPause(job));
+  append(suspects, unexplainedIdle(job));
+  append(suspects, slowLink(job));
+  append(suspects, slowGroup(job, suspects));
 
-  for (Verdict& verdict : diagnosis.verdicts) {
-    for (Device& device : verdict.devices) {
-      const std::vector<DeviceId>& ids = inquiry.cluster.rankInfo(device.rank)->devices;
-      if (!ids.empty()) device.device = ids.front();
+  std::set<int> ranks;
+  double delay = 0;
+  for (const Suspect& suspect : suspects) {
+    for (const int rank : suspect.verdict.ranks) {
+      if (job.peers.roles.contains(rank)) ranks.insert(rank);
+    }
+    delay = std::max(delay, suspect.delay);
+  }
+  readForPrices(job, ranks, delay);
+  return suspects;
+}
+
+Diagnosis diagnose(Job& job, const Settings& settings) {
+  readKernels(job);
+  readHosts(job);
+  DevicePaces paces = devicePacesOf(job);
+  Prices prices = price(applyRules(job, paces), {}, job);
+
+  Diagnosis diagnosis{.imbalances = findImbalances(prices, job),
+                      .stepUs = (job.meanPeriod + job.tail) / 1e3,
+                      .stepCount = job.steps.size(),
+                      .bubble = measureBubble(job)};
+  diagnosis.coverage =
+      coverageOf(job, paces, settings, std::ranges::count(settings.selected, kDiagnosis) > 0);
+  std::vector<Text> notes;
+  for (Suspect& fault : prices.faults) {
+    if (fault.verdict.pricedWith.empty() || &fault == &prices.faults.front())
+      quoteCounters(fault.verdict, job);
+    diagnosis.verdicts.push_back(std::move(fault.verdict));
+    if (!fault.caveat.empty()) notes.push_back(std::move(fault.caveat));
+  }
+  for (std::vector<Verdict>* list : {&diagnosis.verdicts, &diagnosis.imbalances}) {
+    for (Verdict& verdict : *list) {
+      if (!job.isMarked()) verdict.steps.clear();
+      putIntoWords(verdict, job.cluster);
     }
   }
-  noteGapsInData(inquiry, settings);
-  for (Text& note : inquiry.notes) addUnique(diagnosis.notes, std::move(note));
-  diagnosis.kernels = inquiry.kernels.takeAll();
+  append(notes, std::move(job.notes));
+  append(notes, limitsOf(job, paces));
+  for (Text& note : notes) {
+    if (std::ranges::count(diagnosis.notes, note) == 0) diagnosis.notes.push_back(std::move(note));
+  }
+  diagnosis.steps = std::move(job.otherSteps);
+  if (job.isMarked() || !diagnosis.steps.contains(kNoStep)) diagnosis.steps.merge(job.steps);
+  std::erase_if(job.kernels, [](const auto& entry) { return entry.second.steps.empty(); });
+  diagnosis.kernels = std::move(job.kernels);
   return diagnosis;
 }
 
@@ -57,57 +82,42 @@ class DiagnosisAnalysis final : public StreamingAnalysis {
  public:
   explicit DiagnosisAnalysis(Settings settings) : settings_(std::move(settings)) {}
 
-  void map(const RankProfile& rank, WorkerEmitter& out) const override {
-    const std::map<StepId, RankStep> steps = stepsOf(rank);
-    for (const auto& [id, step] : steps) out.toOwner(std::to_string(id), step);
-    if (!steps.empty()) out.toRoot(patternOf(steps.rbegin()->second));
-  }
+  void map(const RankProfile& rank, WorkerEmitter& out) const override { sendOutline(rank, out); }
 
   void combineStream(const GatheredStream& gathered, WorkerEmitter& out) const override {
-    const auto request = unpack<StepRequest>(gathered.request);
-    graphs_.use(gathered, request.peers, /*willBeUsedAgain=*/!request.whatIf,
-                [&](const Graph& graph, const Norms& norms) {
-                  if (request.whatIf) {
-                    out.toRoot(replay(graph, norms, *parseInteger(gathered.key), *request.whatIf));
-                  } else {
-                    out.toRoot(measureStep(graph, norms, request.peers));
-                  }
-                });
+    owner_.answer(gathered, out);
   }
 
   void revisit(const RankProfile& rank, std::string_view request,
                WorkerEmitter& out) const override {
-    answerLook(rank, request, out);
+    answer(rank, unpack<RankRequest>(request), out);
   }
 
   void reduce(Cluster& cluster) override {
-    std::map<int, OpPattern> patterns;
+    std::map<int, RankOutline> outlines;
     for (const Message& message : cluster.summaries())
-      patterns[message.rank] = message.as<OpPattern>();
-    if (patterns.empty()) {
+      outlines[message.rank] = message.as<RankOutline>();
+    if (outlines.empty()) {
+      diagnosis_.coverage = coverageOfNone(cluster);
       diagnosis_.notes.push_back(tr("The dumps have no step times, so no rank could be judged; {}.",
                                     "数据中没有迭代耗时，无法判断任何 rank；{}。",
                                     settingFor(Part::StepTimes)));
-      return publish(cluster, {});
+    } else {
+      const Options& options = settings_.options;
+      const Rule rules =
+          options.has(kResolvedRules) ? unpack<Rule>(options.text(kResolvedRules)) : builtInRules();
+      Job job(cluster, rules["diagnosis"], outlines);
+      diagnosis_ = diagnose(job, settings_);
     }
-    const Topology& topology = topologyOf(cluster);
-    const Peers peers = findPeers(topology, patterns);
-    std::map<StepId, StepReport> reports;
-    for (const Message& reply : cluster.combine(pack(StepRequest{peers}))) {
-      reports[*parseInteger(reply.key)] = reply.as<StepReport>();
-    }
-    Inquiry inquiry(cluster, topology, peers, std::move(reports));
-    diagnosis_ = judge(inquiry, settings_);
-    diagnosis_.steps = std::move(inquiry.steps);
-    publish(cluster, diagnosis_.steps);
+    publish(cluster);
   }
 
   const Diagnosis& diagnosis() const { return diagnosis_; }
 
  private:
-  void publish(Cluster& cluster, const std::map<StepId, StepReport>& steps) const {
+  void publish(Cluster& cluster) const {
     cluster.emit(verdictTable(diagnosis_, settings_.language));
-    cluster.emit(waitingTable(steps));
+    cluster.emit(waitingTable(diagnosis_.steps));
     const std::vector<CaptureVerdict> captures = capturesOf(cluster, diagnosis_);
     writeFile(cluster.stageFile(kVerdictFile),
               toJson(diagnosis_, captures, settings_.language, 1) + "\n");
@@ -118,13 +128,13 @@ class DiagnosisAnalysis final : public StreamingAnalysis {
   }
 
   Settings settings_;
-  mutable GraphStore graphs_;
+  mutable StepOwner owner_;
   Diagnosis diagnosis_;
 };
 
 const Registration<DiagnosisAnalysis> registration({
     .name = kDiagnosis,
-    .wants = Part::StepTimes | Part::OpSummaries | Part::Links | Part::CommOpsIfNoSummaries,
+    .wants = kSummaryParts,
     .tables = resultSchemas(),
     .files = {kVerdictFile},
     .after = {kTopology, kOtherCaptures},
@@ -133,7 +143,7 @@ const Registration<DiagnosisAnalysis> registration({
 }  // namespace
 
 const Diagnosis& diagnosisOf(const Cluster& cluster) {
-  return cluster.finding(kDiagnosis).as<DiagnosisAnalysis>()->diagnosis();
+  return cluster.finding(kDiagnosis).result<DiagnosisAnalysis>().diagnosis();
 }
 
 }  // namespace rankscope::diagnosis

@@ -1,8 +1,10 @@
 #include "diagnosis/peers.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "cluster/rank_layout.hpp"
+#include "model/disjoint_sets.hpp"
 #include "rankscope/matching.hpp"
 
 namespace rankscope::diagnosis {
@@ -10,10 +12,15 @@ namespace {
 
 void assignCohorts(const Topology& topology, const std::map<int, OpPattern>& patterns,
                    Peers& peers) {
-  const bool stagesAreKnown = !topology.stages.empty() &&
-                              std::all_of(patterns.begin(), patterns.end(), [&](const auto& entry) {
-                                return topology.placements.at(entry.first).stage >= 0;
-                              });
+  // Stages that were inferred from a group's sends are none if they split the layers' collectives.
+  std::map<std::string, int> stageOfBusiest;
+  const bool stagesAreKnown =
+      !topology.stages.empty() && std::ranges::all_of(patterns, [&](const auto& entry) {
+        const int stage = topology.placements.at(entry.first).stage;
+        const Group* busiest = topology.group(entry.second.busiestGroup);
+        return stage >= 0 && (busiest == nullptr || !busiest->role.empty() || topology.sizes ||
+                              stageOfBusiest.try_emplace(busiest->hash, stage).first->second == stage);
+      });
   // Without them, ranks that send and receive in the same order are of one stage.
   std::map<std::uint64_t, int> firstBySignature;
   std::map<int, std::vector<int>> byKey;
@@ -25,7 +32,7 @@ void assignCohorts(const Topology& topology, const std::map<int, OpPattern>& pat
   }
   for (auto& entry : byKey) {
     for (const int rank : entry.second) {
-      peers.roles[rank] = {static_cast<int>(peers.cohorts.size()), rank, 0,
+      peers.roles[rank] = {static_cast<int>(peers.cohorts.size()), rank, 0, rank,
                            topology.placements.at(rank).host};
     }
     peers.cohorts.push_back(std::move(entry.second));
@@ -53,10 +60,40 @@ bool looksLikeTeam(const Group& group, const std::map<int, OpPattern>& patterns,
          group.members.size() < peers.cohorts[peers.of(first->first).cohort].size();
 }
 
+/// A pipeline's group has one rank of each stage.
+void formBatches(Peers& peers) {
+  DisjointSets batches;
+  for (const auto& [rank, role] : peers.roles) batches.join(rank, role.team);
+  for (const Group& group : peers.groups) {
+    std::set<int> cohorts;
+    const bool isPipeline = group.isPointToPoint && std::ranges::all_of(group.reporting, [&](int rank) {
+      return !peers.roles.contains(rank) || cohorts.insert(peers.of(rank).cohort).second;
+    });
+    if (isPipeline) batches.join(group.reporting);
+  }
+  for (auto& [rank, role] : peers.roles) role.batch = batches.find(rank);
+}
+
+void addFusedGroups(const Topology& topology, const std::map<int, OpPattern>& patterns, Peers& peers) {
+  std::map<std::string, std::vector<int>> members;
+  for (const auto& [rank, pattern] : patterns) {
+    for (const std::string& hash : pattern.groups) {
+      if (hash.starts_with(kFusedGroup)) members[hash].push_back(rank);
+    }
+  }
+  for (const auto& [hash, ranks] : members) {
+    const Group* recorded = topology.group(hash.substr(kFusedGroup.size()));
+    peers.groups.push_back({.hash = hash,
+                            .role = recorded != nullptr ? recorded->role : "",
+                            .reporting = ranks,
+                            .members = ranks});
+  }
+}
+
 }  // namespace
 
 OpPattern patternOf(const RankStep& step) {
-  OpPattern pattern;
+  OpPattern pattern{.groups = step.groups};
   std::string transfers;
   std::vector<int> counts(step.groups.size());
   std::size_t collectivesSince = 0;
@@ -83,18 +120,21 @@ OpPattern patternOf(const RankStep& step) {
 }
 
 int Peers::groupIndex(std::string_view hash) const {
-  const auto found = std::partition_point(groups.begin(), groups.end(),
-                                          [&](const Group& group) { return group.hash < hash; });
-  return found != groups.end() && found->hash == hash ? static_cast<int>(found - groups.begin())
-                                                      : -1;
+  const auto fused = groups.begin() + static_cast<std::ptrdiff_t>(recordedGroups);
+  const auto [first, last] = hash.starts_with(kFusedGroup) ? std::pair(fused, groups.end())
+                                                           : std::pair(groups.begin(), fused);
+  const auto found = std::ranges::lower_bound(first, last, hash, {}, &Group::hash);
+  return found != last && found->hash == hash ? static_cast<int>(found - groups.begin()) : -1;
 }
 
 Peers findPeers(const Topology& topology, const std::map<int, OpPattern>& patterns) {
-  Peers peers{.groups = topology.groups};
+  Peers peers{.groups = topology.groups, .recordedGroups = topology.groups.size()};
+  addFusedGroups(topology, patterns, peers);
   assignCohorts(topology, patterns, peers);
-  for (const Group& group : topology.groups) {
+  for (const Group& group : peers.groups) {
     if (group.role == "tp" || looksLikeTeam(group, patterns, peers)) formTeam(group, peers);
   }
+  formBatches(peers);
   for (const auto& [rank, pattern] : patterns) {
     peers.hasExperts |= pattern.hasAllToAll;
     for (const auto& [hash, local] : pattern.localRanks) {

@@ -1,6 +1,7 @@
 #include "diagnosis/rank_step.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -23,7 +24,7 @@ class StepBuilder {
     }
   }
 
-  std::map<StepId, RankStep> build() {
+  RankSteps build() {
     for (const OpSummary& op : rank_.opSummaries) {
       addOp(op.step, op.group, op.name, {op.start, op.start + durationOf(op.elapsedMs * 1e6)},
             op.kind, megabytesOf(op));
@@ -33,7 +34,7 @@ class StepBuilder {
     }
     for (const Link& link : rank_.links) addLink(link);
 
-    std::map<StepId, RankStep> steps;
+    RankSteps steps;
     for (auto& [id, entry] : entries_) {
       const auto before = steps.find(id - 1);
       const bool follows = before != steps.end() && !before->second.ops.empty();
@@ -66,18 +67,22 @@ class StepBuilder {
   }
 
   double megabytesOf(const OpSummary& op) const {
-    double total = 0;
-    Transport previous = Transport::Sdma;
-    for (const OpTransfer& transfer : rank_.transfersOf(op)) {
-      const bool repeats = std::exchange(previous, transfer.transport) == transfer.transport;
-      if (!repeats && transfer.transport != Transport::Sdma) total += transfer.sizeMb;
-    }
+    std::array<double, kTransportCount> sizes{};
+    for (const OpTransfer& transfer : rank_.transfersOf(op))
+      sizes.at(static_cast<std::size_t>(transfer.transport)) = transfer.sizeMb;
+    const auto of = [&](Transport transport) { return sizes[static_cast<std::size_t>(transport)]; };
+    const double total =
+        of(Transport::Rdma) + std::max(of(Transport::Sdma), of(Transport::Hccs) + of(Transport::Pcie) + of(Transport::Sio));
     return std::clamp(total, 0.0, 1e12);
   }
 
   void addOp(StepId step, Symbol group, Symbol name, Interval span, OpKind kind, double megabytes) {
     Entry* entry = entryOf(step);
-    if (entry == nullptr || span.start <= 0 || span.end < span.start) return;
+    if (entry == nullptr) return;
+    if (span.start <= 0 || span.end < span.start) {
+      ++entry->step.droppedOps;
+      return;
+    }
     entry->step.ops.push_back(
         {span, nameKey(name.view()), static_cast<float>(megabytes), entry->indexOf(group), kind});
   }
@@ -109,8 +114,7 @@ class StepBuilder {
 
   static void place(Entry& entry, std::optional<Ns> previousEnd) {
     RankStep& step = entry.step;
-    std::stable_sort(step.ops.begin(), step.ops.end(),
-                     [](const StepOp& a, const StepOp& b) { return a.span.start < b.span.start; });
+    step.sortOps();
     std::erase_if(step.links, [](const LinkUse& use) { return use.megabytes == 0; });
     const Ns busy = durationOf(entry.time.span() * 1e3);
     const Ns preparing = durationOf(entry.time.preparing.value_or(0) * 1e3);
@@ -130,6 +134,7 @@ class StepBuilder {
       step.span.end = ops.end + std::max<Ns>(0, outside - (ops.start - step.span.start));
     }
     step.computing = static_cast<double>(durationOf(entry.time.computing.value_or(0) * 1e3));
+    step.overlapped = static_cast<double>(durationOf(entry.time.overlapped.value_or(0) * 1e3));
     step.idle = static_cast<double>(durationOf(entry.time.free.value_or(0) * 1e3) +
                                     std::max<Ns>(0, step.span.length() - busy));
   }
@@ -140,7 +145,17 @@ class StepBuilder {
 
 }  // namespace
 
-std::map<StepId, RankStep> stepsOf(const RankProfile& rank) {
+std::uint16_t RankStep::groupIndex(std::string_view hash) {
+  const auto index = std::ranges::find(groups, hash) - groups.begin();
+  if (index == std::ssize(groups)) groups.emplace_back(hash);
+  return static_cast<std::uint16_t>(index);
+}
+
+void RankStep::sortOps() {
+  std::ranges::stable_sort(ops, {}, [](const StepOp& op) { return op.span.start; });
+}
+
+RankSteps stepsOf(const RankProfile& rank) {
   return StepBuilder(rank).build();
 }
 

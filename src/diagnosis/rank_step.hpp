@@ -42,18 +42,29 @@ struct RankStep {
   /// lies before its first op and how much after its last, so the first step is taken to end with
   /// its last op, and what the others do beyond that stays their own.
   Interval span{};
-  double computing = 0;               ///< ns, as is `idle`
+  double computing = 0;               ///< ns, as are the next two
   double idle = 0;                    ///< with the time between the steps
+  double overlapped = 0;              ///< of `computing`, with communication
   std::vector<std::string> groups{};  ///< hashes
   std::vector<StepOp> ops{};          ///< by start
   std::vector<LinkUse> links{};
+  std::size_t droppedOps = 0;  ///< whose times were not recorded
 
+  /// Adds it if it is new.
+  std::uint16_t groupIndex(std::string_view hash);
+  void sortOps();
   void serialize(auto& archive) {
-    archive(span, computing, idle, groups, Block(ops), Block(links));
+    archive(span, computing, idle, overlapped, groups, Block(ops), Block(links), droppedOps);
   }
 };
 
-/// One for each step that has a step time; of the busiest device, if there are several.
-std::map<StepId, RankStep> stepsOf(const RankProfile& rank);
+using RankSteps = std::map<StepId, RankStep>;
+
+inline constexpr Parts kSummaryParts =
+    Part::StepTimes | Part::OpSummaries | Part::Links | Part::CommOpsIfNoSummaries;
+
+/// From the summaries: one for each step that has a step time; of the busiest device, if there are
+/// several.
+RankSteps stepsOf(const RankProfile& rank);
 
 }  // namespace rankscope::diagnosis

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "diagnosis/closer_look.hpp"
+#include "diagnosis/features/kernel_features.hpp"
 #include "diagnosis/step/report.hpp"
 #include "rankscope/intervals.hpp"
 #include "rankscope/rank_info.hpp"
@@ -75,9 +75,10 @@ struct Verdict {
   std::vector<int> ranks{};          ///< ascending: all of a host or group, the two ends of a link
   std::vector<std::string> hosts{};  ///< of those ranks, where they have names
   std::vector<Device> devices{};     ///< of a fault: one for each of those ranks
-  std::vector<LinkEnds> links{};     ///< of the kind `Network`
+  std::vector<LinkEnds> links{};     ///< those that are slow
   std::string call{};                ///< that covers the idle time, where one does
   std::vector<StepId> steps{};       ///< that it struck, ascending; empty without step marks
+  std::optional<int> shownRank{};    ///< the one of `ranks` that the evidence quotes
   std::optional<int> peer{};         ///< a healthy or lighter rank that it was compared with
 
   /// The step time that mending it would save, averaged over all analysed steps.
@@ -92,6 +93,10 @@ struct Verdict {
   Text remedy{};
 
   bool isFault() const { return kind <= Kind::Group; }
+  /// Whether its devices are sound, and wait for their hosts.
+  bool isOfHost() const {
+    return (cause >= Cause::Dispatch && cause <= Cause::HostCall) || cause == Cause::Unknown;
+  }
   Action action() const;
 };
 
@@ -124,8 +129,8 @@ struct Diagnosis {
   double stepUs = 0;  ///< the mean step time
   std::size_t stepCount = 0;
   std::optional<Bubble> bubble{};
-  std::map<StepId, StepReport> steps{};  ///< what it was drawn from
-  std::map<int, KernelLook> kernels{};   ///< of the ranks whose kernels were read
+  std::map<StepId, StepReport> steps{};     ///< what it was drawn from
+  std::map<int, KernelFeatures> kernels{};  ///< of the ranks whose kernels were read
 
   Outcome outcome() const;
 };

@@ -4,9 +4,12 @@
 
 #include "model/rank_list.hpp"
 #include "rankscope/strings.hpp"
+#include "rankscope/topology.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
+
+constexpr std::size_t kRangesListed = 16;
 
 Text subjectOf(const Verdict& verdict) {
   const std::string ranks = rankRanges(verdict.ranks);
@@ -21,6 +24,8 @@ Text subjectOf(const Verdict& verdict) {
     case Kind::Link:
       return tr("The link between ranks {} and {}", "rank {} 与 {} 之间的链路",
                 verdict.ranks.front(), verdict.ranks.back());
+    case Kind::Network:
+      return tr("The network between ranks {}", "rank {} 之间的网络", ranks);
     default:
       return tr("The group of ranks {}", "由 rank {} 组成的通信域", ranks);
   }
@@ -31,8 +36,42 @@ struct Wording {
   Text remedy;
 };
 
-Wording wordingOf(Cause cause) {
-  switch (cause) {
+Wording wordingOf(const Verdict& verdict) {
+  if (verdict.kind == Kind::Network) {
+    return {tr("{} links that no one rank or host explains have lost bandwidth",
+               "{} 条链路带宽下降，且无法归因于某个 rank 或主机", verdict.links.size()),
+            tr("Look for congestion, PFC pauses and other jobs' traffic on the switches between "
+               "these hosts.",
+               "请检查这些主机之间的交换机是否拥塞、有 PFC 反压或被其他任务占用。")};
+  }
+  switch (verdict.cause) {
+    case Cause::Memory:
+      return {tr("its memory-bound kernels are slow, while the others are not",
+                 "访存受限的算子变慢，其他算子正常"),
+              tr("Check its HBM temperature, clock and ECC errors with npu-smi, or leave it out of "
+                 "the job.",
+                 "请用 npu-smi 检查其 HBM 温度、频率和 ECC 错误，或将其移出任务。")};
+    case Cause::Allocator:
+      return {tr("its allocator stalls in {}", "内存分配器阻塞在 {}", verdict.call),
+              tr("It is short of device memory, or fragmented: set "
+                 "PYTORCH_NPU_ALLOC_CONF=expandable_segments:True, and do not call empty_cache() "
+                 "in the loop.",
+                 "其显存不足或碎片化：请设置 "
+                 "PYTORCH_NPU_ALLOC_CONF=expandable_segments:True，且不要在训练循环中调用 "
+                 "empty_cache()。")};
+    case Cause::Compile:
+      return {
+          tr("it compiles operators while it runs, in {}", "运行中编译算子（{}）", verdict.call),
+          tr("Call torch_npu.npu.set_compile_mode(jit_compile=False), or pad its inputs to fixed "
+             "shapes.",
+             "请调用 torch_npu.npu.set_compile_mode(jit_compile=False)，或将输入补齐到固定 "
+             "shape。")};
+    case Cause::HostCall:
+      return {tr("its host stalls in {}", "主机侧阻塞在 {}", verdict.call),
+              tr("Move that call off the training thread, or make it less often; a checkpoint can "
+                 "be saved asynchronously.",
+                 "请将该调用移出训练线程或降低其频率；checkpoint 可改为异步保存。")};
+
     case Cause::Compute:
       return {tr("it runs the same kernels slower than its peers", "相同算子的执行比其他 rank 慢"),
               tr("Check its temperature, power, HBM errors and other users with npu-smi, or leave "
@@ -72,7 +111,7 @@ Wording wordingOf(Cause cause) {
                  "HCCL_RDMA_SL match the switch.",
                  "请用 hccn_tool 检查重传和 PFC 计数，并确认 HCCL_RDMA_TC、HCCL_RDMA_SL "
                  "与交换机配置一致。")};
-    default:
+    case Cause::Unknown:
       break;
   }
   return {
@@ -113,22 +152,36 @@ void addLines(const Verdict& verdict, const Text& label, const Diagnosis& diagno
   lines.push_back(tr("  Next: {}", "  建议：{}", verdict.remedy));
 }
 
+Text labelOf(Confidence confidence) {
+  return confidence == Confidence::High     ? tr("FAULT: ", "故障：")
+         : confidence == Confidence::Medium ? tr("LIKELY FAULT: ", "很可能的故障：")
+                                            : tr("POSSIBLE FAULT: ", "可能的故障：");
+}
+
+void addParagraph(std::vector<Text>& lines) {
+  if (!lines.empty() && !lines.back().empty()) lines.emplace_back();
+}
+
 }  // namespace
 
-void putIntoWords(Verdict& verdict, const Topology& topology) {
+void putIntoWords(Verdict& verdict, const Cluster& cluster) {
+  const Topology& topology = topologyOf(cluster);
   std::vector<bool> isListed(topology.hosts.size());
   for (const int rank : verdict.ranks) {
     const auto placement = topology.placements.find(rank);
     if (placement == topology.placements.end()) continue;
+    const std::vector<DeviceId>& devices = cluster.rankInfo(rank)->devices;
     if (verdict.isFault())
-      verdict.devices.push_back({rank, topology.hosts[placement->second.host].name});
+      verdict.devices.push_back({rank, topology.hosts[placement->second.host].name,
+                                 devices.empty() ? kNoDevice : devices.front()});
     if (isListed[placement->second.host]) continue;
     isListed[placement->second.host] = true;
     const std::string& name = topology.hosts[placement->second.host].name;
     if (!name.empty()) verdict.hosts.push_back(name);
   }
+  if (!verdict.shownRank && verdict.kind == Kind::Rank) verdict.shownRank = verdict.ranks.front();
   const bool isFault = verdict.isFault();
-  const Wording wording = isFault ? wordingOf(verdict.cause) : imbalanceOf(verdict);
+  const Wording wording = isFault ? wordingOf(verdict) : imbalanceOf(verdict);
   verdict.headline = isFault
                          ? tr("{} is slow: {}.", "{}较慢：{}。", subjectOf(verdict), wording.what)
                          : wording.what;
@@ -137,7 +190,11 @@ void putIntoWords(Verdict& verdict, const Topology& topology) {
 
 Text sentenceOf(const Verdict& verdict, const Diagnosis& diagnosis) {
   Text sentence = verdict.headline;
-  if (verdict.lostUsIfAlone > 1.25 * verdict.lostUsPerStep) {
+  if (!verdict.pricedWith.empty()) {
+    sentence +=
+        tr(" Ranks {} have this cause, and together cost {}.", "rank {} 的原因相同，合计代价为{}。",
+           rankRanges(verdict.pricedWith, kRangesListed), costOf(verdict.lostUsPerStep, diagnosis));
+  } else if (verdict.lostUsIfAlone > 1.25 * verdict.lostUsPerStep) {
     sentence +=
         tr(" On its own it would cost {}; while the other faults remain, mending it saves {}.",
            "单独存在时代价为{}；其他故障未排除时，修复它可节省{}。",
@@ -165,24 +222,53 @@ Text sentenceOf(const Bubble& bubble) {
                        bubble.microbatches == 1 ? "" : "es");
 }
 
+bool isToldWith(const Verdict& verdict, const Verdict& earlier) {
+  return !verdict.pricedWith.empty() && verdict.pricedWith == earlier.pricedWith &&
+         verdict.cause == earlier.cause;
+}
+
+Text sentenceOf(const Unjudged& gap) {
+  const Text what = gap.subject == Subject::Compute ? tr("Not compared", "未比较")
+                    : gap.subject == Subject::Host  ? tr("Hosts not compared", "未比较主机侧")
+                                                    : tr("Links not compared", "未比较链路");
+  return tr("{}: {} ({}).", "{}：{}（{}）。", what, describeRanks(gap.ranks), gap.reason);
+}
+
+Text headlineWithoutFault(const Diagnosis& diagnosis) {
+  const Coverage& coverage = diagnosis.coverage;
+  if (diagnosis.outcome() == Outcome::Inconclusive) {
+    return tr("INCONCLUSIVE: {} of {} ranks could be compared with a peer{}.",
+              "无法判断：{1} 个 rank 中只有 {0} 个可与同类比较{2}。", coverage.judgedRanks,
+              coverage.jobRanks,
+              coverage.judgedRanks > 0 ? tr(", and none of those is slow", "，这些 rank 均不慢")
+                                       : Text());
+  }
+  const auto lacks = [&](Subject subject) {
+    return std::ranges::count(coverage.unjudged, subject, &Unjudged::subject) > 0;
+  };
+  const Text checked = lacks(Subject::Host)    ? tr("device", "设备")
+                       : lacks(Subject::Links) ? tr("rank or host", "rank 或主机")
+                                               : tr("rank, host or link", "rank、主机或链路");
+  return tr("No fault found: no {} is slower than its peers.", "未发现故障：没有比同类更慢的{}。",
+            checked);
+}
+
 std::vector<Text> linesOf(const Diagnosis& diagnosis, bool mayGiveAllClear) {
   std::vector<Text> lines;
-  for (const Verdict& verdict : diagnosis.verdicts) {
-    const Text label = verdict.confidence == Confidence::High ? tr("FAULT: ", "故障：")
-                       : verdict.confidence == Confidence::Medium
-                           ? tr("LIKELY FAULT: ", "很可能的故障：")
-                           : tr("POSSIBLE FAULT: ", "可能的故障：");
-    addLines(verdict, label, diagnosis, lines);
+  for (auto verdict = diagnosis.verdicts.begin(); verdict != diagnosis.verdicts.end(); ++verdict) {
+    if (std::none_of(diagnosis.verdicts.begin(), verdict,
+                     [&](const Verdict& earlier) { return isToldWith(*verdict, earlier); }))
+      addLines(*verdict, labelOf(verdict->confidence), diagnosis, lines);
   }
-  if (mayGiveAllClear && diagnosis.outcome() == Outcome::NoFault) {
-    lines.push_back(tr("No fault found: no rank, host or link is slower than its peers.",
-                       "未发现故障：没有 rank、主机或链路比同类更慢。"));
-  }
+  if (diagnosis.outcome() == Outcome::Inconclusive ||
+      (diagnosis.outcome() == Outcome::NoFault && mayGiveAllClear))
+    lines.push_back(headlineWithoutFault(diagnosis));
+  for (const Unjudged& gap : diagnosis.coverage.unjudged) lines.push_back(sentenceOf(gap));
   for (const Verdict& imbalance : diagnosis.imbalances) {
-    lines.emplace_back();
+    addParagraph(lines);
     addLines(imbalance, tr("Imbalance: ", "负载不均："), diagnosis, lines);
   }
-  if (!lines.empty() && (diagnosis.bubble || !diagnosis.notes.empty())) lines.emplace_back();
+  if (diagnosis.bubble || !diagnosis.notes.empty()) addParagraph(lines);
   if (diagnosis.bubble) lines.push_back(sentenceOf(*diagnosis.bubble));
   for (const Text& note : diagnosis.notes) lines.push_back(tr("Note: {}", "说明：{}", note));
   return lines;

@@ -4,12 +4,18 @@
 #include <vector>
 
 #include "diagnosis/verdict.hpp"
-#include "rankscope/topology.hpp"
+#include "rankscope/analysis.hpp"
 
 namespace rankscope::diagnosis {
 
-/// Fills `hosts`, `headline` and `remedy`.
-void putIntoWords(Verdict& verdict, const Topology& topology);
+/// Fills `hosts`, `devices`, `headline` and `remedy`.
+void putIntoWords(Verdict& verdict, const Cluster& cluster);
+
+/// For the outcomes other than `Fault`. It names only what was checked.
+Text headlineWithoutFault(const Diagnosis& diagnosis);
+Text sentenceOf(const Unjudged& gap);
+/// Faults with one price are told as one.
+bool isToldWith(const Verdict& verdict, const Verdict& earlier);
 
 Text sentenceOf(const Bubble& bubble);
 

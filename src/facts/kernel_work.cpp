@@ -117,12 +117,18 @@ IntervalSet computeTimeOf(const std::vector<Kernel>& kernels) {
 
 std::optional<double> operationsOf(const Kernel& kernel) {
   const KernelClass kind = classOf(kernel);
-  if (kind != KernelClass::Matmul) return std::nullopt;
+  if (kind != KernelClass::Matmul && kind != KernelClass::FusedMatmul) return std::nullopt;
   const std::vector<Shape> inputs = parseShapes(kernel.inputs.shapes.view());
   const std::vector<Shape> outputs = parseShapes(kernel.outputs.shapes.view());
   if (inputs.size() < 2 || outputs.empty()) return std::nullopt;
   std::vector<std::string_view> formats = split(kernel.inputs.formats.view(), ';');
   formats.resize(inputs.size());
+  if (kind == KernelClass::FusedMatmul) {
+    if (inputs[0].empty() || outputs[0].empty()) return std::nullopt;
+    // It gathers its rows first, or scatters them afterwards.
+    const auto rowsOf = [](const Shape& shape) { return elementsOf(shape) / std::max<double>(1, shape.back()); };
+    return 2 * std::max(rowsOf(inputs[0]), rowsOf(outputs[0])) * elementsOf(inputs[1]);
+  }
   // (m k)(k n) / (m n) is k squared, whichever inputs are transposed.
   const double result = matrixElements(outputs[0], kernel.outputs.formats.view());
   const double product =

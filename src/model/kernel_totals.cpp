@@ -116,7 +116,7 @@ KernelTotals sumOf(std::span<const KernelTotals* const> parts) {
 KernelKeyOf kernelKey(KernelKey key) {
   return [key](const Kernel& kernel) {
     if (key == KernelKey::NameAndShapes) return Key(kernel.name, kernel.inputs.shapes);
-    return Key(kernel.typeOrName(), kernel.core);
+    return Key(kernel.typeOrName(), key == KernelKey::Type ? kernel.core : kernel.inputs.shapes);
   };
 }
 

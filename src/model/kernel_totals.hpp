@@ -30,6 +30,7 @@ struct Timing {
 enum class KernelKey : std::uint8_t {
   Type,           ///< type, then core. A kernel without a type, as at Level0, goes by its name.
   NameAndShapes,  ///< name, then input shapes
+  TypeAndShapes,
 };
 
 struct KernelTotal {

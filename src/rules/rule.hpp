@@ -52,4 +52,7 @@ void overrideRules(Rule& rules, const Rule& changes);
 
 const Rule& builtInRules();
 
+/// The option in which the advisor hands its rules, packed, to every analysis of its run.
+inline constexpr const char* kResolvedRules = "resolved_rules";
+
 }  // namespace rankscope

@@ -1,4 +1,4 @@
-# The advisor's thresholds and rule tables. A file given with --rules has the same layout and holds
+# The diagnosis's and the advisor's thresholds and rule tables. A file given with --rules has the same layout and holds
 # only what differs: numbers and lists replace these, and a table (a key that ends in _table) gains
 # or changes entries, or loses one that is set to null.
 #
@@ -347,3 +347,80 @@ fusible_sequences:
 
 dataloader:
   min_duration_us: 10000
+
+# The diagnosis. An outlier exceeds the fast end of its peers by `deviations` of the job's own
+# spread, kept between `least` and `most`; in single steps, by `least_once`. For paces these are
+# shares of the peers' pace, for pauses and idle time shares of the step. `least_cost` is the share
+# of the steps struck that mending it must save.
+#
+# Sources. [qwen3] the real four-rank dump of that name; [NVRx] nvidia-resiliency-ext, which alarms
+# at 0.75 of the best rank's pace; [FALCON] Wu et al., ATC 2025, which flags groups at 1.2 times their
+# like; [Lin] Lin et al., OSDI 2025, whose replay errs by 1.3% of the step at the median;
+# [simulated] chosen on simulated jobs, for want of real ones.
+diagnosis:
+  outliers:
+    deviations: 3  # the usual three sigma,
+    per_test: 0.5  # and this many more for each e-fold of tests, as for an exponential tail
+    stands_apart: 3  # times the next offender's excess; else they take turns [simulated]
+  reading:
+    same_time: 0.025  # ranks whose compute differs by less are alike: half of slow_device.least
+    idle: {least: 0.005, least_once: 0.015, most: 0.25}  # below what any host rule accuses
+    idle_share: 0.05  # from which a stage's host calls are read: the advisor's high priority
+    overlap_share: 0.05  # from which a price needs more ranks' kernels [simulated]
+    barrier_share: 0.03  # idle in barriers or unexplained stalls, which hides the culprit's
+    references: 6  # healthy ranks read beside suspects: enough for a spread
+    sample: 32  # ranks read to price a fault in a job that overlaps or is host-bound
+  slow_device:
+    # Like kernels of two healthy devices agree within 2% [qwen3]; a third more is a fault [NVRx].
+    pace: {least: 0.05, least_once: 0.1, most: 0.33}
+    # Without shapes, more work looks the same; healthy peers agree within 0.2% [qwen3].
+    load: {least: 0.07, least_once: 0.15, most: 100}
+    attention: {least: 0.25, least_once: 100, most: 100}  # [NVRx]
+    clock: {least: 0.06, least_once: 0.1, most: 0.1}  # 1800 to 1700 MHz
+    explained: 0.33  # of a slowdown, by the clock or by the cube: vector kernels feel both less
+    same_traffic: 0.002  # more megabytes than this mean more tokens; equal shapes give equal sizes
+    evenness: 0.7  # of its time that is slow; a busy expert slows only its own layers [simulated]
+    least_cost: 0.01  # [Lin]
+  host_pause:
+    pause: {least: 0.015, least_once: 0.04, most: 100}  # [Lin]
+    shortest_once_us: 5000  # Python's young collections are shorter, and come to every rank
+    lone_reader: 0.1  # of the step, with no other dataloader to compare with [simulated]
+    main_call: 0.5  # of the stalls, for one call to be named
+    preemptions: 3  # stalls a step in assorted calls: the host is being taken off its core
+    least_cost: 0.02  # [Lin]
+  slow_dispatch:
+    pace: {least: 0.2, least_once: 0.6, most: 1}  # [FALCON]
+    least_cost: 0.015  # [Lin]
+  unexplained_idle:
+    idle: {least: 0.04, least_once: 0.08, most: 100}  # healthy peers differ by up to 2.7% [qwen3]
+    across_stages: {least: 0.15, least_once: 100, most: 100}  # [simulated]
+    steady_share: 0.2  # of its own time: more than a host that is slow_dispatch.least slower adds,
+    steady_factor: 3  # or this many times its peers' idle time
+    stall_share: 0.6  # of the excess in two gaps: a stall, not a steady lag
+    least_cost: 0.025  # twice the replay's error [Lin]
+  slow_link:
+    pace: {least: 0.2, least_once: 0.5, most: 1}  # [FALCON]
+    unlike: 0.6  # beside links that carry other traffic [simulated]
+    follows: 0.8  # of the slowest link's excess: below it, a link of its ring only keeps pace
+    most_of: 0.75  # of a port's or a host's links
+    network_links: 4  # that no port or host explains
+    timeout_us: 1000000  # no slow link takes this long over one op: it is an RDMA timeout
+    least_cost: 0.015  # [Lin]
+  slow_group:
+    pace: {least: 0.25, least_once: 1, most: 1}  # [FALCON], with room for the clocks' errors
+    steady_share: 0.6  # of its transfers that are slow; if fewer are, they stall
+    least_cost: 0.022  # [simulated]
+  hosts:
+    most_ranks: 0.6  # of a host's ranks with one cause make it the host's
+  price:
+    least_mean_cost: 0.01  # of the mean step [Lin]
+    proven_delay: 0.05  # of the step: a device proven this slow stands even if other work hides it
+    jointly_within: 2  # ranks of one cause whose delays are within this factor get one price
+  imbalance:
+    heavy_stage: 0.06  # more compute than a typical stage: beyond slow_device.pace.least,
+    far_heavier_stage: 0.25  # or this much, even if moving its work would gain little [NVRx]
+    heavy_rank: 0.03  # more than the mean of its stage: beyond the noise of [qwen3]
+    least_cost: 0.01  # [Lin]
+  steps:
+    warm_up: 0.1  # of the step, that a typical rank works or idles longer in the first [simulated]
+    cut_off: 0.9  # of the usual number of ops, in the last

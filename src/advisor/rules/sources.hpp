@@ -7,9 +7,6 @@
 
 namespace rankscope::advisor {
 
-/// The option in which `withEnvironment` hands the rules to the workers.
-inline constexpr const char* kResolvedRules = "resolved_rules";
-
 /// Those of `kResolvedRules`, else those that this process sees. Throws `UsageError`.
 Rule rulesOf(const Options& options);
 

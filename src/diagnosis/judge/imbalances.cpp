@@ -2,33 +2,27 @@
 
 #include <algorithm>
 
-#include "diagnosis/judge/kernel_comparison.hpp"
+#include "diagnosis/judge/kernel_evidence.hpp"
 #include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
 
-/// Compute time over that of the lighter stages, or of the stage's mean rank.
-constexpr double kHeavyStage = 1.06;
-constexpr double kFarHeavierStage = 1.25;  ///< reported even if moving its work would gain little
-constexpr double kHeavyRank = 1.03;
-/// Of the step.
-constexpr double kLeastShare = 0.01;
-/// Not every rank's dump may have kernels.
-constexpr std::size_t kRanksTried = 3;
+/// Of the heaviest's excess: those that have as much are named with it.
+constexpr double kAlsoHeavy = 0.6;
 
 /// Compute time by step and rank, without what the faults add.
 using Work = std::map<StepId, std::map<int, double>>;
 
-Work workOf(const Prices& prices, const Inquiry& inquiry) {
+Work workOf(const Prices& prices, const Job& job) {
   Work work;
-  for (const auto& [step, report] : inquiry.steps) {
+  for (const auto& [step, report] : job.steps) {
     for (const RankMeasure& measure : report.ranks) work[step][measure.rank] = measure.computing;
   }
-  for (const Suspicion& fault : prices.faults) {
-    if (fault.verdict.cause != Cause::Compute && fault.verdict.cause != Cause::Frequency) continue;
-    for (const Speedup& speedup : fault.mend.speedups)
-      work[speedup.step][speedup.rank] -= speedup.nanoseconds;
+  for (const Suspect& fault : prices.faults) {
+    for (const auto& [step, edit] : fault.edit.steps) {
+      for (const RankEdit& rank : edit.ranks) work[step][rank.rank] *= rank.scales.work;
+    }
   }
   return work;
 }
@@ -37,33 +31,36 @@ Verdict priced(Kind kind, const std::map<StepId, double>& savings) {
   Verdict verdict{.kind = kind};
   for (const auto& [step, saving] : savings) {
     verdict.lostUsPerStep += saving / 1e3 / static_cast<double>(savings.size());
-    if (step != kNoStep && saving > 0) verdict.steps.push_back(step);
+    if (saving > 0) verdict.steps.push_back(step);
   }
   verdict.lostUsIfAlone = verdict.lostUsPerStep;
   return verdict;
 }
 
-bool costsEnough(const Verdict& verdict, const Inquiry& inquiry) {
-  return verdict.lostUsPerStep * 1e3 >= kLeastShare * inquiry.meanPeriod;
+bool costsEnough(const Verdict& verdict, const Job& job) {
+  return verdict.lostUsPerStep * 1e3 >=
+         job.rules["imbalance"]["least_cost"].number() * job.meanPeriod;
 }
 
-/// The first of the ranks that has kernels and is not at fault.
-std::optional<int> withKernels(std::span<const int> ranks, const Prices& prices, Inquiry& inquiry) {
-  std::size_t tried = 0;
-  for (const int rank : ranks) {
-    const bool isFaulty =
-        std::any_of(prices.faults.begin(), prices.faults.end(), [&](const Suspicion& fault) {
-          return fault.verdict.kind == Kind::Rank && fault.verdict.ranks.front() == rank;
-        });
-    if (isFaulty && ranks.size() > 1) continue;
-    if (!inquiry.kernels.of(rank).empty()) return rank;
-    if (++tried == kRanksTried) break;
-  }
-  return std::nullopt;
+/// The rank whose kernels stand for those of `rank`, if there is one.
+const KernelFeatures* kernelsLike(int rank, const Job& job) {
+  return job.lookalikes.contains(rank) ? job.kernelsOf(job.lookalikes.at(rank)) : nullptr;
 }
 
-std::optional<Verdict> findHeavyStages(const Prices& prices, const Work& work, Inquiry& inquiry) {
-  const auto& cohorts = inquiry.peers.cohorts;
+/// The first of the ranks whose kernels were read and that is not at fault.
+std::optional<int> withKernels(std::span<const int> ranks, const Prices& prices, const Job& job) {
+  const auto found = std::ranges::find_if(ranks, [&](int rank) {
+    return job.kernelsOf(rank) != nullptr &&
+           std::ranges::none_of(prices.faults, [&](const Suspect& fault) {
+             return fault.verdict.kind == Kind::Rank && fault.verdict.ranks.front() == rank &&
+                    ranks.size() > 1;
+           });
+  });
+  return found == ranks.end() ? std::nullopt : std::optional(*found);
+}
+
+std::optional<Verdict> findHeavyStages(const Prices& prices, const Work& work, const Job& job) {
+  const auto& cohorts = job.peers.cohorts;
   if (cohorts.size() < 2) return std::nullopt;
   std::optional verdict = priced(Kind::Stage, prices.ofStages);
 
@@ -80,10 +77,11 @@ std::optional<Verdict> findHeavyStages(const Prices& prices, const Work& work, I
   std::sort(loads.begin(), loads.end());
   const auto [usualLoad, usual] = loads[(loads.size() - 1) / 2];
   const auto [heaviestLoad, heaviest] = loads.back();
-  if (heaviestLoad <= usualLoad * (costsEnough(*verdict, inquiry) ? kHeavyStage : kFarHeavierStage))
-    return std::nullopt;
+  const Rule& least =
+      job.rules["imbalance"][costsEnough(*verdict, job) ? "heavy_stage" : "far_heavier_stage"];
+  if (heaviestLoad <= usualLoad * (1 + least.number())) return std::nullopt;
   for (const auto& [load, cohort] : loads) {
-    if (load - usualLoad < 0.6 * (heaviestLoad - usualLoad)) continue;
+    if (load - usualLoad < kAlsoHeavy * (heaviestLoad - usualLoad)) continue;
     verdict->ranks.insert(verdict->ranks.end(), cohorts[cohort].begin(), cohorts[cohort].end());
   }
   std::sort(verdict->ranks.begin(), verdict->ranks.end());
@@ -92,31 +90,19 @@ std::optional<Verdict> findHeavyStages(const Prices& prices, const Work& work, I
       "其每迭代计算 {0:.0f} ms，{2}为 {1:.0f} ms。", msFromNs(heaviestLoad), msFromNs(usualLoad),
       cohorts.size() == 2 ? tr("the other stage", "另一阶段") : tr("a typical stage", "一般阶段")));
 
-  if (!costsEnough(*verdict, inquiry)) {
+  if (!costsEnough(*verdict, job)) {
     verdict->evidence.push_back(
         tr("With so few microbatches, moving work to other stages would gain little.",
            "micro-batch 数量较少，将负载移到其他阶段收益不大。"));
   }
 
-  inquiry.kernels.fetch({cohorts[heaviest].front(), cohorts[usual].front()});
-  const auto heavy = withKernels(cohorts[heaviest], prices, inquiry);
-  verdict->peer = withKernels(cohorts[usual], prices, inquiry);
-  std::optional<KernelComparison> comparison;
+  const auto heavy = withKernels(cohorts[heaviest], prices, job);
+  verdict->peer = withKernels(cohorts[usual], prices, job);
+  verdict->shownRank = heavy;
   if (heavy && verdict->peer) {
-    comparison = compareKernels(inquiry.kernels.of(*heavy), inquiry.kernels.of(*verdict->peer),
-                                inquiry.stepIds(), false);
-  }
-  if (comparison) {
-    for (Text& line : describeExtraWork(*comparison)) verdict->evidence.push_back(std::move(line));
-  }
-  if ((!comparison || !comparison->hasShapes) && inquiry.liesOnOneHost(cohorts[heaviest]) &&
-      inquiry.topology.hosts.size() > 1) {
-    inquiry.notes.push_back(
-        tr("The heavy stage lies on one host, and without kernel shapes a slow host would look the "
-           "same; "
-           "profile at Level1 and keep kernel_details.csv or the profiler database.",
-           "较重的阶段位于同一台主机上，没有算子形状时无法与慢主机区分；请使用 Level1 采集并保留 "
-           "kernel_details.csv 或数据库。"));
+    std::ranges::move(
+        describeExtraWork(*job.kernelsOf(*heavy), *job.kernelsOf(*verdict->peer), job.stepIds),
+        std::back_inserter(verdict->evidence));
   }
   return verdict;
 }
@@ -136,11 +122,11 @@ struct Unevenness {
   std::map<int, std::size_t> heavySteps;  ///< by rank
 };
 
-Unevenness measureUnevenness(const Work& work, const Inquiry& inquiry) {
+Unevenness measureUnevenness(const Work& work, const Job& job) {
   Spread widest;
   std::map<int, std::size_t> heavySteps;
   for (const auto& [step, byRank] : work) {
-    for (const std::vector<int>& cohort : inquiry.peers.cohorts) {
+    for (const std::vector<int>& cohort : job.peers.cohorts) {
       std::vector<std::pair<double, int>> loads;
       double total = 0;
       for (const int rank : cohort) {
@@ -150,71 +136,75 @@ Unevenness measureUnevenness(const Work& work, const Inquiry& inquiry) {
       const auto [least, most] = std::minmax_element(loads.begin(), loads.end());
       const Spread spread{step,        most->second, least->second,
                           most->first, least->first, total / static_cast<double>(loads.size())};
-      if (spread.most < spread.mean * kHeavyRank) continue;
+      if (spread.most < spread.mean * (1 + job.rules["imbalance"]["heavy_rank"].number())) continue;
       if (spread.most - spread.mean > widest.most - widest.mean) widest = spread;
       for (const auto& [load, rank] : loads) {
-        if (load - spread.mean > 0.6 * (spread.most - spread.mean)) ++heavySteps[rank];
+        if (load - spread.mean > kAlsoHeavy * (spread.most - spread.mean)) ++heavySteps[rank];
       }
     }
   }
   return {widest, std::move(heavySteps)};
 }
 
-std::optional<Verdict> findUnevenWork(const Prices& prices, const Work& work, Inquiry& inquiry) {
+std::optional<Verdict> findUnevenWork(const Prices& prices, const Work& work, const Job& job) {
   std::optional verdict = priced(Kind::Workload, prices.ofWork);
-  if (!costsEnough(*verdict, inquiry)) return std::nullopt;
-  auto [widest, heavySteps] = measureUnevenness(work, inquiry);
+  if (!costsEnough(*verdict, job)) return std::nullopt;
+  auto [widest, heavySteps] = measureUnevenness(work, job);
   if (heavySteps.empty()) return std::nullopt;
   for (const auto& entry : heavySteps) verdict->ranks.push_back(entry.first);
 
+  verdict->shownRank = widest.heavy;
   verdict->peer = widest.light;
   verdict->evidence.push_back(
-      (widest.step == kNoStep ? tr("At worst, ", "最严重时，")
-                              : tr("In step {}, ", "在迭代 {} 中，", widest.step)) +
+      (!job.isMarked() ? tr("At worst, ", "最严重时，")
+                       : tr("In step {}, ", "在迭代 {} 中，", widest.step)) +
       tr("rank {} computes for {:.1f} ms and rank {}, of the same stage, for {:.1f} ms.",
          "rank {} 计算 {:.1f} ms，同阶段的 rank {} 为 {:.1f} ms。", widest.heavy,
          msFromNs(widest.most), widest.light, msFromNs(widest.least)));
-  inquiry.kernels.fetch({widest.heavy, widest.light});
-  const auto comparison = compareKernels(
-      inquiry.kernels.of(widest.heavy), inquiry.kernels.of(widest.light), {&widest.step, 1}, false);
-  const bool staysHeavy = heavySteps[widest.heavy] == work.size();
-  if (comparison ? comparison->expertExcess > (widest.most - widest.least) / 2
-                 : inquiry.peers.hasExperts && staysHeavy) {
+  const KernelFeatures* heavy = kernelsLike(widest.heavy, job);
+  const KernelFeatures* light = kernelsLike(widest.light, job);
+  if (heavy == nullptr || light == nullptr || !heavy->steps.contains(widest.step) ||
+      !light->steps.contains(widest.step)) {
+    if (job.peers.hasExperts && heavySteps[widest.heavy] == work.size())
+      verdict->kind = Kind::Expert;
+    return verdict;
+  }
+  const auto inExperts = [step = widest.step](const KernelFeatures* kernels) {
+    return kernels->steps.at(step).timeByClass[static_cast<std::size_t>(KernelClass::Expert)];
+  };
+  if (inExperts(heavy) - inExperts(light) > (widest.most - widest.least) / 2)
     verdict->kind = Kind::Expert;
-  }
-  if (comparison) {
-    for (Text& line : describeExtraWork(*comparison)) verdict->evidence.push_back(std::move(line));
-  }
+  std::ranges::move(describeExtraWork(*heavy, *light, {&widest.step, 1}),
+                    std::back_inserter(verdict->evidence));
   return verdict;
 }
 
 }  // namespace
 
-std::vector<Verdict> findImbalances(const Prices& prices, Inquiry& inquiry) {
-  const Work work = workOf(prices, inquiry);
+std::vector<Verdict> findImbalances(const Prices& prices, const Job& job) {
+  const Work work = workOf(prices, job);
   std::vector<Verdict> imbalances;
-  if (auto stages = findHeavyStages(prices, work, inquiry))
-    imbalances.push_back(std::move(*stages));
-  if (auto uneven = findUnevenWork(prices, work, inquiry)) imbalances.push_back(std::move(*uneven));
+  if (auto stages = findHeavyStages(prices, work, job)) imbalances.push_back(std::move(*stages));
+  if (auto uneven = findUnevenWork(prices, work, job)) imbalances.push_back(std::move(*uneven));
   std::stable_sort(imbalances.begin(), imbalances.end(), [](const Verdict& a, const Verdict& b) {
     return a.lostUsPerStep > b.lostUsPerStep;
   });
   return imbalances;
 }
 
-std::optional<Bubble> measureBubble(const Inquiry& inquiry) {
-  const auto& cohorts = inquiry.peers.cohorts;
-  const std::optional<ParallelSizes>& sizes = inquiry.topology.sizes;
+std::optional<Bubble> measureBubble(const Job& job) {
+  const auto& cohorts = job.peers.cohorts;
+  const std::optional<ParallelSizes>& sizes = job.topology.sizes;
   Bubble bubble{.stages = std::max(static_cast<int>(cohorts.size()), sizes ? sizes->pipeline : 0)};
-  for (const auto& entry : inquiry.peers.roles) {
-    bubble.measured += inquiry.meanOf(entry.first, &RankMeasure::waitingForStages) /
-                       inquiry.meanPeriod / static_cast<double>(inquiry.peers.roles.size());
+  for (const auto& entry : job.peers.roles) {
+    bubble.measured += job.meanOf(entry.first, &RankMeasure::waitingForStages) / job.meanPeriod /
+                       static_cast<double>(job.peers.roles.size());
   }
   if (cohorts.size() < 2 || bubble.measured <= 0) return std::nullopt;
 
   // A middle stage sends each microbatch of each chunk on, and its gradient back.
   int mostSent = 0;
-  for (const RankMeasure& measure : inquiry.steps.begin()->second.ranks)
+  for (const RankMeasure& measure : job.steps.begin()->second.ranks)
     mostSent = std::max(mostSent, measure.tensorsSent);
   bubble.microbatches = bubble.stages > 2 ? mostSent / 2 : mostSent;
   if (bubble.microbatches > 0) {

@@ -1,17 +1,14 @@
-// Time lost to how the work is divided, for which no hardware is to blame.
+// Work that is divided unevenly, for which no device is to blame.
 #pragma once
-
-#include <optional>
-#include <vector>
 
 #include "diagnosis/judge/pricing.hpp"
 
 namespace rankscope::diagnosis {
 
 /// Most costly first.
-std::vector<Verdict> findImbalances(const Prices& prices, Inquiry& inquiry);
+std::vector<Verdict> findImbalances(const Prices& prices, const Job& job);
 
-/// Absent if the job has no pipeline.
-std::optional<Bubble> measureBubble(const Inquiry& inquiry);
+/// Absent without a pipeline.
+std::optional<Bubble> measureBubble(const Job& job);
 
 }  // namespace rankscope::diagnosis

@@ -2,135 +2,143 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
-
-#include "rankscope/strings.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
 
-constexpr std::size_t kMostPriced = 24;
-/// Of the mean step, over all steps.
-constexpr double kLeastMeanShare = 0.01;
 /// Of a fault's worst step: a step that it costs less was not struck.
 constexpr double kLeastOfWorstStep = 0.1;
 
-/// The scenarios: these three, then for each suspicion itself, and all but itself.
-enum Scenario : std::size_t { kAllFaults, kStagesToo, kWorkToo, kFirstOfSuspicions };
+using Results = std::map<StepId, std::vector<Replayed>>;
 
-WhatIf scenariosOf(const std::vector<Suspicion>& suspicions, std::size_t priced) {
-  WhatIf whatIf;
-  for (const Suspicion& suspicion : suspicions) whatIf.mends.push_back(suspicion.mend);
-  std::vector<std::size_t> all(suspicions.size());
-  std::iota(all.begin(), all.end(), 0);
-  whatIf.scenarios.push_back(all);
-  for (const Balance balance : {Balance::Stages, Balance::Work}) {
-    whatIf.scenarios.emplace_back(all).push_back(whatIf.mends.size());
-    whatIf.mends.push_back({.balance = balance});
+/// Suspects of one kind and cause that are about as late hide each other, and get one price.
+struct Party {
+  Suspects members;
+  std::size_t mended = 0;  ///< scenarios, as is the next
+  std::size_t leftAlone = 0;
+};
+
+std::vector<Party> partiesOf(Suspects suspects, const Rule& rules) {
+  std::ranges::stable_sort(suspects, std::greater(), &Suspect::delay);
+  std::vector<Party> parties;
+  for (Suspect& suspect : suspects) {
+    const auto same = std::ranges::find_if(parties, [&](const Party& party) {
+      const Suspect& first = party.members.front();
+      return first.verdict.kind == suspect.verdict.kind && first.verdict.cause == suspect.verdict.cause &&
+             first.delay <= rules["jointly_within"].number() * suspect.delay;
+    });
+    (same == parties.end() ? parties.emplace_back() : *same).members.push_back(std::move(suspect));
   }
-  for (std::size_t i = 0; i < priced; ++i) {
-    whatIf.scenarios.push_back({i});
-    std::erase(whatIf.scenarios.emplace_back(all), i);
-  }
-  return whatIf;
+  return parties;
 }
 
-/// A device that is proven slow in every step is a fault even if other work hides it, or if ops
-/// that could not be matched keep the replay from showing its cost.
-bool keepThoughCheap(Suspicion& suspicion, const Inquiry& inquiry) {
-  constexpr double kLeastOwnDelay = 0.05;
-  Verdict& verdict = suspicion.verdict;
-  std::vector<StepId> steps = suspicion.steps();
-  const double delay = suspicion.excess() / static_cast<double>(inquiry.steps.size());
-  if (verdict.confidence != Confidence::High || steps.size() < inquiry.steps.size() ||
-      delay < kLeastOwnDelay * inquiry.meanPeriod) {
-    return false;
+/// Sets the costs and the steps. False if it costs too little.
+bool settle(Suspect& suspect, const Party& party, std::size_t allMended, const Results& results, const Job& job) {
+  Verdict& verdict = suspect.verdict;
+  std::map<StepId, double> costs;
+  double worst = 0;
+  for (const auto& [step, replayed] : results) {
+    if (std::ranges::none_of(verdict.ranks, [&, step = step](int rank) { return job.steps.at(step).of(rank) != nullptr; })) continue;
+    const double saved = std::max(0.0, replayed[party.mended].saving);
+    costs[step] = std::max(saved, replayed[allMended].saving - replayed[party.leftAlone].saving);
+    worst = std::max(worst, costs[step]);
+    verdict.lostUsPerStep += saved / 1e3;
+    verdict.lostUsIfAlone += costs[step] / 1e3;
   }
-  std::erase(steps, kNoStep);
-  verdict.steps = std::move(steps);
-  verdict.evidence.push_back(
-      tr("It is {:.1f} ms a step late, but the replay finds little of that holding up the step.",
-         "其每迭代慢 {:.1f} ms，但回放显示其中只有很少一部分拖慢了整个迭代。", msFromNs(delay)));
+  verdict.lostUsPerStep /= std::max<double>(1, costs.size());
+  verdict.lostUsIfAlone /= std::max<double>(1, costs.size());
+  double share = 0;
+  for (const auto& [step, cost] : costs) {
+    if (cost <= kLeastOfWorstStep * worst || !suspect.edit.steps.contains(step)) continue;
+    verdict.steps.push_back(step);
+    share += cost / job.steps.at(step).period;
+  }
+  const Rule& rules = job.rules["price"];
+  if (!verdict.steps.empty() && share >= suspect.leastCost * static_cast<double>(verdict.steps.size()) &&
+      verdict.lostUsIfAlone * 1e3 >= rules["least_mean_cost"].number() * job.meanPeriod) {
+    return true;
+  }
+  if (!suspect.isProven || suspect.delay < rules["proven_delay"].number() * job.meanPeriod) return false;
+  verdict.steps = job.stepIds;
+  verdict.evidence.push_back(tr("It is {:.1f} ms a step late, but the replay finds little of that holding up the step.",
+                                "其每迭代慢 {:.1f} ms，但回放显示其中只有很少一部分拖慢了整个迭代。", msFromNs(suspect.delay)));
   return true;
 }
 
-/// Sets the cost and the steps. False if it costs too little.
-bool settle(Suspicion& suspicion, std::size_t index,
-            const std::map<StepId, std::vector<double>>& savings, const Inquiry& inquiry) {
-  Verdict& verdict = suspicion.verdict;
-  std::map<StepId, double> costs;
-  double worst = 0;
-  for (const auto& [step, saved] : savings) {
-    const double mended = saved[kFirstOfSuspicions + 2 * index];
-    costs[step] = std::max(mended, saved[kAllFaults] - saved[kFirstOfSuspicions + 2 * index + 1]);
-    worst = std::max(worst, costs[step]);
-    verdict.lostUsPerStep += mended / 1e3 / static_cast<double>(savings.size());
-    verdict.lostUsIfAlone += costs[step] / 1e3 / static_cast<double>(savings.size());
-  }
-  double share = 0;
-  for (const auto& [step, cost] : costs) {
-    if (cost <= kLeastOfWorstStep * worst) continue;
-    verdict.steps.push_back(step);
-    share += cost / inquiry.steps.at(step).period;
-  }
-  const bool costsEnough =
-      !verdict.steps.empty() &&
-      share >= suspicion.leastShare * static_cast<double>(verdict.steps.size()) &&
-      verdict.lostUsIfAlone * 1e3 >= kLeastMeanShare * inquiry.meanPeriod;
-  std::erase(verdict.steps, kNoStep);
-  return costsEnough;
+/// What holds a device or its host up has side effects there: a rank is named for its costliest
+/// fault on each side, and for a second only on firm evidence.
+void dropEchoes(Suspects& faults) {
+  std::map<int, std::set<bool>> sides;
+  std::erase_if(faults, [&](const Suspect& fault) {
+    const Verdict& verdict = fault.verdict;
+    if (verdict.cause == Cause::Bandwidth || verdict.cause == Cause::Retransmission) return false;
+    const bool isEcho = std::ranges::all_of(verdict.ranks, [&](int rank) {
+      return sides[rank].contains(verdict.isOfHost()) || (!sides[rank].empty() && verdict.confidence != Confidence::High);
+    });
+    for (const int rank : verdict.ranks) sides[rank].insert(verdict.isOfHost());
+    return isEcho;
+  });
 }
 
-/// Slow kernels can leave idle time at the edge of a step: a rank is named for its costliest fault.
-void dropEchoes(std::vector<Suspicion>& faults) {
-  std::set<int> named;
-  std::erase_if(faults, [&](const Suspicion& fault) {
-    if (fault.mend.speedups.empty()) return false;
-    const std::vector<int>& ranks = fault.verdict.ranks;
-    const bool isEcho =
-        std::all_of(ranks.begin(), ranks.end(), [&](int rank) { return named.contains(rank); });
-    named.insert(ranks.begin(), ranks.end());
-    return isEcho && fault.verdict.confidence != Confidence::High;
-  });
+Replayed meanOf(const Results& results, std::size_t scenario) {
+  Replayed mean;
+  const auto steps = static_cast<double>(results.size());
+  for (const auto& entry : results) {
+    const Replayed& own = entry.second[scenario];
+    mean = {mean.saving + own.saving / steps, mean.waiting + own.waiting / steps,
+            mean.waitingForStages + own.waitingForStages / steps};
+  }
+  return mean;
 }
 
 }  // namespace
 
-Prices price(std::vector<Suspicion> suspicions, Inquiry& inquiry) {
-  sortByExcess(suspicions);
-  const std::size_t priced = std::min(suspicions.size(), kMostPriced);
-  std::map<StepId, std::vector<double>> savings;
-  for (const Message& reply :
-       inquiry.cluster.combine(pack(StepRequest{inquiry.peers, scenariosOf(suspicions, priced)}))) {
-    savings[*parseInteger(reply.key)] = reply.as<std::vector<double>>();
+Prices price(Suspects suspects, std::vector<Edit> others, Job& job) {
+  std::vector<Party> parties = partiesOf(std::move(suspects), job.rules["price"]);
+  WhatIf whatIf;
+  std::vector<std::size_t> all(parties.size());
+  std::iota(all.begin(), all.end(), 0);
+  for (std::size_t i = 0; i < parties.size(); ++i) {
+    Edit joint;
+    for (const Suspect& member : parties[i].members) joint += member.edit;
+    parties[i].mended = whatIf.addScenario({whatIf.add(std::move(joint))});
+    parties[i].leftAlone = whatIf.addScenario(all);
+    std::erase(whatIf.scenarios.back(), i);
   }
+  const std::size_t stages = whatIf.add({.balance = job.peers.cohorts.size() > 1 ? Balance::Stages : Balance::None});
+  const std::size_t work = whatIf.add({.balance = Balance::Work});
+  const auto mendedWith = [&](std::vector<std::size_t> edits) {
+    edits.insert(edits.begin(), all.begin(), all.end());
+    return whatIf.addScenario(std::move(edits));
+  };
+  const std::size_t recorded = whatIf.addScenario({});
+  const std::size_t mended = mendedWith({});
+  const std::size_t evenStages = mendedWith({stages});
+  const std::size_t evenWork = mendedWith({work});
+  const std::size_t balanced = mendedWith({work, stages});
+  const std::size_t firstOther = whatIf.scenarios.size();
+  for (Edit& edit : others) whatIf.addScenario({whatIf.add(std::move(edit))});
+  const Results results = job.replay(std::move(whatIf));
 
-  Prices prices;
-  for (const auto& [step, saved] : savings) {
-    prices.ofStages[step] = std::max(0.0, saved[kStagesToo] - saved[kAllFaults]);
-    prices.ofWork[step] = std::max(0.0, saved[kWorkToo] - saved[kAllFaults]);
+  Prices prices{.recorded = meanOf(results, recorded), .mended = meanOf(results, mended), .balanced = meanOf(results, balanced)};
+  for (const auto& [step, replayed] : results) {
+    prices.ofStages[step] = std::max(0.0, replayed[evenStages].saving - replayed[mended].saving);
+    prices.ofWork[step] = std::max(0.0, replayed[evenWork].saving - replayed[mended].saving);
   }
-  std::set<int> unpriced;
-  for (std::size_t i = 0; i < suspicions.size(); ++i) {
-    if (i >= priced) {
-      unpriced.insert(suspicions[i].verdict.ranks.begin(), suspicions[i].verdict.ranks.end());
-    } else if (settle(suspicions[i], i, savings, inquiry) ||
-               keepThoughCheap(suspicions[i], inquiry)) {
-      prices.faults.push_back(std::move(suspicions[i]));
+  for (std::size_t i = 0; i < others.size(); ++i) prices.ofOthers.push_back(meanOf(results, firstOther + i).saving);
+  for (Party& party : parties) {
+    std::set<int> ranks;
+    for (const Suspect& member : party.members) ranks.insert(member.verdict.ranks.begin(), member.verdict.ranks.end());
+    for (Suspect& member : party.members) {
+      if (party.members.size() > 1) member.verdict.pricedWith.assign(ranks.begin(), ranks.end());
+      if (settle(member, party, mended, results, job)) prices.faults.push_back(member);
     }
   }
-  if (!unpriced.empty()) {
-    inquiry.notes.push_back(
-        tr("Only the {} largest suspects were priced; lesser ones involve ranks {}.",
-           "仅估算了最大的 {} 个疑似问题；其余涉及 rank {}。", kMostPriced,
-           rankRanges(std::vector(unpriced.begin(), unpriced.end()), unpriced.size())));
-  }
-  const auto costOf = [](const Suspicion& fault) {
+  std::ranges::stable_sort(prices.faults, std::greater(), [](const Suspect& fault) {
     return std::pair(fault.verdict.lostUsPerStep, fault.verdict.lostUsIfAlone);
-  };
-  std::stable_sort(prices.faults.begin(), prices.faults.end(),
-                   [&](const Suspicion& a, const Suspicion& b) { return costOf(a) > costOf(b); });
+  });
   dropEchoes(prices.faults);
+  if (prices.faults.empty()) prices.mended = prices.recorded;
   return prices;
 }
 

@@ -1,29 +1,24 @@
-// Replaying the steps without each suspicion, and keeping those that cost enough.
+// The one price: a finding costs what the replay saves without it.
 #pragma once
 
-#include <vector>
-
-#include "diagnosis/judge/inquiry.hpp"
-#include "diagnosis/step/replay.hpp"
+#include "diagnosis/judge/suspect.hpp"
 
 namespace rankscope::diagnosis {
 
-/// What `reduce` asks of the steps' owners: their reports, or else the savings of `whatIf`.
-struct StepRequest {
-  Peers peers{};
-  std::optional<WhatIf> whatIf{};
-
-  void serialize(auto& archive) { archive(peers, whatIf); }
-};
-
 struct Prices {
-  std::vector<Suspicion> faults;  ///< with their cost and steps, most costly first
+  Suspects faults;  ///< with their cost and steps, most costly first
   /// Nanoseconds by step that a balance would save once the faults are mended.
   std::map<StepId, double> ofStages;
   std::map<StepId, double> ofWork;
+  /// In the mean step: as recorded, without the faults, and with even work too.
+  Replayed recorded;
+  Replayed mended;
+  Replayed balanced;
+  std::vector<double> ofOthers;  ///< what each of `others` saves in the mean step, all else as recorded
 };
 
-/// Each is replayed twice, mended alone and left alone, since stragglers hide each other.
-Prices price(std::vector<Suspicion> suspicions, Inquiry& inquiry);
+/// Each suspect is replayed twice, mended alone and left alone, since stragglers hide each other.
+/// Those that cost too little are dropped.
+Prices price(Suspects suspects, std::vector<Edit> others, Job& job);
 
 }  // namespace rankscope::diagnosis

@@ -5,79 +5,111 @@
 namespace rankscope::diagnosis {
 namespace {
 
-/// Of the step: the shortest stall that counts, and how closely stalls end to be one barrier.
-constexpr double kShortestStall = 0.01;
-constexpr double kSameMoment = 0.003;
+/// Of a stall: how closely it must end with another event to have waited for it. Hosts leave a
+/// barrier up to `kWakeUp` apart.
+constexpr double kSameMoment = 0.02;
+constexpr double kWakeUp = 300'000;
 
-struct Stall {
-  Ns end;
-  Ns length;
-  Index op;
+struct TrackStall {
+  Track* track;
+  Stall stall;
+
+  Ns end() const { return stall.span.end; }
+  Ns length() const { return stall.span.length(); }
+  Ns tolerance() const {
+    const auto time = static_cast<double>(length());
+    return static_cast<Ns>(std::min(time / 8, std::max(kWakeUp, kSameMoment * time)));
+  }
 };
 
-/// The track's longest gap, if it must be mostly idle time.
-std::optional<Stall> stallOf(const Graph& graph, const Track& track) {
-  const std::span<const Op> ops = graph.opsOf(track);
-  std::optional<Stall> longest;
-  for (Index position = 1; position < track.opCount; ++position) {
-    const Op& op = ops[position];
-    if (op.isBackground || (longest && op.gap <= longest->length)) continue;
-    longest = {op.start, op.gap, track.firstOp + position};
+/// The op that the track issues next; `kNone` after its last.
+Index opAfter(const TrackStall& stalled) {
+  for (const Stretch& stretch :
+       std::span(stalled.track->timeline.stretches).subspan(stalled.stall.stretch)) {
+    if (stretch.issues != kNone) return stalled.track->firstOp + stretch.issues;
   }
-  if (!longest) return std::nullopt;
-  const auto gap = static_cast<double>(longest->length);
-  if (track.idle < gap / 2 || gap < track.idle / 2 ||
-      gap < kShortestStall * static_cast<double>(track.span.length())) {
-    return std::nullopt;
-  }
-  longest->length = static_cast<Ns>(std::min(gap, track.idle));
-  return longest;
+  return kNone;
 }
 
-/// A fault stalls one host. A slow file system stalls all readers equally long, as the step begins.
-bool isBarrier(const Graph& graph, std::span<const Stall> stalls, Ns tolerance) {
-  const auto trackOf = [&](const Stall& stall) -> const Track& {
-    return graph.tracks[graph.ops[stall.op].track];
-  };
-  const Track& first = trackOf(stalls.front());
-  if (std::all_of(stalls.begin(), stalls.end(), [&](const Stall& stall) {
-        return trackOf(stall).role.host == first.role.host;
-      })) {
-    return false;
+/// By meeting, its ops that `stalls` might have waited for.
+using Arrivals = std::vector<std::vector<Index>>;
+
+Arrivals arrivalsAfter(const Graph& graph, std::span<const TrackStall> stalls) {
+  Arrivals arrivals(graph.meetings.size());
+  std::vector<bool> isWanted(graph.meetings.size());
+  for (const TrackStall& stalled : stalls) {
+    const Index op = opAfter(stalled);
+    if (op != kNone && graph.ops[op].waitsOn != kNone) isWanted[graph.ops[op].waitsOn] = true;
   }
-  const auto [shortest, longest] =
-      std::minmax_element(stalls.begin(), stalls.end(),
-                          [](const Stall& a, const Stall& b) { return a.length < b.length; });
-  return longest->length - shortest->length > 3 * tolerance ||
-         stalls.front().end - stalls.front().length > first.span.start + first.span.length() / 4;
+  for (Index op = 0; op < std::ssize(graph.ops); ++op) {
+    for (const Index meeting : graph.fedBy(op)) {
+      if (isWanted[meeting]) arrivals[meeting].push_back(op);
+    }
+  }
+  return arrivals;
+}
+
+/// Whether a partner reached the next op at the same moment without having stalled.
+bool partnerArrivesThen(const Graph& graph, const Arrivals& arrivals, const TrackStall& stalled) {
+  const Index index = opAfter(stalled);
+  if (index == kNone || graph.ops[index].waitsOn == kNone) return false;
+  const Op& op = graph.ops[index];
+  return std::ranges::any_of(arrivals[op.waitsOn], [&](Index other) {
+    const Op& partner = graph.ops[other];
+    if (std::abs(partner.start - op.start) > stalled.tolerance()) return false;
+    const Track& track = graph.tracks[partner.track];
+    const auto length = static_cast<double>(stalled.length());
+    return partner.gap < op.gap - length / 2 || track.idle < length / 2;
+  });
+}
+
+/// Stalls that began apart and end together had one trigger. A fault that stalls a host, or a slow
+/// file system, stalls its victims equally long.
+bool beganApart(std::span<const TrackStall> stalls) {
+  const auto [shortest, longest] = std::ranges::minmax(stalls, {}, &TrackStall::length);
+  return longest.length() - shortest.length() > std::max(longest.length() / 4, 3 * longest.tolerance());
+}
+
+void release(Graph& graph, const TrackStall& stalled) {
+  Stretch& stretch = stalled.track->timeline.stretches[stalled.stall.stretch];
+  if (stalled.stall.isOfHost) {
+    stretch.cause = IdleCause::Barrier;
+    return;
+  }
+  const auto length = static_cast<float>(stalled.length());
+  stretch.delay -= length;
+  if (stretch.afterLaunch > length) stretch.afterLaunch -= length;
+  if (const Index op = opAfter(stalled); op != kNone) graph.ops[op].gap -= length;
+  stalled.track->hiddenWait += length;
 }
 
 }  // namespace
 
 void findHiddenBarriers(Graph& graph) {
-  std::vector<Stall> stalls;
-  for (const Track& track : graph.tracks) {
-    if (const auto stall = stallOf(graph, track)) stalls.push_back(*stall);
+  std::vector<TrackStall> stalls;
+  for (Track& track : graph.tracks) {
+    track.hiddenWait = 0;
+    for (const Stall& stall : track.timeline.stalls) stalls.push_back({&track, stall});
   }
-  std::stable_sort(stalls.begin(), stalls.end(),
-                   [](const Stall& a, const Stall& b) { return a.end < b.end; });
-  const auto tolerance =
-      static_cast<Ns>(kSameMoment * static_cast<double>(graph.tracks.front().span.length()));
+  if (stalls.empty()) return;
+  std::ranges::stable_sort(stalls, {}, &TrackStall::end);
+  const Arrivals arrivals = arrivalsAfter(graph, stalls);
   for (auto first = stalls.begin(); first != stalls.end();) {
-    const auto last = std::find_if(first, stalls.end(), [&](const Stall& stall) {
-      return stall.end > first->end + tolerance;
-    });
-    const std::span<const Stall> together(first, last);
-    first = last;
-    if (!isBarrier(graph, together, tolerance)) continue;
-    for (const Stall& stall : together) {
-      Op& op = graph.ops[stall.op];
-      Track& track = graph.tracks[op.track];
-      op.gap -= stall.length;
-      if (op.second == Op::Second::Binding) op.second = Op::Second::Queued;
-      track.hiddenWait = static_cast<double>(stall.length);
-      track.idle -= track.hiddenWait;
+    auto last = first + 1;
+    while (last != stalls.end() &&
+           last->end() - last[-1].end() <= std::min(last->tolerance(), last[-1].tolerance())) {
+      ++last;
     }
+    const std::span<const TrackStall> together(first, last);
+    first = last;
+    const auto longest = std::ranges::max_element(together, {}, &TrackStall::length);
+    if (!beganApart(together) && !partnerArrivesThen(graph, arrivals, *longest)) continue;
+    for (const TrackStall& stalled : together) release(graph, stalled);
+  }
+  for (Track& track : graph.tracks) {
+    for (const Stretch& stretch : track.timeline.stretches)
+      track.hiddenWait += stretch.cause == IdleCause::Barrier ? stretch.pause : 0;
+    track.hiddenWait = std::min(track.hiddenWait, track.idle);
   }
 }
 

@@ -5,8 +5,8 @@
 
 namespace rankscope::diagnosis {
 
-/// Devices of several hosts that fall idle and all resume at one moment were waiting for
-/// something, and are not at fault. Moves that time from their gaps and `idle` to `hiddenWait`.
+/// A stall that ends when another rank arrives was a wait for it, and is no fault. Takes such
+/// stalls out of the timelines, and sets the tracks' `hiddenWait`.
 void findHiddenBarriers(Graph& graph);
 
 }  // namespace rankscope::diagnosis

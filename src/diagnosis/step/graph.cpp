@@ -2,32 +2,33 @@
 
 #include <algorithm>
 
-#include "diagnosis/step/barriers.hpp"
+#include "diagnosis/step/mail.hpp"
 #include "diagnosis/step/meetings.hpp"
-#include "diagnosis/step/sequence.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
 
 void addTrack(Graph& graph, int rank, RankStep step, const Peers& peers,
-              std::vector<std::uint64_t>& names, std::vector<Index>& groups) {
+              std::vector<std::uint64_t>& names) {
   Track track{rank,
               peers.of(rank),
               step.span,
               step.computing,
               step.idle,
+ step.overlapped,
               static_cast<Index>(graph.ops.size()),
               static_cast<Index>(step.ops.size())};
   for (const std::string& hash : step.groups) track.groups.push_back(peers.groupIndex(hash));
+  graph.droppedOps += step.droppedOps;
   track.links = std::move(step.links);
   for (const StepOp& op : step.ops) {
     graph.ops.push_back({.start = op.span.start,
                          .end = op.span.end,
-                         .track = static_cast<Index>(graph.tracks.size()),
                          .megabytes = op.megabytes,
+                         .track = static_cast<Index>(graph.tracks.size()),
+                         .group = track.groups[op.group],
                          .kind = op.kind});
     names.push_back(op.name);
-    groups.push_back(track.groups[op.group]);
   }
   graph.tracks.push_back(std::move(track));
 }
@@ -44,12 +45,12 @@ class Orderer {
         nextStuck_(graph.tracks.size(), kNone),
         blocker_(graph.tracks.size(), kNone) {
     for (Index track = 0; track < std::ssize(graph.tracks); ++track) {
-      next_[track] = graph.tracks[track].firstOp;
       runnable_.push_back(track);
     }
   }
 
   void run() {
+    graph_.order.clear();
     graph_.order.reserve(graph_.ops.size());
     while (!runnable_.empty() || freeEarliest()) {
       const Index track = runnable_.back();
@@ -66,14 +67,19 @@ class Orderer {
 
   void advance(Index track) {
     blocker_[track] = kNone;
-    const Index end = graph_.tracks[track].firstOp + graph_.tracks[track].opCount;
-    for (Index& index = next_[track]; index < end; ++index) {
-      for (const Index before : {graph_.ops[index].main, graph_.ops[index].other}) {
+    const Index first = graph_.tracks[track].firstOp;
+    const std::vector<Stretch>& stretches = graph_.tracks[track].timeline.stretches;
+    for (Index& place = next_[track]; place < std::ssize(stretches); ++place) {
+      const Stretch& stretch = stretches[place];
+      const Index index = first + stretch.issues;
+      for (const Index before : {stretch.awaits == kNone ? kNone : first + stretch.awaits,
+                                 stretch.issues == kNone ? kNone : graph_.ops[index].queued}) {
         if (hasEnded(before)) continue;
         blocker_[track] = before;
         nextStuck_[track] = std::exchange(firstStuck_[graph_.ops[before].waitsOn], track);
         return;
       }
+      if (stretch.issues == kNone) continue;
       graph_.order.push_back(index);
       for (const Index meeting : graph_.fedBy(index)) {
         if (++arrived_[meeting] == graph_.meetings[meeting].size) wake(meeting);
@@ -105,7 +111,7 @@ class Orderer {
   }
 
   Graph& graph_;
-  std::vector<Index> next_;
+  std::vector<Index> next_;  ///< by track: a stretch
   std::vector<std::int32_t> arrived_;
   std::vector<Index> firstStuck_;  ///< by meeting: a list of tracks, linked through `nextStuck_`
   std::vector<Index> nextStuck_;
@@ -125,22 +131,34 @@ std::size_t mostOpsIn(const GatheredStream& step) {
   return step.bytes / sizeof(StepOp);
 }
 
+std::vector<std::vector<const Track*>> tracksByCohort(const Graph& graph) {
+  std::vector<std::vector<const Track*>> cohorts;
+  for (const Track& track : graph.tracks) {
+    if (std::ssize(cohorts) <= track.role.cohort) cohorts.resize(track.role.cohort + 1);
+    cohorts[track.role.cohort].push_back(&track);
+  }
+  return cohorts;
+}
+
 Graph buildGraph(const GatheredStream& step, const Peers& peers) {
   Graph graph;
   std::vector<std::uint64_t> names;
-  std::vector<Index> groups;
   graph.ops.reserve(mostOpsIn(step));
   names.reserve(graph.ops.capacity());
-  groups.reserve(graph.ops.capacity());
-  step.forEachMessage([&](const Message& message) {
-    addTrack(graph, message.rank, message.as<RankStep>(), peers, names, groups);
+  forEachOfKind<RankStep>(step, [&](int rank, RankStep sent) {
+    addTrack(graph, rank, std::move(sent), peers, names);
   });
-
-  joinTracks(graph, std::move(names), groups, peers);
-  for (Track& track : graph.tracks) sequenceTrack(graph, track, groups);
-  findHiddenBarriers(graph);
-  Orderer(graph).run();
+  joinTracks(graph, std::move(names), peers);
+  for (Channel& channel : graph.channels) {
+    const auto cohortOf = [&](Index track) { return graph.tracks[track].role.cohort; };
+    channel.spansStages = std::ranges::count(channel.tracks, cohortOf(channel.tracks[0]), cohortOf) <
+                          std::ssize(channel.tracks);
+  }
   return graph;
+}
+
+void orderOps(Graph& graph) {
+  Orderer(graph).run();
 }
 
 }  // namespace rankscope::diagnosis

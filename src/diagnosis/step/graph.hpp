@@ -8,33 +8,23 @@
 
 #include "diagnosis/peers.hpp"
 #include "diagnosis/step/traffic.hpp"
+#include "diagnosis/timeline.hpp"
 #include "model/streaming_analysis.hpp"
 
 namespace rankscope::diagnosis {
 
-/// Into one of the graph's vectors.
-using Index = std::int32_t;
-inline constexpr Index kNone = -1;
-
 struct Op {
   Ns start = 0;
   Ns end = 0;
-  /// The rank's own work between the end of `main`, or the start of the step, and this op.
-  Ns gap = 0;
-  Index main = kNone;     ///< the last op that held up the rank's work
-  Index other = kNone;    ///< a second op that had to end first: see `Second`
+  Ns heldFrom = 0;  ///< since when its rank has waited for it; its end if it never did
+  float gap = 0;    ///< the rank's own time since it issued the op before
+  float lag = 0;    ///< from when it could start until it did
+  float megabytes = 0;
+  Index queued = kNone;   ///< the op of its group that had to end first
   Index waitsOn = kNone;  ///< the meeting that it cannot end before
   Index track = 0;
-  float megabytes = 0;
+  Index group = kNone;  ///< in `Peers::groups`
   OpKind kind = OpKind::Other;
-  bool isBackground = false;   ///< the rank went on working while it ran
-  bool followsAtOnce = false;  ///< it was posted with the op before it, and has no gap of its own
-
-  enum class Second : std::uint8_t {
-    Queued,   ///< it was next in this op's queue, but had long ended
-    Binding,  ///< this op started as long after its end as was observed
-    Joint,    ///< it was posted together with `main`, so the gap follows both
-  } second = Second::Queued;
 };
 
 /// A collective or a transfer: it begins when the last of its ops has started.
@@ -51,6 +41,7 @@ struct Channel {
   Index group = kNone;          ///< in `Peers::groups`
   std::vector<Index> tracks{};  ///< ascending
   bool isPair = false;
+  bool spansStages = false;
 };
 
 /// One rank.
@@ -60,14 +51,16 @@ struct Track {
   Interval span{};
   double computing = 0;
   double idle = 0;
+  double overlapped = 0;
   Index firstOp = 0;
   Index opCount = 0;
-  Index lastToEnd = kNone;
   Ns clockOffset = 0;           ///< was subtracted from its times
   Index island = 0;             ///< tracks that no chain of meetings joins are on different islands
   std::vector<Index> groups{};  ///< `RankStep::groups` in `Peers::groups`
   std::vector<LinkUse> links{};
-  double hiddenWait = 0;  ///< see `findHiddenBarriers`
+  Ns startDelay = 0;      ///< by which `alignStarts` moved its start
+  Timeline timeline{};    ///< its times are on the common clock too
+  double hiddenWait = 0;  ///< the part of `idle` that `findHiddenBarriers` found to be waiting
 };
 
 struct Graph {
@@ -77,6 +70,7 @@ struct Graph {
   std::vector<Channel> channels;
   std::vector<GroupStep> traffic;
   std::vector<Index> order;      ///< all ops, each after those that its start depends on
+  std::size_t droppedOps = 0;
   std::size_t unmatchedOps = 0;  ///< whose partners have dumps, but were not found in them
 
   /// `feeds[feedStarts[op]]` to `feeds[feedStarts[op + 1]]` are the meetings that wait for `op`.
@@ -93,19 +87,24 @@ struct Graph {
   Ns readyOf(const Op& op) const {
     return op.waitsOn == kNone ? op.start : std::max(op.start, meetings[op.waitsOn].ready);
   }
-  /// How long the op, which must be one of `ops`, held its rank up for a partner.
+  /// How long the op held its rank up for a partner.
   Ns waitOf(const Op& op) const {
-    const Ns from = op.followsAtOnce ? std::max(op.start, readyOf(*(&op - 1))) : op.start;
-    return op.isBackground ? 0 : std::max<Ns>(0, std::min(readyOf(op), op.end) - from);
+    return std::max<Ns>(0, std::min(readyOf(op), op.end) - op.heldFrom);
   }
   /// Null if that rank has no such step.
   const Track* trackOf(int rank) const;
 };
 
+/// The tracks of each cohort.
+std::vector<std::vector<const Track*>> tracksByCohort(const Graph& graph);
+
 /// An upper bound on the ops in these packed `RankStep`s.
 std::size_t mostOpsIn(const GatheredStream& step);
 
-/// From the `RankStep`s that were sent to one step's owner.
+/// From the `RankStep`s that were sent to one step's owner. It has no timelines yet.
 Graph buildGraph(const GatheredStream& step, const Peers& peers);
+
+/// Fills `order`, from the timelines.
+void orderOps(Graph& graph);
 
 }  // namespace rankscope::diagnosis

@@ -19,15 +19,20 @@ void returnFreedMemory([[maybe_unused]] std::size_t ops) {
 
 }  // namespace
 
-void GraphStore::use(const GatheredStream& step, const Peers& peers, bool willBeUsedAgain,
-                     const std::function<void(const Graph&, const Norms&)>& work) {
-  const std::size_t ops = mostOpsIn(step);
+void GraphStore::use(const GatheredStream& step, int round, const Peers& peers,
+                     const std::function<void(BuiltStep&)>& work) {
+  std::size_t ops = mostOpsIn(step);
   const std::size_t room = kOpsPerRank * peers.roles.size();
-  std::unique_ptr<Built> built;
+  std::unique_ptr<BuiltStep> built;
 
   std::unique_lock lock(mutex_);
+  if (std::exchange(round_, round) != round) {
+    kept_.clear();
+    opsKept_ = 0;
+  }
   if (auto kept = kept_.extract(std::string(step.key))) {
     built = std::move(kept.mapped());
+    ops = built->graph.ops.size();
     opsKept_ -= ops;
   } else {
     workEnded_.wait(lock, [&] {
@@ -40,10 +45,10 @@ void GraphStore::use(const GatheredStream& step, const Peers& peers, bool willBe
   std::exception_ptr failure;
   try {
     if (!built) {
-      built = std::make_unique<Built>(buildGraph(step, peers));
+      built = std::make_unique<BuiltStep>(BuiltStep{buildGraph(step, peers)});
       returnFreedMemory(ops);
     }
-    work(built->graph, built->norms);
+    work(*built);
   } catch (...) {
     failure = std::current_exception();
   }
@@ -52,7 +57,8 @@ void GraphStore::use(const GatheredStream& step, const Peers& peers, bool willBe
   opsInWork_ -= ops;
   workEnded_.notify_all();
   if (failure) std::rethrow_exception(failure);
-  if (!willBeUsedAgain || opsKept_ + ops > std::max(room, kLeastOpsKept)) return;
+  ops = built->graph.ops.size();
+  if (opsKept_ + ops > std::max(room, kLeastOpsKept)) return;
   opsKept_ += ops;
   kept_.emplace(step.key, std::move(built));
 }

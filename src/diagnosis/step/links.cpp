@@ -2,19 +2,16 @@
 
 #include <cmath>
 #include <map>
-#include <set>
 
 #include "model/order_statistics.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
 
-constexpr double kSlowRatio = 1.2;
-constexpr double kSlowDeviations = 3.5;
-/// Against links that carry other traffic, or against the link's own best op.
-constexpr double kSlowRatioAmongUnlike = 1.6;
 /// Smaller ops are bound by latency, and say nothing of a link unless compared with their like.
 constexpr double kLargeOpMb = 4;
+/// Of the step: traffic that takes less cannot matter.
+constexpr double kNegligible = 0.0005;
 
 struct Traffic {
   const LinkUse* use;
@@ -22,34 +19,27 @@ struct Traffic {
   int destination;
   Index group;
 
-  Ends ends() const { return std::minmax({source, destination}); }
-  double msPerMb() const { return use->milliseconds / use->megabytes; }
   bool isLarge() const { return use->bestMegabytes >= kLargeOpMb; }
 };
 
-/// Milliseconds per megabyte that links reach, with each link counted once.
+/// Milliseconds per megabyte that healthy links reach.
 struct Norm {
   double rate = 0;
   double bestRate = 0;  ///< of their fastest ops
-  double limit = 0;     ///< above which a rate is slow
-  int links = 0;
+  bool isOfSeveral = false;
 };
 
-Norm normOf(std::span<const Traffic* const> alike, double slowRatio) {
-  std::map<Ends, std::vector<double>> ratesByLink;
-  std::vector<double> bestRates;
-  for (const Traffic* traffic : alike) {
-    ratesByLink[traffic->ends()].push_back(traffic->msPerMb());
-    if (traffic->use->bestBandwidth > 0) bestRates.push_back(1 / traffic->use->bestBandwidth);
-  }
+Norm normOf(std::span<const Traffic* const> alike) {
   std::vector<double> rates;
-  rates.reserve(ratesByLink.size());
-  for (auto& entry : ratesByLink) rates.push_back(lowerMedian(entry.second));
-  Norm norm{lowerMedian(rates), lowerMedian(bestRates), 0, static_cast<int>(rates.size())};
-  // From the fast half, which slow links cannot widen; scaled to a standard deviation.
-  const double spread = 1.48 * (norm.rate - lowerQuartile(rates));
-  norm.limit = std::max(norm.rate * slowRatio, norm.rate + kSlowDeviations * spread);
-  return norm;
+  std::vector<double> bestRates;
+  bool isOfSeveral = false;
+  const auto endsOf = [](const Traffic* traffic) { return std::minmax({traffic->source, traffic->destination}); };
+  for (const Traffic* traffic : alike) {
+    rates.push_back(std::log(traffic->use->milliseconds / traffic->use->megabytes));
+    if (traffic->use->bestBandwidth > 0) bestRates.push_back(-std::log(traffic->use->bestBandwidth));
+    isOfSeveral = isOfSeveral || endsOf(traffic) != endsOf(alike.front());
+  }
+  return {std::exp(fastEndOf(std::move(rates)).centre), std::exp(fastEndOf(std::move(bestRates)).centre), isOfSeveral};
 }
 
 std::vector<Traffic> trafficOf(const Graph& graph, const Peers& peers) {
@@ -61,64 +51,56 @@ std::vector<Traffic> trafficOf(const Graph& graph, const Peers& peers) {
       const int destination = globalRankOf(use.destination, peers.groups[group].globalRanks);
       // An end without a name still counts as a link of its own.
       all.push_back({&use, track.rank,
-                     destination >= 0 ? destination : -1 - std::abs(use.destination % 65536),
-                     group});
+                     destination >= 0 ? destination : -1 - std::abs(use.destination % 65536), group});
     }
   }
   return all;
 }
 
-int octaves(double megabytes, double width) {
-  return static_cast<int>(std::lround(std::log2(std::clamp(megabytes, 1e-6, 1e12)) / width));
+int doubleOctaves(double megabytes) {
+  return static_cast<int>(std::lround(std::log2(std::clamp(megabytes, 1e-6, 1e12)) / 2));
 }
 
 }  // namespace
 
-std::vector<SlowUse> findSlowLinks(const Graph& graph, const Peers& peers) {
+std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers) {
   const std::vector<Traffic> all = trafficOf(graph, peers);
-  std::map<std::tuple<Transport, OpKind, std::size_t, std::string_view, int, int>,
-           std::vector<const Traffic*>>
+  std::map<std::tuple<Transport, OpKind, std::size_t, int, int, std::string_view>, std::vector<const Traffic*>>
       classes;
   std::map<Transport, std::vector<const Traffic*>> large;
   for (const Traffic& traffic : all) {
     const LinkUse& use = *traffic.use;
     const Group& group = peers.groups[traffic.group];
-    classes[{use.transport, use.family, group.members.size(), group.role, octaves(use.megabytes, 2),
-             octaves(use.bestMegabytes, 2)}]
+    classes[{use.transport, use.family, group.members.size(), doubleOctaves(use.megabytes),
+             doubleOctaves(use.bestMegabytes), group.role}]
         .push_back(&traffic);
     if (traffic.isLarge()) large[use.transport].push_back(&traffic);
   }
   std::map<Transport, Norm> largeNorms;
-  for (const auto& [transport, traffic] : large)
-    largeNorms[transport] = normOf(traffic, kSlowRatioAmongUnlike);
+  for (const auto& [transport, traffic] : large) largeNorms[transport] = normOf(traffic);
 
-  std::vector<SlowUse> slow;
-  std::set<Ends> reachedFullSpeed;
+  const double leastMs = kNegligible * msFromNs(graph.tracks.front().span.length());
+  std::vector<LinkMeasure> measures;
   for (const auto& entry : classes) {
-    const Norm amongAlike = normOf(entry.second, kSlowRatio);
+    const Norm amongAlike = normOf(entry.second);
     for (const Traffic* traffic : entry.second) {
       const LinkUse& use = *traffic->use;
       Norm norm = amongAlike;
-      if (norm.links < 2 && traffic->isLarge()) norm = largeNorms[use.transport];
-      if (norm.links < 2 && use.transport == Transport::Rdma && traffic->isLarge()) {
-        norm = {1 / use.bestBandwidth, 1 / use.bestBandwidth,
-                kSlowRatioAmongUnlike / use.bestBandwidth, 1};
+      if (!norm.isOfSeveral && traffic->isLarge()) norm = largeNorms[use.transport];
+      if (!norm.isOfSeveral && traffic->isLarge() && use.transport == Transport::Rdma) {
+        norm = {1 / use.bestBandwidth, 1 / use.bestBandwidth};
+      } else if (!norm.isOfSeveral) {
+        continue;
       }
-      const bool isSlow = traffic->msPerMb() > norm.limit;
-      if ((isSlow || traffic->isLarge()) &&
-          use.bestBandwidth * norm.bestRate * std::sqrt(kSlowRatio) > 1) {
-        reachedFullSpeed.insert({traffic->source, traffic->destination});
-      }
-      if (!isSlow || traffic->destination < 0) continue;
-      slow.push_back({traffic->source, traffic->destination, traffic->group, use.family,
-                      use.transport, use.megabytes, use.milliseconds, use.megabytes * norm.rate,
-                      use.worstMilliseconds, use.megabytes > 1.5 * use.bestMegabytes, false,
-                      norm.links});
+      if (traffic->destination < 0 || (use.milliseconds < leastMs && use.megabytes < 1)) continue;
+      measures.push_back({traffic->source, traffic->destination, traffic->group, use.family, use.transport,
+                          use.megabytes > 1.5 * use.bestMegabytes, amongAlike.isOfSeveral,
+                          static_cast<float>(use.megabytes), static_cast<float>(use.milliseconds),
+                          static_cast<float>(use.megabytes * norm.rate), static_cast<float>(use.worstMilliseconds),
+                          use.bestBandwidth > 0 ? static_cast<float>(1 / (use.bestBandwidth * norm.bestRate)) : 0});
     }
   }
-  for (SlowUse& use : slow)
-    use.someRanAtFullSpeed = reachedFullSpeed.contains({use.source, use.destination});
-  return slow;
+  return measures;
 }
 
 }  // namespace rankscope::diagnosis

@@ -1,4 +1,4 @@
-// Which links moved their data slower than links like them.
+// How fast each link moved its data, beside links like it.
 #pragma once
 
 #include <vector>
@@ -7,29 +7,27 @@
 
 namespace rankscope::diagnosis {
 
-/// The two ranks of a link, the lower first.
-using Ends = std::pair<int, int>;
-
 /// One direction of a link, for one op family of one group. Pointer-free.
-struct SlowUse {
+struct LinkMeasure {
   int source = 0;  ///< global, as is the destination
   int destination = 0;
   Index group = kNone;
   OpKind family = OpKind::Other;
   Transport transport = Transport::Hccs;
-  double megabytes = 0;
-  double milliseconds = 0;
-  double expectedMilliseconds = 0;
-  double worstMilliseconds = 0;  ///< of a single op
   bool hasSeveralOps = false;
-  bool someRanAtFullSpeed = false;  ///< among all that this link carried in the step
-  int linksCompared = 0;
+  bool hasLike = false;  ///< else only its own best op tells what it can do
+  float megabytes = 0;
+  float milliseconds = 0;
+  float expectedMilliseconds = 0;  ///< at the pace of the fast among its like
+  float worstMilliseconds = 0;     ///< of a single op
+  float bestSlowdown = 0;          ///< of its fastest op, beside theirs
 
   double excessNs() const { return (milliseconds - expectedMilliseconds) * 1e6; }
 };
 
 /// Links are alike if they have the same transport and carry about as much, in ops of about the
-/// same size, of the same family, for groups of the same size and role.
-std::vector<SlowUse> findSlowLinks(const Graph& graph, const Peers& peers);
+/// same size, of the same family, for groups of the same size and role. A link that has nothing to
+/// be compared with, or carries too little to tell, is left out.
+std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers);
 
 }  // namespace rankscope::diagnosis

@@ -38,11 +38,9 @@ using Clocks = std::vector<ClockSolver::Clock>;
 
 class Joiner {
  public:
-  Joiner(Graph& graph, std::vector<std::uint64_t> names, std::span<const Index> groups,
-         const Peers& peers)
+  Joiner(Graph& graph, std::vector<std::uint64_t> names, const Peers& peers)
       : graph_(graph),
         names_(std::move(names)),
-        groups_(groups),
         peers_(peers),
         rosters_(peers.groups.size()),
         solver_(hostsOf(graph)) {}
@@ -90,8 +88,8 @@ class Joiner {
   Index trackOf(Index op) const { return graph_.ops[op].track; }
 
   void enrol(Index op) {
-    if (groups_[op] == kNone) return;
-    Roster& roster = rosters_[groups_[op]];
+    if (graph_.ops[op].group == kNone) return;
+    Roster& roster = rosters_[graph_.ops[op].group];
     if (roster.tracks.empty() || roster.tracks.back() != trackOf(op)) {
       roster.tracks.push_back(trackOf(op));
       roster.ops.emplace_back();
@@ -364,7 +362,6 @@ class Joiner {
 
   Graph& graph_;
   std::vector<std::uint64_t> names_;
-  std::span<const Index> groups_;
   const Peers& peers_;
   std::vector<Roster> rosters_;
   ClockSolver solver_;
@@ -373,9 +370,8 @@ class Joiner {
 
 }  // namespace
 
-void joinTracks(Graph& graph, std::vector<std::uint64_t> names, std::span<const Index> groups,
-                const Peers& peers) {
-  Joiner(graph, std::move(names), groups, peers).run();
+void joinTracks(Graph& graph, std::vector<std::uint64_t> names, const Peers& peers) {
+  Joiner(graph, std::move(names), peers).run();
 }
 
 }  // namespace rankscope::diagnosis

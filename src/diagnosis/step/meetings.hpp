@@ -8,7 +8,6 @@ namespace rankscope::diagnosis {
 /// Given tracks and ops on their own clocks, moves them to one and fills the meetings, channels,
 /// feeds, islands and traffic. Parallel to the ops are their `names`, from `nameKey`, and their
 /// `groups`, in `Peers::groups`.
-void joinTracks(Graph& graph, std::vector<std::uint64_t> names, std::span<const Index> groups,
-                const Peers& peers);
+void joinTracks(Graph& graph, std::vector<std::uint64_t> names, const Peers& peers);
 
 }  // namespace rankscope::diagnosis

@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kSampledTracks = 13;
 
 std::vector<OpNorm> opNorms(const Graph& graph, std::vector<const Track*> tracks) {
+  if (tracks.empty()) return {};
   std::map<Index, std::size_t> votes;
   Index count = 0;
   for (const Track* track : tracks) {
@@ -31,14 +32,14 @@ std::vector<OpNorm> opNorms(const Graph& graph, std::vector<const Track*> tracks
     transfers.clear();
     for (std::size_t i = 0; i < sampled; ++i) {
       const Op& op = graph.opsOf(*tracks[i * tracks.size() / sampled])[position];
-      gaps[i] = static_cast<double>(op.gap);
+      gaps[i] = op.gap;
       waits[i] = static_cast<double>(graph.waitOf(op));
       const std::int32_t size = op.waitsOn == kNone ? 1 : graph.meetings[op.waitsOn].size;
       if (size > norm.size) transfers.clear();
       norm.size = std::max(norm.size, size);
       if (size == norm.size) transfers.push_back(static_cast<double>(op.end - graph.readyOf(op)));
     }
-    norm = {lowerMedian(gaps), lowerMedian(waits), lowerQuartile(transfers), norm.size};
+    norm = {lowerMedian(gaps), std::ranges::min(gaps), lowerMedian(waits), lowerQuartile(transfers), norm.size};
   }
   return norms;
 }
@@ -102,7 +103,8 @@ std::vector<MeetingNorm> meetingNorms(const Graph& graph) {
     std::vector<double> rates;
     rates.reserve(ratesByChannel.size());
     for (auto& channel : ratesByChannel) rates.push_back(lowerMedian(channel.second));
-    const double rate = lowerMedian(rates);
+    // Behind a congested switch, the slow are the majority.
+    const double rate = lowerQuartile(rates);
     for (const Index index : entry.second)
       norms[index] = {rate * megabytes[index], rates.size() > 1};
   }
@@ -111,18 +113,18 @@ std::vector<MeetingNorm> meetingNorms(const Graph& graph) {
 
 }  // namespace
 
-std::vector<std::vector<const Track*>> tracksByCohort(const Graph& graph) {
-  std::vector<std::vector<const Track*>> cohorts;
-  for (const Track& track : graph.tracks) {
-    if (std::ssize(cohorts) <= track.role.cohort) cohorts.resize(track.role.cohort + 1);
-    cohorts[track.role.cohort].push_back(&track);
-  }
-  return cohorts;
-}
-
 Norms::Norms(const Graph& graph) : meetings_(meetingNorms(graph)) {
   for (std::vector<const Track*>& tracks : tracksByCohort(graph))
     cohorts_.push_back(opNorms(graph, std::move(tracks)));
+  for (Index index = 0; index < std::ssize(graph.meetings); ++index) {
+    const Index group = graph.channels[graph.meetings[index].channel].group;
+    if (std::ssize(byGroup_) <= group) byGroup_.resize(group + 1);
+    byGroup_[group].push_back(index);
+  }
+}
+
+std::span<const Index> Norms::meetingsOf(Index group) const {
+  return group < std::ssize(byGroup_) ? std::span(byGroup_[group]) : std::span<const Index>();
 }
 
 std::span<const OpNorm> Norms::of(const Track& track) const {

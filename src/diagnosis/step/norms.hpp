@@ -10,6 +10,7 @@ namespace rankscope::diagnosis {
 /// Nanoseconds, over a sample of the cohort.
 struct OpNorm {
   double gap = 0;  ///< the lower median, as is the wait
+  double leastGap = 0;
   double wait = 0;
   double transfer = 0;    ///< the lower quartile, among those with the most partners
   std::int32_t size = 0;  ///< the largest meeting
@@ -27,13 +28,13 @@ class Norms {
   /// Parallel to the track's ops. Empty if it runs other ops than most of its cohort.
   std::span<const OpNorm> of(const Track& track) const;
   const MeetingNorm& of(Index meeting) const { return meetings_[meeting]; }
+  /// Those of a group, ascending.
+  std::span<const Index> meetingsOf(Index group) const;
 
  private:
   std::vector<std::vector<OpNorm>> cohorts_;
   std::vector<MeetingNorm> meetings_;
+  std::vector<std::vector<Index>> byGroup_;
 };
-
-/// The tracks of each cohort.
-std::vector<std::vector<const Track*>> tracksByCohort(const Graph& graph);
 
 }  // namespace rankscope::diagnosis

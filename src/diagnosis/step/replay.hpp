@@ -1,24 +1,21 @@
-// What a step would have taken with some things mended.
+// What a step would have taken with some things changed.
 #pragma once
 
 #include <vector>
 
-#include "diagnosis/step/mend.hpp"
+#include "diagnosis/step/edit.hpp"
 #include "diagnosis/step/norms.hpp"
 
 namespace rankscope::diagnosis {
 
-struct WhatIf {
-  std::vector<Mend> mends{};
-  std::vector<std::vector<std::size_t>> scenarios{};  ///< each a list of mends, applied in order
+/// By scenario. Each rank runs its timeline; an op ends its recorded transfer time after the last
+/// of its partners has started. So without an edit the replay gives the recorded step.
+std::vector<Replayed> replay(const Graph& graph, const Norms& norms, StepId step,
+                             const WhatIf& whatIf);
 
-  void serialize(auto& archive) { archive(mends, scenarios); }
-};
-
-/// The nanoseconds that each scenario saves. An op starts when its rank's work before it is done,
-/// and ends its observed transfer time after the last of its partners has started; so without a
-/// mend the replay gives the observed step.
-std::vector<double> replay(const Graph& graph, const Norms& norms, StepId step,
-                           const WhatIf& whatIf);
+/// For a capture's first step. Where ranks of one stage began it far apart, the others only waited
+/// for the last profiler to open: rewrites the step as if all had begun then. True if it
+/// did, which leaves the timelines to be fitted again.
+bool alignStarts(Graph& graph, const Norms& norms);
 
 }  // namespace rankscope::diagnosis

@@ -1,4 +1,4 @@
-// What the owner of a step tells the root: a few numbers for each rank, and what stood out.
+// What the owner of a step tells the root: a few numbers for each rank, link and group.
 // Times are nanoseconds.
 #pragma once
 
@@ -15,58 +15,71 @@ struct RankMeasure {
   Interval span{};  ///< on its own clock
   double period = 0;
   double computing = 0;
-  double idle = 0;
+  double idle = 0;  ///< without `hiddenWait`
+  double overlapped = 0;
   double megabytes = 0;
   double waitingSuffered = 0;
   double waitingCaused = 0;
   double waitingForStages = 0;
   double hiddenWait = 0;
+  double pipelineTime = 0;  ///< its own time and transfers up to its last send or receive
   Ns clockOffset = 0;
   Index opCount = 0;
-  int tensorsSent = 0;  ///< to other stages
-  int hccsPeers = 0;    ///< the ranks that it has links to, as is `rdmaPeers`
-  int rdmaPeers = 0;
+  int lastArrivals = 0;  ///< the meetings of several ranks that it was the last to reach
+  int tensorsSent = 0;   ///< to other stages
+  int linkedRanks = 0;
 
-  // How its own work differs from its cohort's between one op and the next; 0 if not comparable.
-  double evenness = 0;    ///< the share of that work which is slower by half its overall excess
-  double stallShare = 0;  ///< the share of the excess that lies in the two worst stretches
-  double startShare = 0;  ///< and in the first stretches of the step
+  // How its own time differs from its cohort's between one op and the next; 0 if not comparable.
+  double evenness = 0;    ///< the share of that time which is longer by half its overall excess
+  double stallShare = 0;  ///< the share of the excess that lies in the two worst gaps
 };
 
-/// A group or a pair whose transfers took longer than their like.
-struct SlowChannel {
+/// A group's collectives, or the transfers between two of its ranks.
+struct ChannelMeasure {
   Index group = kNone;
   std::vector<int> ranks{};
+  std::vector<int> ranksWithoutLinks{};  ///< whose links in it the profiler did not record
   bool isPair = false;
-  bool hasLinks = false;  ///< the profiler recorded them
-  double transfer = 0;
+  double transfer = 0;   ///< of its meetings that have a like, as are the next two
   double expected = 0;
   double slowShare = 0;  ///< of the expected time, that of the transfers that were slow
 
   void serialize(auto& archive) {
-    archive(group, ranks, isPair, hasLinks, transfer, expected, slowShare);
+    archive(group, ranks, ranksWithoutLinks, isPair, transfer, expected, slowShare);
   }
 };
 
+/// Sums over a group's ranks, once their partners have arrived. Pointer-free.
+struct GroupTransfer {
+  double total = 0;
+  double exposed = 0;  ///< that held the rank up
+  double megabytes = 0;
+};
+
 struct StepReport {
-  double period = 0;                 ///< the median over the ranks
+  double period = 0;                 ///< the mean over the ranks
   std::vector<RankMeasure> ranks{};  ///< ascending
-  std::vector<SlowUse> slowLinks{};
-  std::vector<SlowChannel> slowChannels{};
-  std::vector<GroupStep> traffic{};  ///< for the report
+  std::vector<LinkMeasure> links{};
+  std::vector<ChannelMeasure> channels{};
+  std::vector<GroupTransfer> transfers{};  ///< by group
+  std::vector<GroupStep> traffic{};        ///< for the report
   double unattributedWaiting = 0;
+  Ns startSkew = 0;  ///< that was taken out: see `alignStarts`
   std::size_t ops = 0;
   std::size_t unmatchedOps = 0;
+  std::size_t droppedOps = 0;
 
   /// Null if that rank has no such step.
   const RankMeasure* of(int rank) const;
 
   void serialize(auto& archive) {
-    archive(period, Block(ranks), Block(slowLinks), slowChannels, traffic, unattributedWaiting, ops,
-            unmatchedOps);
+    archive(period, Block(ranks), Block(links), channels, Block(transfers), traffic,
+            unattributedWaiting, startSkew, ops, unmatchedOps, droppedOps);
   }
 };
 
+/// Without `links`, `channels` and `traffic`, which no timeline changes.
+StepReport measureRanks(const Graph& graph, const Norms& norms, const Peers& peers);
 StepReport measureStep(const Graph& graph, const Norms& norms, const Peers& peers);
 
 }  // namespace rankscope::diagnosis

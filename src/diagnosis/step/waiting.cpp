@@ -22,12 +22,12 @@ struct Excess {
       for (Index position = 0; position < track.opCount; ++position) {
         const Index index = track.firstOp + position;
         const Op& op = graph.ops[index];
-        const OpNorm norm = usual.empty() ? OpNorm{static_cast<double>(op.gap)} : usual[position];
-        if (!op.isBackground) worked += static_cast<double>(op.gap) - norm.gap;
+        const OpNorm norm = usual.empty() ? OpNorm{op.gap} : usual[position];
+        worked += op.gap - norm.gap;
         waited += std::max(0.0, static_cast<double>(graph.waitOf(op)) - norm.wait);
         work[index] = worked;
         wait[index] = waited;
-        if (op.waitsOn == kNone || op.isBackground) continue;
+        if (op.waitsOn == kNone) continue;
         const auto last =
             lastInChannel.try_emplace(graph.meetings[op.waitsOn].channel, kNone).first;
         previousInChannel[index] = std::exchange(last->second, index);

@@ -18,8 +18,7 @@ constexpr std::uintmax_t kSmallTimelineBytes = 10'000'000;
 constexpr std::uintmax_t kLargestTimelineBytes = 250'000'000;
 
 bool isOnHost(const Verdict& fault) {
-  return fault.cause == Cause::Dispatch || fault.cause == Cause::Gc ||
-         fault.cause == Cause::Dataloader || fault.cause == Cause::Unknown;
+  return fault.isOfHost();
 }
 
 struct Pair {
@@ -127,17 +126,10 @@ Json excerptJson(const Excerpt& excerpt) {
 
 /// The kernels of `steps`, or of all if that is empty, as the diagnosis read them.
 Detail recallKernels(int rank, const std::vector<StepId>& steps, const Sources& sources) {
-  const auto sum = [&](KernelTotals diagnosis::KernelStep::*member) {
-    std::vector<const KernelTotals*> parts;
-    for (const auto& [step, kernels] : sources.diagnosis.kernels.at(rank)) {
-      if (steps.empty() || std::ranges::binary_search(steps, step))
-        parts.push_back(&(kernels.*member));
-    }
-    return KernelTotals{sumOf(parts).rows, stepsCovered(*sources.cluster.rankInfo(rank), steps)};
-  };
+  const diagnosis::KernelFeatures& kernels = sources.diagnosis.kernels.at(rank);
   Detail detail;
-  detail.kernelsByType = sum(&diagnosis::KernelStep::byType);
-  detail.kernelsByShape = sum(&diagnosis::KernelStep::byShape);
+  detail.kernelsByType = kernels.totals(KernelKey::Type, steps);
+  detail.kernelsByShape = kernels.totals(KernelKey::NameAndShapes, steps);
   return detail;
 }
 

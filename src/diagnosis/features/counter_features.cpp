@@ -1,0 +1,21 @@
+#include "diagnosis/features/counter_features.hpp"
+
+#include <algorithm>
+
+namespace rankscope::diagnosis {
+
+CounterFeatures counterFeaturesOf(const RankProfile& rank) {
+  CounterFeatures features{.retriedOps = std::ranges::count(rank.commOps, true, &CommOp::retried)};
+  const auto cores = static_cast<double>(
+      std::ranges::count(rank.systemCounters, SystemCounter::CpuLoad, &CounterSeries::counter));
+  for (const CounterSeries& series : rank.systemCounters) {
+    if (series.samples.empty()) continue;
+    double total = 0;
+    for (const CounterSample& sample : series.samples) total += sample.value;
+    if (series.counter >= SystemCounter::HbmRead) total /= static_cast<double>(series.samples.size());
+    features.counters[series.counter] += series.counter == SystemCounter::CpuLoad ? total / cores : total;
+  }
+  return features;
+}
+
+}  // namespace rankscope::diagnosis

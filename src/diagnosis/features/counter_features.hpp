@@ -1,0 +1,22 @@
+// What a suspect's dump records that can prove a cause.
+#pragma once
+
+#include <cereal/types/map.hpp>
+#include <map>
+
+#include "rankscope/profile.hpp"
+
+namespace rankscope::diagnosis {
+
+struct CounterFeatures {
+  /// Counts are sums; memory bandwidth is the mean of the stacks' sum, CPU load that of the cores.
+  std::map<SystemCounter, double> counters{};
+  std::int64_t retriedOps = 0;
+
+  void serialize(auto& archive) { archive(counters, retriedOps); }
+};
+
+/// Takes Part::SystemCounters, and Part::CommOpDetails for the retries.
+CounterFeatures counterFeaturesOf(const RankProfile& rank);
+
+}  // namespace rankscope::diagnosis

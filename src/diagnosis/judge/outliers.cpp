@@ -1,0 +1,154 @@
+#include "diagnosis/judge/outliers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "model/order_statistics.hpp"
+
+namespace rankscope::diagnosis {
+namespace {
+
+/// With fewer clusters, their differences say little of the spread.
+constexpr std::size_t kEnoughClusters = 4;
+
+using Members = std::vector<const Series*>;
+
+std::vector<double> known(std::vector<double> values) {
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  return values;
+}
+
+double medianOfKnown(const std::vector<double>& values) {
+  std::vector<double> some = known(values);
+  return some.empty() ? NAN : lowerMedian(some);
+}
+
+class Comparison {
+ public:
+  Comparison(const Members& members, const Limits& limits)
+      : members_(members), limits_(limits), usual_(members.front()->values.size()) {
+    std::map<int, std::vector<std::size_t>> byCluster;
+    for (std::size_t i = 0; i < members.size(); ++i) byCluster[members[i]->cluster].push_back(i);
+    for (auto& entry : byCluster) clusters_.push_back(std::move(entry.second));
+    if (clusters_.size() == 1) {
+      clusters_.clear();
+      for (std::size_t i = 0; i < members.size(); ++i) clusters_.push_back({i});
+    }
+    for (std::size_t step = 0; !limits.isRelative && step < usual_.size(); ++step) {
+      const std::vector<double> values = ofClusters([&](std::size_t i) { return members[i]->values[step]; });
+      usual_[step] = values.empty() ? NAN : fastEndOf(values).centre;
+    }
+    for (const Series* series : members) {
+      std::vector<double>& own = residuals_.emplace_back(series->values);
+      std::ranges::transform(own, usual_, own.begin(), std::minus());
+      levels_.push_back(medianOfKnown(own));
+    }
+  }
+
+  std::vector<Outlier> outliers() const {
+    const auto count = static_cast<double>(members_.size());
+    const auto steps = static_cast<double>(usual_.size());
+    const double noise = noiseOfSteps();
+    const double spread = std::max({pairwiseDeviation(known(levels_)), noise / std::sqrt(steps),
+                                    pairwiseDeviation(ofClusters([&](std::size_t i) { return levels_[i]; }))});
+    const double lasting = limitFor(spread, count, limits_.least);
+    const double once = std::max(lasting, limitFor(std::max(noise, spread), count * steps, limits_.leastOnce));
+
+    std::vector<Outlier> found;
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+      const bool isLasting = levels_[i] > lasting;
+      const double limit = isLasting ? limits_.least / 2 : once;
+      if (std::ranges::none_of(residuals_[i], [&](double excess) { return excess > limit; })) continue;
+      Outlier& outlier = found.emplace_back(Outlier{members_[i]->id, residuals_[i], usual_, isLasting});
+      outlier.others = clusters_.size() - 1;
+      // Once it has stood out, less is enough for the other steps of a fault that grows.
+      for (double& excess : outlier.excess) excess = excess > std::min(limit, lasting) ? excess : 0;
+    }
+    markTurns(found);
+    return found;
+  }
+
+ private:
+  std::vector<double> ofClusters(const auto& valueOf) const {
+    std::vector<double> values;
+    std::vector<double> own;
+    for (const std::vector<std::size_t>& cluster : clusters_) {
+      own.clear();
+      for (const std::size_t i : cluster) {
+        if (!std::isnan(valueOf(i))) own.push_back(valueOf(i));
+      }
+      if (!own.empty()) values.push_back(lowerMedian(own));
+    }
+    return values;
+  }
+
+  /// The deviation from step to step, on a typical member.
+  double noiseOfSteps() const {
+    const bool ofValues = limits_.followsData && clusters_.size() < kEnoughClusters;
+    std::vector<double> noises;
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+      const std::vector<double> own = known(ofValues ? members_[i]->values : residuals_[i]);
+      double total = 0;
+      for (std::size_t step = 1; step < own.size(); ++step) total += std::abs(own[step] - own[step - 1]);
+      // The mean difference of two normal values is 1.13 deviations; heavy tails raise it.
+      if (own.size() > 1) noises.push_back(total / static_cast<double>(own.size() - 1) / 1.13);
+    }
+    return lowerMedian(noises);
+  }
+
+  double limitFor(double spread, double tests, double least) const {
+    const double deviations = limits_.deviations + limits_.perTest * std::log(tests);
+    return std::max(least, std::min(deviations * spread, limits_.most));
+  }
+
+  void markTurns(std::vector<Outlier>& found) const {
+    const auto totalOf = [](const Outlier& outlier) {
+      return outlier.isLasting ? 0 : std::accumulate(outlier.excess.begin(), outlier.excess.end(), 0.0);
+    };
+    if (found.empty()) return;
+    const Outlier& worst = *std::ranges::max_element(found, {}, totalOf);
+    const double least = totalOf(worst) / limits_.standsApart;
+    const auto strikesWithWorst = [&](const Outlier& other) {
+      return worst.excess[std::ranges::max_element(other.excess) - other.excess.begin()] > 0;
+    };
+    const bool isShared = std::ranges::any_of(
+        found, [&](const Outlier& other) { return totalOf(other) > least && !strikesWithWorst(other); });
+    for (Outlier& outlier : found) outlier.takesTurns = !outlier.isLasting && (isShared || totalOf(outlier) < least);
+  }
+
+  const Members& members_;
+  const Limits& limits_;
+  std::vector<std::vector<std::size_t>> clusters_;
+  std::vector<double> usual_;
+  std::vector<std::vector<double>> residuals_;
+  std::vector<double> levels_;  ///< the median residuals
+};
+
+}  // namespace
+
+Limits Limits::ofPaces() const {
+  Limits limits = *this;
+  for (double* limit : {&limits.least, &limits.leastOnce, &limits.most}) *limit = std::log1p(*limit);
+  return limits;
+}
+
+Limits limitsOf(const Rule& own, const Rule& rules) {
+  const Rule& test = rules["outliers"];
+  return {own["least"].number(),       own["least_once"].number(), own["most"].number(),
+          test["deviations"].number(), test["per_test"].number(),  test["stands_apart"].number()};
+}
+
+std::vector<Outlier> findOutliers(const std::vector<Series>& all, const Limits& limits) {
+  std::map<int, Members> byPeers;
+  for (const Series& series : all) byPeers[series.peers].push_back(&series);
+  std::vector<Outlier> found;
+  for (const auto& [peers, members] : byPeers) {
+    if (members.size() > 1 || limits.isRelative)
+      std::ranges::move(Comparison(members, limits).outliers(), std::back_inserter(found));
+  }
+  return found;
+}
+
+}  // namespace rankscope::diagnosis

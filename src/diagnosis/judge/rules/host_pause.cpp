@@ -1,0 +1,143 @@
+// A host that stops dispatching for longer than its peers do: to collect garbage, load data,
+// allocate, compile, or in some other call.
+#include <algorithm>
+#include <cmath>
+
+#include "diagnosis/judge/host_series.hpp"
+
+namespace rankscope::diagnosis {
+namespace {
+
+/// In the order of `Cause`.
+constexpr std::pair<IdleCause, Cause> kCauses[] = {
+    {IdleCause::Gc, Cause::Gc},
+    {IdleCause::Dataloader, Cause::Dataloader},
+    {IdleCause::Allocator, Cause::Allocator},
+    {IdleCause::Compile, Cause::Compile},
+    {IdleCause::HostCall, Cause::HostCall},
+    {IdleCause::Unknown, Cause::Unknown},
+};
+
+bool readsData(int rank, const Job& job) {
+  return meanOfKnown(ofHost(rank, job, [](const HostStep& step) { return step.paused(IdleCause::Dataloader); })) > 0;
+}
+
+class PauseRule {
+ public:
+  PauseRule(const Job& job, const Paces& paces, IdleCause pause, Cause cause)
+      : job_(job), rules_(job.rules["host_pause"]), paces_(paces), pause_(pause), cause_(cause) {}
+
+  void find(Suspects& suspects) const {
+    const std::vector<Series> all = series();
+    Limits limits = limitsOf(rules_["pause"], job_.rules);
+    limits.leastOnce = std::max(limits.leastOnce, static_cast<double>(rules_["shortest_once_us"].duration()) / job_.meanPeriod);
+    // The only rank that reads data has nothing to be compared with but those that read none.
+    limits.isRelative = pause_ == IdleCause::Dataloader && all.size() == 1 && job_.peers.roles.size() > 1;
+    if (limits.isRelative) limits.least = limits.leastOnce = rules_["lone_reader"].number();
+    std::vector<Outlier> outliers = culpritsAmong(all, limits);
+    std::set<int> accused;
+    for (const Outlier& outlier : outliers) accused.insert(outlier.id);
+    if (job_.steps.size() == 1 && areScattered(accused)) return;
+    for (const Outlier& outlier : outliers) {
+      if (!isAssorted() || !comesWithTheLane(outlier.id, accused)) suspects.push_back(accuse(outlier, accused));
+    }
+  }
+
+ private:
+  /// Such calls differ from stage to stage.
+  bool isAssorted() const { return pause_ == IdleCause::HostCall || pause_ == IdleCause::Unknown; }
+
+  std::vector<double> pausesOf(int rank) const {
+    return ofHost(rank, job_, [&](const HostStep& step) { return step.paused(pause_); });
+  }
+
+  std::vector<Series> series() const {
+    std::vector<Series> all;
+    for (const auto& entry : job_.hosts) {
+      const int rank = entry.first;
+      if (job_.hostOf(rank) == nullptr || (pause_ == IdleCause::Dataloader && !readsData(rank, job_))) continue;
+      const Role& role = job_.peers.of(rank);
+      Series& own = all.emplace_back(Series{rank, isAssorted() ? role.cohort : 0, role.host, pausesOf(rank)});
+      // A slow host's pauses are long for the same reason as its calls.
+      const double pace = paces_.contains(rank) ? meanOfKnown(paces_.at(rank)) : 0;
+      const bool isSlow = pace > std::log1p(job_.rules["slow_dispatch"]["pace"]["least"].number());
+      for (double& value : own.values) value /= job_.meanPeriod * (isSlow ? std::exp(pace) : 1);
+    }
+    return all;
+  }
+
+  /// In one step, pauses on several hosts may as well be taking turns.
+  bool areScattered(const std::set<int>& accused) const {
+    return accused.size() > 2 && !job_.liesOnOneHost(std::vector(accused.begin(), accused.end()));
+  }
+
+  /// The first rank of every team does some things for the others.
+  bool comesWithTheLane(int rank, const std::set<int>& accused) const {
+    const Role& own = job_.peers.of(rank);
+    std::size_t alike = 0;
+    for (const int other : job_.peers.cohorts[own.cohort]) {
+      if (job_.hostOf(other) == nullptr) continue;
+      if (accused.contains(other) != (job_.peers.of(other).lane == own.lane)) return false;
+      alike += accused.contains(other) ? 1 : 0;
+    }
+    return alike > 1;
+  }
+
+  Suspect accuse(const Outlier& outlier, const std::set<int>& accused) const {
+    const int rank = outlier.id;
+    Suspect suspect{{.cause = cause_, .ranks = {rank}}};
+    Verdict& verdict = suspect.verdict;
+    verdict.peer = healthyPeerOf(rank, accused, job_, [&](int other) {
+      return job_.hostOf(other) != nullptr && (pause_ != IdleCause::Dataloader || readsData(other, job_));
+    });
+    suspect.leastCost = rules_["least_cost"].number();
+    const std::vector<double> paused = pausesOf(rank);
+    for (std::size_t step = 0; step < paused.size(); ++step) {
+      if (!(outlier.excess[step] > 0)) continue;
+      Scales scales;
+      scales.pause(pause_) = outlier.usual[step] / (outlier.usual[step] + outlier.excess[step]);
+      suspect.edit.steps[job_.stepIds[step]].ranks.push_back({rank, scales});
+      suspect.delay += paused[step] * (1 - scales.pause(pause_)) / static_cast<double>(paused.size());
+    }
+    const double count = whenStruck(outlier, ofHost(rank, job_, [&](const HostStep& step) {
+      double total = 0;
+      for (const PauseTiming& timing : step.pauses) total += timing.cause == pause_ ? timing.count : 0;
+      return total;
+    }));
+    const auto [call, share] = job_.hostOf(rank)->mainCall(pause_);
+    const bool isNamed = !call.empty() && (!isAssorted() || share >= rules_["main_call"].number());
+    if (isNamed && pause_ != IdleCause::Dataloader) verdict.call = call;
+    if (isAssorted() && !isNamed) verdict.cause = count >= rules_["preemptions"].number() ? Cause::Dispatch : Cause::Unknown;
+    if (outlier.others == 0 || (isAssorted() && !isNamed)) verdict.confidence = Confidence::Medium;
+    const Text activity = pause_ == IdleCause::Gc           ? tr("collecting garbage", "垃圾回收")
+                          : pause_ == IdleCause::Dataloader ? tr("in the dataloader", "数据加载")
+                          : isNamed                         ? tr("in {}", "调用 {} ", call)
+                                                            : tr("without launching anything", "停止下发");
+    verdict.evidence = {describeIdle(outlier, verdict.peer, job_),
+                        tr("Its host spends {:.1f} ms a step {}; its peers spend {:.1f} ms.",
+                           "其主机侧每迭代{1}耗时 {0:.1f} ms，同类 rank 为 {2:.1f} ms。", msFromNs(whenStruck(outlier, paused)),
+                           activity, msFromNs(whenStruck(outlier, outlier.usual) * job_.meanPeriod))};
+    return suspect;
+  }
+
+  const Job& job_;
+  const Rule& rules_;
+  const Paces& paces_;
+  IdleCause pause_;
+  Cause cause_;
+};
+
+}  // namespace
+
+Suspects hostPause(Job& job) {
+  Suspects suspects = withHostMates(job, [&] {
+    const Paces paces = callPacesOf(job);
+    Suspects found;
+    for (const auto& [pause, cause] : kCauses) PauseRule(job, paces, pause, cause).find(found);
+    return found;
+  });
+  return mergeByHost(std::move(suspects), job,
+                     [&](int rank, Cause cause) { return cause != Cause::Dataloader || readsData(rank, job); });
+}
+
+}  // namespace rankscope::diagnosis

@@ -1,0 +1,210 @@
+// The smallest explanation of the slow links wins: a host's uplink or a rank's port if nearly all
+// of its links are slow, single links if few are left, and else the network.
+#include <algorithm>
+
+#include "diagnosis/judge/slow_links.hpp"
+#include "model/disjoint_sets.hpp"
+
+namespace rankscope::diagnosis {
+namespace {
+
+using LinkSet = std::set<LinkEnds>;
+
+class LinkRule {
+ public:
+  explicit LinkRule(const Job& job)
+      : job_(job), rules_(job.rules["slow_link"]), links_(findSlowLinks(job)) {
+    for (const auto& entry : links_.slow) open_.insert(entry.first);
+  }
+
+  Suspects find() && {
+    setFollowersAside();
+    explainByHosts();
+    explainByPorts();
+    explainByRings();
+    const bool isWide =
+        std::ssize(open_) >= rules_["network_links"].whole() &&
+        std::ranges::any_of(open_, [&](LinkEnds ends) { return crossesHosts(ends); });
+    if (isWide) accuse(LinkSet(open_), Kind::Network, endsOf(open_));
+    while (!open_.empty()) accuse({*open_.begin()}, Kind::Link, endsOf({*open_.begin()}));
+    return std::move(suspects_);
+  }
+
+ private:
+  /// A rank without step times has a host of its own.
+  int hostOf(int rank) const {
+    return job_.peers.roles.contains(rank) ? job_.peers.of(rank).host : -1 - rank;
+  }
+  bool crossesHosts(LinkEnds ends) const { return hostOf(ends.first) != hostOf(ends.second); }
+
+  static std::vector<int> endsOf(const LinkSet& links) {
+    std::set<int> ranks;
+    for (const auto& [low, high] : links) ranks.insert({low, high});
+    return {ranks.begin(), ranks.end()};
+  }
+
+  /// The open links of each group and transport, as far as they touch each other.
+  std::vector<LinkSet> rings() const {
+    std::map<std::pair<Index, Transport>, LinkSet> byGroup;
+    for (const LinkEnds& ends : open_) {
+      for (const Index group : links_.slow.at(ends).groups)
+        byGroup[{group, links_.slow.at(ends).transport}].insert(ends);
+    }
+    std::vector<LinkSet> all;
+    for (const auto& entry : byGroup) {
+      DisjointSets joined;
+      for (const auto& [low, high] : entry.second) joined.join(low, high);
+      std::map<int, LinkSet> parts;
+      for (const LinkEnds& ends : entry.second) parts[joined.find(ends.first)].insert(ends);
+      for (auto& part : parts) all.push_back(std::move(part.second));
+    }
+    return all;
+  }
+
+  /// A ring's links wait for its slowest, and are mended with it.
+  void setFollowersAside() {
+    const auto slowdownOf = [&](LinkEnds ends) { return links_.slow.at(ends).slowdown; };
+    for (const LinkSet& ring : rings()) {
+      const LinkEnds slowest = std::ranges::max(ring, {}, slowdownOf);
+      for (const LinkEnds& ends : ring) {
+        if (slowdownOf(ends) < rules_["follows"].number() * slowdownOf(slowest) &&
+            open_.erase(ends) > 0)
+          followers_[slowest].insert(ends);
+      }
+    }
+  }
+
+  /// The open ones among the links of `ranks`, if they are most of them and
+  /// some are still to be explained.
+  LinkSet mostlySlow(std::span<const int> ranks, Transport transport) const {
+    LinkSet all;
+    LinkSet slow;
+    std::size_t explained = 0;
+    for (const int rank : ranks) {
+      const auto found = links_.neighbours.find({rank, transport});
+      for (const int other : found == links_.neighbours.end() ? std::set<int>() : found->second) {
+        const LinkEnds ends = std::minmax(rank, other);
+        if (!all.insert(ends).second) continue;
+        if (open_.contains(ends)) slow.insert(ends);
+        explained += explained_.count(ends);
+      }
+    }
+    const bool isMost = static_cast<double>(slow.size() + explained) >=
+                        rules_["most_of"].number() * static_cast<double>(all.size());
+    return isMost && slow.size() > 1 ? slow : LinkSet();
+  }
+
+  /// Candidates that share a slow link do not single each other out.
+  std::vector<std::vector<int>> touching(const std::map<int, LinkSet>& candidates,
+                                         const auto& ownerOf) const {
+    DisjointSets joined;
+    for (const auto& [owner, links] : candidates) {
+      joined.join(owner, owner);
+      for (const auto& [low, high] : links) {
+        if (candidates.contains(ownerOf(low)) && candidates.contains(ownerOf(high)))
+          joined.join(ownerOf(low), ownerOf(high));
+      }
+    }
+    return joined.classes();
+  }
+
+  /// Accuses each candidate whose links include those of all that it touches.
+  void accuseSingledOut(const std::map<int, LinkSet>& candidates, const auto& ownerOf,
+                        const auto& accuseOwner) {
+    for (const std::vector<int>& owners : touching(candidates, ownerOf)) {
+      const int most =
+          std::ranges::max(owners, {}, [&](int owner) { return candidates.at(owner).size(); });
+      const LinkSet& links = candidates.at(most);
+      const bool explainsAll = std::ranges::all_of(owners, [&](int owner) {
+        return owner == most || (candidates.at(owner).size() < links.size() &&
+                                 std::ranges::includes(links, candidates.at(owner)));
+      });
+      if (explainsAll) accuseOwner(most, links);
+    }
+  }
+
+  void explainByHosts() {
+    std::map<int, LinkSet> candidates;
+    std::set<std::pair<int, Transport>> tried;
+    for (const LinkEnds& ends : open_) {
+      const Transport transport = links_.slow.at(ends).transport;
+      for (const int host : {hostOf(ends.first), hostOf(ends.second)}) {
+        if (host < 0 || !tried.emplace(host, transport).second) continue;
+        const std::vector<int>& ranks = job_.topology.hosts[host].ranks;
+        LinkSet links = mostlySlow(ranks, transport);
+        const auto touched =
+            std::ranges::count(endsOf(links), host, [&](int rank) { return hostOf(rank); });
+        if (touched > 1 && ranks.size() < job_.peers.roles.size()) candidates[host].merge(links);
+      }
+    }
+    accuseSingledOut(
+        candidates, [&](int rank) { return hostOf(rank); },
+        [&](int host, const LinkSet& links) {
+          accuse(links, Kind::Host, job_.topology.hosts[host].ranks);
+        });
+  }
+
+  void explainByPorts() {
+    std::map<int, LinkSet> candidates;
+    for (const LinkEnds& ends : open_) {
+      for (const int rank : {ends.first, ends.second}) {
+        LinkSet links = mostlySlow({&rank, 1}, links_.slow.at(ends).transport);
+        if (!links.empty()) candidates[rank].merge(links);
+      }
+    }
+    accuseSingledOut(candidates, std::identity(),
+                     [&](int rank, const LinkSet& links) { accuse(links, Kind::Rank, {rank}); });
+  }
+
+  /// Equally slow links that close the one slow ring keep pace with a link that they do not show.
+  void explainByRings() {
+    const std::vector<LinkSet> all = rings();
+    if (all.size() == 1 && all[0].size() >= std::max<std::size_t>(3, endsOf(all[0]).size()))
+      accuse(all[0], Kind::Group, endsOf(all[0]));
+  }
+
+  /// The evidence is that of the slowest of `links`.
+  void accuse(const LinkSet& links, Kind kind, std::vector<int> ranks) {
+    Suspects parts;
+    std::size_t retransmitting = 0;
+    for (const LinkEnds& ends : links) {
+      parts.push_back(links_.slow.at(ends).suspect(ends, job_));
+      retransmitting += links_.slow.at(ends).retransmits ? 1 : 0;
+      open_.erase(ends);
+      explained_.insert(ends);
+    }
+    Suspect& all = suspects_.emplace_back(std::ranges::max(parts, {}, &Suspect::delay));
+    Verdict& verdict = all.verdict;
+    verdict.kind = kind;
+    verdict.cause = 2 * retransmitting > links.size() ? Cause::Retransmission : Cause::Bandwidth;
+    verdict.ranks = std::move(ranks);
+    verdict.links.assign(links.begin(), links.end());
+    all.edit = {};
+    for (const Suspect& part : parts) all.edit += part.edit;
+    if (links.size() > 1)
+      verdict.evidence.push_back(
+          tr("{} links are slow alike.", "共有 {} 条链路同样变慢。", links.size()));
+    std::size_t following = 0;
+    for (const LinkEnds& ends : links) following += followers_[ends].size();
+    if (following > 0) {
+      verdict.evidence.push_back(tr("{} other links of the same rings are held back too, by less.",
+                                    "同一环上的另外 {} 条链路也受其拖累，但程度较轻。", following));
+    }
+  }
+
+  const Job& job_;
+  const Rule& rules_;
+  const SlowLinks links_;
+  LinkSet open_;  ///< slow, and not yet explained
+  LinkSet explained_;
+  std::map<LinkEnds, LinkSet> followers_;
+  Suspects suspects_;
+};
+
+}  // namespace
+
+Suspects slowLink(const Job& job) {
+  return LinkRule(job).find();
+}
+
+}  // namespace rankscope::diagnosis

@@ -1,0 +1,75 @@
+#include "diagnosis/set_aside.hpp"
+
+#include <algorithm>
+
+#include "model/order_statistics.hpp"
+#include "rankscope/statistics.hpp"
+
+namespace rankscope::diagnosis {
+namespace {
+
+using Steps = std::map<StepId, StepReport>;
+
+double medianOver(Steps::const_iterator first, Steps::const_iterator last, const auto& valueOf) {
+  std::vector<double> values;
+  for (; first != last; ++first) values.push_back(valueOf(first->second));
+  return median(std::move(values));
+}
+
+/// Start-up slows most ranks by themselves, where a fault slows few and the rest wait.
+bool warmsUp(const Steps& steps, double share) {
+  const auto ownTime = [](const StepReport& report) {
+    std::vector<double> times;
+    times.reserve(report.ranks.size());
+    for (const RankMeasure& rank : report.ranks) times.push_back(rank.computing + rank.idle + rank.hiddenWait);
+    return times;
+  };
+  const StepReport& first = steps.begin()->second;
+  const double period = medianOver(std::next(steps.begin()), steps.end(), [](auto& s) { return s.period; });
+  const StepReport& later = std::next(steps.begin())->second;
+  if (first.period < period * (1 + share) || first.ranks.size() != later.ranks.size()) return false;
+  std::vector<double> growth = ownTime(first);
+  const std::vector<double> usual = ownTime(later);
+  std::ranges::transform(growth, usual, growth.begin(), std::minus());
+  return lowerQuartile(growth) > share * period / 2;
+}
+
+}  // namespace
+
+Steps setAside(Steps& steps, const Rule& rules, bool areMarked, std::vector<Text>& notes) {
+  Steps aside;
+  const auto take = [&](Steps::iterator step, const Text& reason) {
+    const Text name = areMarked && step->first != kNoStep ? tr("Step {}", "迭代 {} ", step->first)
+                                                          : tr("A step", "一个迭代");
+    notes.push_back(tr("{} is left out: {}.", "{}未计入：{}。", name, reason));
+    aside.insert(steps.extract(step));
+  };
+  std::size_t most = 0;
+  for (const auto& entry : steps) most = std::max(most, entry.second.ranks.size());
+  // A rank that has few steps must not cost the others most of theirs.
+  const std::size_t fewest = (steps.size() + 1) / 3;
+  for (const bool fromStart : {true, false}) {
+    while (steps.size() > std::max<std::size_t>(fewest, 1)) {
+      const auto edge = fromStart ? steps.begin() : std::prev(steps.end());
+      if (edge->second.ranks.size() == most) break;
+      take(edge, tr("only {} of {} ranks recorded it", "{1} 个 rank 中只有 {0} 个采集了该迭代",
+                    edge->second.ranks.size(), most));
+    }
+  }
+  const auto opsOf = [](const StepReport& step) { return static_cast<double>(step.ops); };
+  if (const auto last = std::prev(steps.end());
+      steps.size() > 1 && opsOf(last->second) < rules["cut_off"].number() * medianOver(steps.begin(), last, opsOf)) {
+    take(last, tr("the capture ends before it does", "采集在其结束前已停止"));
+  }
+  if (steps.size() > 1 && warmsUp(steps, rules["warm_up"].number())) {
+    take(steps.begin(), tr("it takes {:.1f} ms, being the first and slow on all ranks",
+                           "它是首个迭代，所有 rank 都较慢，耗时 {:.1f} ms", msFromNs(steps.begin()->second.period)));
+  }
+  if (const Ns skew = steps.begin()->second.startSkew; skew > 0) {
+    notes.push_back(tr("The ranks began the capture up to {:.1f} ms apart; that wait is no part of the step.",
+                       "各 rank 开始采集的时间最多相差 {:.1f} ms；这段等待不计入迭代。", msFromNs(skew)));
+  }
+  return aside;
+}
+
+}  // namespace rankscope::diagnosis

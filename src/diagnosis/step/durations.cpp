@@ -1,0 +1,182 @@
+#include "diagnosis/step/durations.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "model/order_statistics.hpp"
+
+namespace rankscope::diagnosis {
+namespace {
+
+double sum(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+Scales savingIdle(const Timeline& timeline, double saved) {
+  double stalled = 0;
+  double delayed = 0;
+  for (const Stall& stall : timeline.stalls)
+    stalled += stall.isOfHost ? 0 : timeline.stretches[stall.stretch].delay;
+  for (const Stretch& stretch : timeline.stretches) delayed += stretch.delay;
+  const auto left = [](double time, double cut) {
+    return time > 0 ? std::clamp(1 - cut / time, 0.0, 1.0) : 1;
+  };
+  return {.delay = left(delayed - stalled, saved - stalled), .stalls = left(stalled, saved)};
+}
+
+/// The layers run up to the last transfer, and in the pass after it, which ends with the first op
+/// of a group that no earlier pass had.
+std::size_t pipelineLegs(std::span<const Op> ops) {
+  const auto lastTransfer =
+      std::find_if(ops.rbegin(), ops.rend(), [](const Op& op) { return isPointToPoint(op.kind); });
+  if (lastTransfer == ops.rend()) return ops.size() + 1;
+  std::set<Index> inPasses;
+  for (auto op = lastTransfer; op != ops.rend(); ++op) inPasses.insert(op->group);
+  const auto after = std::find_if(lastTransfer.base(), ops.end(), [&](const Op& op) {
+    return op.heldFrom == op.start && !inPasses.contains(op.group);
+  });
+  return after - ops.begin() + 1;
+}
+
+}  // namespace
+
+Durations::Durations(const Graph& graph, const Norms& norms)
+    : graph_(graph), norms_(norms), scales_(graph.tracks.size()) {}
+
+void Durations::apply(const Edit& wanted, StepId step) {
+  for (const RankEdit& rank : wanted.inEveryStep) edit(rank);
+  if (const auto found = wanted.steps.find(step); found != wanted.steps.end()) {
+    for (const RankEdit& rank : found->second.ranks) edit(rank);
+    for (const Repair& link : found->second.repairs) repair(link);
+  }
+  if (!wanted.transferScales.empty()) transfers_.resize(graph_.meetings.size());
+  for (std::size_t i = 0; !wanted.transferScales.empty() && i < transfers_.size(); ++i) {
+    const Meeting& meeting = graph_.meetings[i];
+    const auto scale = wanted.transferScales.find(graph_.channels[meeting.channel].group);
+    if (scale == wanted.transferScales.end()) continue;
+    transfers_[i] += (static_cast<double>(meeting.transfer) - transfers_[i]) * (1 - scale->second);
+  }
+  if (wanted.balance == Balance::None) return;
+  legs_.resize(graph_.ops.size() + graph_.tracks.size(), 1);
+  if (wanted.balance == Balance::Stages) return balanceStages();
+  for (const std::vector<const Track*>& cohort : tracksByCohort(graph_)) balanceWork(cohort);
+}
+
+void Durations::edit(const RankEdit& edit) {
+  if (edit.rank == kAllRanks) {
+    for (Scales& scales : scales_) scales *= edit.scales;
+  } else if (const Track* track = graph_.trackOf(edit.rank)) {
+    scales_[indexOf(*track)] *= edit.scales;
+    if (edit.idleSaved > 0) scales_[indexOf(*track)] *= savingIdle(track->timeline, edit.idleSaved);
+  }
+}
+
+std::vector<Index> Durations::meetingsOf(const Repair& repair) const {
+  const bool wantsPairs = repair.family ? isPointToPoint(*repair.family) : repair.ends.first >= 0;
+  std::map<Index, int> endsPresent;
+  for (const int rank : {repair.ends.first, repair.ends.second}) {
+    const Track* track = wantsPairs ? graph_.trackOf(rank) : nullptr;
+    for (Index position = 0; track != nullptr && position < track->opCount; ++position) {
+      for (const Index meeting : graph_.fedBy(track->firstOp + position))
+        endsPresent[meeting] |= rank == repair.ends.first ? 1 : 2;
+    }
+  }
+  std::vector<Index> meetings;
+  for (const Index index : norms_.meetingsOf(repair.group)) {
+    const Meeting& meeting = graph_.meetings[index];
+    const Channel& channel = graph_.channels[meeting.channel];
+    if (channel.isPair != wantsPairs) continue;
+    const std::pair ends(graph_.tracks[channel.tracks.front()].rank,
+                         graph_.tracks[channel.tracks.back()].rank);
+    if (wantsPairs ? endsPresent[index] == 3 || ends == repair.ends
+                   : !repair.family || familyOf(graph_.ops[meeting.latest].kind) == repair.family) {
+      meetings.push_back(index);
+    }
+  }
+  return meetings;
+}
+
+void Durations::repair(const Repair& repair) {
+  transfers_.resize(graph_.meetings.size());
+  const std::vector<Index> meetings = meetingsOf(repair);
+  double total = 0;
+  double excess = 0;
+  bool hasLike = true;
+  for (const Index index : meetings) {
+    const Meeting& meeting = graph_.meetings[index];
+    // Each end of a transfer has a meeting of its own.
+    const double weight = graph_.channels[meeting.channel].isPair ? 0.5 : 1;
+    const auto transfer = static_cast<double>(meeting.transfer);
+    total += weight * transfer;
+    excess += weight * std::max(0.0, transfer - norms_.of(index).transfer);
+    hasLike = hasLike && norms_.of(index).isOfOthers;
+  }
+  // What the link lost comes off the transfers that stand out. If none does, their like are slow
+  // too, and it comes off all.
+  const bool someStandOut = excess > repair.nanoseconds / 2;
+  const double share = hasLike ? 1 : std::min(1.0, repair.nanoseconds / std::max(excess, 1.0));
+  for (const Index index : meetings) {
+    const auto transfer = static_cast<double>(graph_.meetings[index].transfer);
+    const double saved = someStandOut
+                             ? (transfer - norms_.of(index).transfer) * share
+                             : transfer * std::min(1.0, repair.nanoseconds / std::max(total, 1.0));
+    transfers_[index] = std::max(transfers_[index], saved);
+  }
+}
+
+std::vector<double> Durations::workOf(const Track& track) const {
+  std::vector<double> work(track.opCount + 1);
+  Index position = 0;
+  for (const Stretch& stretch : track.timeline.stretches) {
+    work[position] += stretch.work * workScale(indexOf(track), position);
+    if (stretch.issues != kNone) ++position;
+  }
+  return work;
+}
+
+void Durations::balanceStages() {
+  std::map<int, std::vector<double>> byCohort;
+  for (const Track& track : graph_.tracks)
+    byCohort[track.role.cohort].push_back(track.computing * scales_[indexOf(track)].work);
+  std::map<int, double> computing;
+  double mean = 0;
+  for (auto& [cohort, values] : byCohort)
+    mean += (computing[cohort] = lowerMedian(values)) / static_cast<double>(byCohort.size());
+  for (const Track& track : graph_.tracks) {
+    const std::size_t legs = pipelineLegs(graph_.opsOf(track));
+    const double work = sum(std::span<const double>(workOf(track)).first(legs));
+    if (work <= 0) continue;
+    const double scale = std::max(0.0, 1 - (computing[track.role.cohort] - mean) / work);
+    for (std::size_t leg = 0; leg < legs; ++leg)
+      legs_[legOf(indexOf(track), 0) + leg] *= static_cast<float>(scale);
+  }
+}
+
+void Durations::balanceWork(std::span<const Track* const> cohort) {
+  // Where ops run under kernels, the work between two of them differs by when they were issued.
+  const bool isLegByLeg = std::ranges::none_of(cohort, [&](const Track* track) {
+    return track->timeline.overlaps || track->opCount != cohort.front()->opCount;
+  });
+  const auto loadsOf = [&](const Track& track) {
+    const std::vector<double> work = workOf(track);
+    return isLegByLeg ? work : std::vector{sum(work)};
+  };
+  std::vector<double> mean;
+  for (const Track* track : cohort) {
+    const std::vector<double> loads = loadsOf(*track);
+    mean.resize(loads.size());
+    for (std::size_t i = 0; i < loads.size(); ++i)
+      mean[i] += loads[i] / static_cast<double>(cohort.size());
+  }
+  for (const Track* track : cohort) {
+    const std::vector<double> loads = loadsOf(*track);
+    for (Index position = 0; position <= track->opCount; ++position) {
+      const Index i = isLegByLeg ? position : 0;
+      if (loads[i] > 0)
+        legs_[legOf(indexOf(*track), position)] *= static_cast<float>(mean[i] / loads[i]);
+    }
+  }
+}
+
+}  // namespace rankscope::diagnosis

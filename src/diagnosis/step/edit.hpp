@@ -1,0 +1,84 @@
+// A change to the job whose effect is to be priced.
+#pragma once
+
+#include <array>
+#include <cereal/types/map.hpp>
+#include <map>
+#include <vector>
+
+#include "diagnosis/timeline.hpp"
+
+namespace rankscope::diagnosis {
+
+/// Factors on the parts of a timeline. Pointer-free.
+struct Scales {
+  double work = 1;
+  double delay = 1;
+  double stalls = 1;  ///< on a delay that is a `Stall`, in place of `delay`
+  double dispatch = 1;
+  std::array<double, kIdleCauseCount> pauses{1, 1, 1, 1, 1, 1, 1, 1, 1};
+  bool syncs = true;  ///< else the host never waits for the device
+
+  double& pause(IdleCause cause) { return pauses[static_cast<std::size_t>(cause)]; }
+  Scales& operator*=(const Scales& more);
+};
+
+inline constexpr int kAllRanks = -1;
+
+struct RankEdit {
+  int rank = kAllRanks;
+  Scales scales{};
+  double idleSaved = 0;  ///< ns, off its stalls and then off its other delays
+};
+
+/// A group's transfers take as long as their like.
+struct Repair {
+  Index group = kNone;
+  std::pair<int, int> ends{-1, -1};  ///< of sends and receives, only those between these ranks
+  std::optional<OpKind> family{};
+  double nanoseconds = 0;  ///< what the link lost, for a group that has no healthy like
+
+  void serialize(auto& archive) { archive(group, ends, family, nanoseconds); }
+};
+
+struct StepEdit {
+  std::vector<RankEdit> ranks{};
+  std::vector<Repair> repairs{};
+
+  void serialize(auto& archive) { archive(Block(ranks), repairs); }
+};
+
+enum class Balance : std::uint8_t {
+  None,
+  Stages,  ///< every stage computes as long as the mean stage
+  Work,    ///< every rank does the mean work of its stage
+};
+
+struct Edit {
+  std::map<StepId, StepEdit> steps{};
+  std::vector<RankEdit> inEveryStep{};
+  std::map<Index, double> transferScales{};  ///< by group
+  Balance balance = Balance::None;           ///< evens out what the edits before it leave
+
+  Edit& operator+=(const Edit& more);
+  void serialize(auto& archive) { archive(steps, Block(inEveryStep), transferScales, balance); }
+};
+
+struct WhatIf {
+  std::vector<Edit> edits{};
+  std::vector<std::vector<std::size_t>> scenarios{};  ///< each a list of edits, applied in order
+
+  /// Each returns the index of what it adds.
+  std::size_t add(Edit edit);
+  std::size_t addScenario(std::vector<std::size_t> scenario);
+  void serialize(auto& archive) { archive(edits, scenarios); }
+};
+
+/// What a scenario does to one step, in nanoseconds. Pointer-free.
+struct Replayed {
+  double saving = 0;
+  double waiting = 0;  ///< of the mean rank, as is the next
+  double waitingForStages = 0;
+};
+
+}  // namespace rankscope::diagnosis

@@ -1,0 +1,61 @@
+// Running a timeline, one stretch at a time. Times are nanoseconds after the graph's origin.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "diagnosis/step/edit.hpp"
+
+namespace rankscope::diagnosis {
+
+class Playhead {
+ public:
+  Playhead(const Timeline& timeline, Ns origin)
+      : device(static_cast<double>(timeline.window.start - origin)),
+        host(device + static_cast<double>(timeline.hostStart)),
+        timeline_(&timeline) {
+    if (timeline.hasLaunches) ends_.resize(timeline.stretches.size());
+  }
+
+  bool isDone() const { return place == std::ssize(timeline_->stretches); }
+  const Stretch& stretch() const { return timeline_->stretches[place]; }
+
+  /// Runs the stretch, whose awaited op has ended by `device`. True if the host held it up.
+  bool play(const Scales& scales, double workScale) {
+    const Stretch& now = stretch();
+    const std::vector<Stall>& stalls = timeline_->stalls;
+    bool isStalled = false;
+    for (; stall_ < stalls.size() && stalls[stall_].stretch <= place; ++stall_)
+      isStalled = isStalled || !stalls[stall_].isOfHost;
+    device += now.work * workScale + now.delay * (isStalled ? scales.stalls : scales.delay);
+
+    bool isHostBound = false;
+    if (timeline_->hasLaunches) {
+      if (now.syncedTo != kNone && scales.syncs) host = std::max(host, ends_[now.syncedTo]);
+      host += (now.hostTime - now.pause) * scales.dispatch +
+              now.pause * scales.pauses[static_cast<std::size_t>(now.cause)];
+      const double launched = host + now.afterLaunch * workScale;
+      isHostBound = now.afterLaunch >= 0 && launched > device;
+      ends_[place] = device = isHostBound ? launched : device;
+    }
+    ++place;
+    return isHostBound;
+  }
+
+  /// Moves the end of the stretch that was played last.
+  void moveEnd(double by) {
+    device += by;
+    if (!ends_.empty()) ends_[place - 1] = device;
+  }
+
+  double device;
+  double host;
+  Index place = 0;
+
+ private:
+  const Timeline* timeline_;
+  std::vector<double> ends_;
+  std::size_t stall_ = 0;
+};
+
+}  // namespace rankscope::diagnosis
