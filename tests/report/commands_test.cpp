@@ -5,6 +5,7 @@
 
 #include "page_data.hpp"
 #include "report/cluster/names.hpp"
+#include "report/related.hpp"
 #include "testing/analysis.hpp"
 #include "testing/browser.hpp"
 #include "testing/files.hpp"
@@ -67,6 +68,29 @@ TEST_F(SimulatedJob, ItsReportLeadsToTheSlowLink) {
   simulate({"--fault", "link=1-2,cause=bandwidth,factor=8", "--summaries_only"});
   ASSERT_EQ(rankscope(on("cluster", "out") + Arguments{"-l", "cn"}).status, 0);
   EXPECT_TRUE(passesInBrowser("cluster_link.js", {result("out", "report.html")}));
+}
+
+TEST_F(SimulatedJob, ItsReportLeadsToPausingHostsAndToTheAdvice) {
+  REQUIRE_BROWSER();
+  simulate({"--fault", "rank=5,cause=gc,ms=60", "--fault", "rank=10,cause=gc,ms=60"});
+  for (const char* command : {"cluster", "advisor", "cluster"}) {
+    ASSERT_EQ(rankscope(on(command, "out") + Arguments{"-l", "en"}).status, 0);
+  }
+  EXPECT_TRUE(passesInBrowser("cluster_host.js", {result("out", "report.html")}));
+}
+
+TEST_F(SimulatedJob, ItsPagesLinkOnlyToThoseOnTheSameDumps) {
+  simulate({"--summaries_only"});
+  ASSERT_EQ(rankscope(on("cluster", "out")).status, 0);
+  EXPECT_EQ(report::clusterReportOn(dumps_ + "/", folder_ / "out").path,
+            "cluster_analysis_output/report.html");
+  EXPECT_EQ(report::clusterReportOn(folder_.path(), folder_ / "out").path, "");
+
+  putFile(folder_ / "out/mstt_advisor_1.html", report::markOf(dumps_));
+  putFile(folder_ / "out/mstt_advisor_2.html", report::markOf(dumps_));
+  putFile(folder_ / "out/mstt_advisor_3.html", report::markOf(folder_.path()));
+  EXPECT_EQ(report::advisorPagesOn({.input = dumps_, .output = folder_ / "out"}).at(0).path,
+            "../mstt_advisor_2.html");
 }
 
 TEST_F(SimulatedJob, ADamagedTraceThatOnlyTheReportReadsIsAWarning) {
@@ -159,12 +183,12 @@ TEST(ReportPage, DrawsRealDumps) {
   REQUIRE_SHARED_DATA();
   REQUIRE_BROWSER();
   const TempDir folder;
-  Arguments pages;
+  Arguments results;
   for (const char* dump : {"pytorch-db-level0", "qwen3-4rank"}) {
     ASSERT_EQ(rankscope({"cluster", "-d", realDump(dump), "-o", folder / dump}).status, 0);
-    pages.push_back(folder / dump + "/cluster_analysis_output/report.html");
+    results.push_back(folder / dump + "/cluster_analysis_output");
   }
-  EXPECT_TRUE(passesInBrowser("opens.js", pages));
+  EXPECT_TRUE(passesInBrowser("cluster_real.js", results));
 }
 
 }  // namespace

@@ -121,7 +121,7 @@ TEST(Views, AreEmptyForARankWithNothingButKernels) {
   ranks[0].opSummaries.clear();
   ranks[0].links.clear();
   const Json data = reportOn(std::move(ranks));
-  EXPECT_EQ(data["verdict"]["comparedRanks"], false);
+  EXPECT_EQ(data["verdict"]["outcome"], "inconclusive");
   for (const char* view : {"times", "groups", "pipeline", "comparisons"}) {
     EXPECT_TRUE(data[view].empty()) << view;
   }

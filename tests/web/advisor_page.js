@@ -26,13 +26,22 @@ await withPage(file, async (page) => {
   assert.equal((await texts("#finding-1 p"))[0], `${name} is slow.`);
   assert.match((await texts("#checks"))[0], /skipped.*no hardware counters; set aic_metrics/);
 
-  const duration = page.locator("#finding-1").getByRole("button", { name: "task_duration" });
+  const duration = page.locator("#finding-1").getByRole("button", { name: "Duration (µs)" });
   await duration.click();
   assert.deepEqual((await column(2)).slice(0, 2), ["1,500.500", "11.000"]);
   await duration.click();
   assert.deepEqual((await column(2)).slice(0, 2), ["1.000", "2.000"]);
   await page.locator("#finding-1").getByRole("button", { name: "Show more" }).click();
   assert.equal((await column(1)).length, 12);
+
+  // The filter, the order and the open box are in the address.
+  await page.locator("#finding-1").getByRole("searchbox").fill("KERNEL 7");
+  await page.reload();
+  assert.deepEqual(await column(2), ["7.000"]);
+  assert.match((await texts("#finding-1 .table-foot"))[0], /1 of 12 rows match/);
+  const positions = await page.locator("#finding-1 th, #finding-1 td:first-child")
+    .evaluateAll((cells) => cells.map((cell) => getComputedStyle(cell).position));
+  assert.deepEqual([...new Set(positions)], ["sticky"]);
 
   assert.deepEqual((await texts("#comparison td")).slice(0, 2), [name, "+2 ms"]);
   assert.equal(await page.locator("img").count(), 0);

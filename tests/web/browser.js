@@ -6,7 +6,8 @@ import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
 /**
- * Runs `use` on the page in `file`, and fails if the page logged an error or made a request.
+ * Runs `use` on the page in `file`, and fails if the page logged an error or made a request of
+ * its own.
  * $CHROMIUM names the browser if it is not `chromium` on PATH.
  * @param {string} file
  * @param {(page: import("playwright-core").Page) => Promise<void>} use
@@ -17,13 +18,12 @@ export async function withPage(file, use) {
   const browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
   try {
     const page = await browser.newPage({ viewport: { width: 1360, height: 900 }, offline: true });
-    const url = pathToFileURL(file).href;
     /** @type {string[]} */
     const faults = [];
     page.on("pageerror", (error) => faults.push(String(error)));
     page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-    page.on("request", (request) => request.url() === url || faults.push(request.url()));
-    await page.goto(url);
+    page.on("request", (request) => request.isNavigationRequest() || faults.push(request.url()));
+    await page.goto(pathToFileURL(file).href);
     assert.deepEqual(faults, []);
     await use(page);
     assert.deepEqual(faults, []);

@@ -3,13 +3,20 @@
 /** @import { Locator } from "playwright-core" */
 
 /**
- * The data of each series of the first chart in `section`, once it is drawn.
- * @param {Locator} section
- * @returns {Promise<unknown[][]>}
+ * @typedef {{series: {data: unknown[]}[], dataZoom: {end: number}[],
+ *   grid: {left: number, right: number}[]}} Option
  */
-export async function seriesOf(section) {
+
+/**
+ * What the first chart in `section` was told to draw, once it is drawn.
+ * @param {Locator} section
+ * @returns {Promise<Option>}
+ */
+export async function optionOf(section) {
   const chart = section.locator(".chart").first();
   await chart.locator("canvas").first().waitFor();
-  return chart.evaluate((box) => Reflect.get(window, "echarts").getInstanceByDom(box).getOption()
-    .series.map((/** @type {{data: unknown[]}} */ series) => series.data));
+  return chart.evaluate((box) => Reflect.get(window, "echarts").getInstanceByDom(box).getOption());
 }
+
+/** @param {Locator} section */
+export const seriesOf = async (section) => (await optionOf(section)).series.map((series) => series.data);

@@ -17,6 +17,11 @@ await withPage(process.argv[2], async (page) => {
   await matrix.locator("[name=linkMetric]").selectOption("type");
   assert.equal(await matrix.locator(".legend").innerText(), "HCCS");
 
+  // Some rank arrives last, but under a slow link none is to blame for it.
+  await page.getByRole("link", { name: "所在通信域的传输" }).click();
+  assert.match(await page.locator("#durations .reading").innerText(), /结论并未将此判为故障/);
+  assert.equal(await page.locator('#durations .legend i[style*="rgb(200, 64, 10)"]').count(), 0);
+
   assert.equal((await seriesOf(overview))[0].length, 16);
   await overview.locator("[name=scope]").selectOption("stage 1");
   assert.equal((await seriesOf(overview))[0].length, 8);

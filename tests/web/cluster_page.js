@@ -36,7 +36,41 @@ await withPage(file, async (page) => {
   assert.deepEqual((await page.locator("#comparison td").allInnerTexts()).slice(0, 6),
     [name, "8,8", "+40 ms", "80 ms", "40 ms", "2.00×"]);
 
+  // A rank is found by its number or its host, and reached with the keyboard.
+  const search = page.getByRole("searchbox", { name: "Find a rank or host" });
+  await search.fill(`${name}0`);
+  assert.deepEqual(await page.locator(".matches button").allInnerTexts(), [`rank 0 · ${name}0`, `rank 1 · ${name}0`]);
+  await search.fill("3");
+  await search.press("Enter");
+  await search.clear();
+  assert.equal(await text(".picked strong"), `rank 3 · ${name}1`);
+  await page.getByRole("application", { name: "arrow keys" }).press("Home");
+  await page.keyboard.press("ArrowRight");
+  assert.equal(await text(".picked strong"), `rank 1 · ${name}0`);
+  assert.equal(await page.getByRole("img", { name: "Heat map of all ranks: Computation" }).count(), 1);
+
+  // The address holds the view: elsewhere, after Back, and in a link.
   await page.getByRole("button", { name: "中文" }).click();
   assert.match(await text("#overview .reading"), /[\u4e00-\u9fff]/);
+  await page.locator("#overview summary").click();
+  await page.locator("#overview th button").first().click();
+  await layout.locator("[name=metric]").selectOption("idle");
+  const view = () => page.locator("section, .picked, .tabs [aria-pressed=true]").allInnerTexts();
+  const [address, shown] = [page.url(), await view()];
+  await page.goto("about:blank");
+  await page.goto(address);
+  assert.deepEqual(await view(), shown);
+  assert.equal(await text("#overview td"), "3", "sorted downwards");
+  assert.ok(await page.evaluate(() => scrollY > 0), "at the section of the last choice");
+  const link = page.getByRole("link", { name: "在集群中的位置" });
+  assert.match(String(await link.getAttribute("href")), /^#layout&.*rank=2.*lang=cn/);
+  await link.click();
+  assert.equal(await text(".picked strong"), `rank 2 · ${name}1`);
+  await page.goBack();
+  assert.deepEqual(await view(), shown);
+
+  await page.goto(`${address.split("#")[0]}#%&rank=99&group=7&metric=constructor&operation=-1&lang=x&kernels.sort=1.5`);
+  assert.equal(await text(".picked strong"), `rank 2 · ${name}1`);
+  assert.equal(await text("h1"), "Cluster report");
   assert.equal(await page.locator("img").count(), 0);
 });

@@ -17,10 +17,6 @@ constexpr std::size_t kKernelRows = 200;
 constexpr std::uintmax_t kSmallTimelineBytes = 10'000'000;
 constexpr std::uintmax_t kLargestTimelineBytes = 250'000'000;
 
-bool isOnHost(const Verdict& fault) {
-  return fault.isOfHost();
-}
-
 struct Pair {
   std::array<int, 2> ranks;  ///< the suspect and its peer
   const Verdict* finding = nullptr;
@@ -47,11 +43,11 @@ std::vector<Pair> pairsToCompare(Sources& sources) {
   const std::vector<const Verdict*> findings = sources.findings();
   for (std::size_t place = 0; place < findings.size(); ++place) {
     const Verdict& finding = *findings[place];
-    const bool isFault = place < sources.diagnosis.verdicts.size();
-    if (!isFault && !pairs.empty()) break;
-    if (!finding.peer || finding.ranks.empty() || finding.ranks.front() == finding.peer) continue;
+    if (!finding.isFault() && !pairs.empty()) break;
+    const int suspect = shownRankOf(finding);
+    if (!finding.peer || suspect == finding.peer) continue;
     pairs.push_back(
-        {{finding.ranks.front(), *finding.peer}, &finding, place, isFault && isOnHost(finding)});
+        {{suspect, *finding.peer}, &finding, place, finding.isFault() && finding.isOfHost()});
   }
   if (pairs.size() > kFaultsCompared) {
     sources.leftOut.push_back(tr(
@@ -141,9 +137,12 @@ std::vector<Detail> readPair(const Pair& pair, DetailRequest request, const Sour
             recallKernels(pair.ranks[1], *request.kernels, sources)};
   }
   if (!request.excerpt) return readDetails(cluster, pair.ranks, request);
-  // The peer shows the kernels that the suspect chose.
+  // The peer shows as long a stretch, from the kernel that the suspect chose.
   std::vector<Detail> details = readDetails(cluster, std::span(pair.ranks).first(1), request);
-  if (details[0].excerpt) request.excerpt->firstKernel = details[0].excerpt->firstKernel;
+  if (const std::optional<Excerpt>& own = details[0].excerpt) {
+    request.excerpt->firstKernel = own->firstKernel;
+    request.excerpt->length = own->window.length();
+  }
   details.push_back(std::move(readDetails(cluster, std::span(pair.ranks).last(1), request)[0]));
   return details;
 }

@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::size_t kExcerptKernels = 32;
 constexpr std::size_t kExcerptSlices = 1000;
+/// Two for each kernel, from CANN and from the framework, and as many for communication.
+constexpr std::size_t kExcerptFlows = 4 * kExcerptKernels;
 /// A longer gap is a stall of its own, not the mark of slow dispatch.
 constexpr Ns kShortGap = 1'000'000;
 
@@ -58,7 +60,8 @@ std::size_t idlestRun(std::span<const Interval> turns, const IntervalSet& idle,
 }
 
 /// Leaves the outermost slices of each lane, but none that holds both the window and other slices,
-/// as the step's own does. A host far ahead makes thousands of calls; the shortest of those go too.
+/// as the step's own does. A host far ahead makes thousands of calls; the shortest of those go too,
+/// as do the later launches.
 void thinOut(Timeline& timeline, Interval window) {
   std::vector<Slice> kept;
   std::vector<std::optional<std::size_t>> lastOfLane(timeline.lanes.size());
@@ -76,6 +79,8 @@ void thinOut(Timeline& timeline, Interval window) {
   });
   kept.resize(std::min(kept.size(), kExcerptSlices));
   timeline.slices = std::move(kept);
+  std::ranges::stable_sort(timeline.flows, {}, &Flow::to);
+  timeline.flows.resize(std::min(timeline.flows.size(), kExcerptFlows));
 }
 
 std::optional<Excerpt> excerptOf(const RankProfile& rank, const ExcerptRequest& request) {
@@ -90,6 +95,7 @@ std::optional<Excerpt> excerptOf(const RankProfile& rank, const ExcerptRequest& 
   for (std::size_t turn = excerpt.firstKernel; turn < end; ++turn) {
     excerpt.window.end = std::max(excerpt.window.end, turns[turn].end);
   }
+  if (request.length) excerpt.window.end = excerpt.window.start + *request.length;
   excerpt.idle = idle.clippedTo(excerpt.window).length();
   excerpt.timeline = timelineOf(rank, excerpt.window);
   thinOut(excerpt.timeline, excerpt.window);

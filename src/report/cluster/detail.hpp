@@ -16,9 +16,10 @@ struct ExcerptRequest {
   StepId step = kNoStep;
   /// Its index among the step's kernels. If absent, the stretch in which the device idles most.
   std::optional<std::size_t> firstKernel{};
+  std::optional<Ns> length{};  ///< in place of that of those kernels
   bool seeksOneStall = false;  ///< else many short gaps count for more than a long one
 
-  void serialize(auto& archive) { archive(step, firstKernel, seeksOneStall); }
+  void serialize(auto& archive) { archive(step, firstKernel, length, seeksOneStall); }
 };
 
 struct Excerpt {

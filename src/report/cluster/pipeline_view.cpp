@@ -1,5 +1,6 @@
 // One pipeline over one step: a rank of each stage, through the first suspect if there is one.
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "model/disjoint_sets.hpp"
@@ -68,10 +69,35 @@ Json stageJson(const diagnosis::RankStep& step, const diagnosis::RankMeasure& me
   };
   const IntervalSet transfers = spansOf(step, true);
   const IntervalSet collectives = spansOf(step, false) - transfers;
-  return {
-      {"span", spanJson(measure.span)},      {"transfers", visible(transfers)},
-      {"collectives", visible(collectives)}, {"computingUs", brief(measure.computing / 1e3)},
-      {"idleUs", brief(measure.idle / 1e3)}, {"bubbleUs", brief(measure.waitingForStages / 1e3)}};
+  return {{"span", spanJson(measure.span)},
+          {"transfers", visible(transfers)},
+          {"collectives", visible(collectives)}};
+}
+
+/// A row for each stage. They are what the diagnosis's bubble is the mean of.
+Json meansOfStages(const Sources& sources) {
+  struct Sums {
+    std::array<double, 4> times{};
+    double count = 0;
+  };
+  std::map<int, Sums> byStage;
+  for (const auto& entry : sources.diagnosis.steps) {
+    for (const diagnosis::RankMeasure& own : entry.second.ranks) {
+      auto& [times, count] = byStage[sources.topology.placements.at(own.rank).stage];
+      times[0] += own.computing;
+      times[1] += own.idle;
+      times[2] += std::max(0.0, own.period - own.computing - own.idle - own.waitingForStages);
+      times[3] += own.waitingForStages;
+      ++count;
+    }
+  }
+  Json rows = Json::array();
+  for (const auto& [stage, sums] : byStage) {
+    if (stage < 0) continue;
+    Json& row = rows.emplace_back(Json::array({stage}));
+    for (const double time : sums.times) row.push_back(brief(time / sums.count / 1e3));
+  }
+  return rows;
 }
 
 }  // namespace
@@ -79,8 +105,7 @@ Json stageJson(const diagnosis::RankStep& step, const diagnosis::RankMeasure& me
 Json pipelineView(const Sources& sources) {
   const std::vector<const diagnosis::Verdict*> findings = sources.findings();
   const diagnosis::Verdict* first = findings.empty() ? nullptr : findings.front();
-  const int focus = first != nullptr && !first->ranks.empty() ? first->ranks.front()
-                                                              : sources.cluster.ranks()[0].rank;
+  const int focus = first != nullptr ? shownRankOf(*first) : sources.cluster.ranks()[0].rank;
   const StepId step = sources.stepToShow(first);
   const auto report = sources.diagnosis.steps.find(step);
   if (report == sources.diagnosis.steps.end()) return {};
@@ -105,7 +130,8 @@ Json pipelineView(const Sources& sources) {
     stage["stage"] = pipeline[i].first;
     stage["rank"] = ranks[i];
   }
-  return stages.empty() ? Json() : Json{{"step", step}, {"stages", std::move(stages)}};
+  if (stages.empty()) return {};
+  return {{"step", step}, {"means", meansOfStages(sources)}, {"stages", std::move(stages)}};
 }
 
 }  // namespace rankscope::report

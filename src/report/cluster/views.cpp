@@ -1,11 +1,39 @@
 #include "report/cluster/views.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "diagnosis/wording.hpp"
 
 namespace rankscope::report {
+namespace {
+
+Json findingJson(const diagnosis::Verdict& verdict) {
+  const bool hasDevice = verdict.devices.size() == 1 && verdict.devices[0].device != kNoDevice;
+  return {{"isFault", verdict.isFault()},
+          {"isOfHost", verdict.isFault() && verdict.isOfHost()},
+          {"kind", nameOf(verdict.kind)},
+          {"cause", nameOf(verdict.cause)},
+          {"confidence", nameOf(verdict.confidence)},
+          {"ranks", verdict.ranks},
+          {"shownRank", shownRankOf(verdict)},
+          {"device", hasDevice ? Json(verdict.devices[0].device) : Json()},
+          {"links", verdict.links},
+          {"action", verdict.isFault() ? Json(nameOf(verdict.action())) : Json()},
+          {"steps", verdict.steps},
+          {"lostUs", brief(verdict.lostUsPerStep)},
+          {"lostUsIfAlone", brief(verdict.lostUsIfAlone)},
+          {"headline", verdict.headline},
+          {"evidence", verdict.evidence},
+          {"remedy", verdict.remedy}};
+}
+
+}  // namespace
+
+int shownRankOf(const diagnosis::Verdict& finding) {
+  return finding.shownRank.value_or(finding.ranks.empty() ? 0 : finding.ranks.front());
+}
 
 std::vector<const diagnosis::Verdict*> Sources::findings() const {
   std::vector<const diagnosis::Verdict*> all;
@@ -27,23 +55,25 @@ StepId Sources::stepToShow(const diagnosis::Verdict* finding) const {
 
 Json verdictView(const Sources& sources) {
   const diagnosis::Diagnosis& diagnosis = sources.diagnosis;
+  const std::vector<const diagnosis::Verdict*> all = sources.findings();
   Json findings = Json::array();
-  for (const diagnosis::Verdict* verdict : sources.findings()) {
-    findings.push_back({{"isFault", findings.size() < diagnosis.verdicts.size()},
-                        {"kind", nameOf(verdict->kind)},
-                        {"cause", nameOf(verdict->cause)},
-                        {"confidence", nameOf(verdict->confidence)},
-                        {"ranks", verdict->ranks},
-                        {"steps", verdict->steps},
-                        {"lostUs", brief(verdict->lostUsPerStep)},
-                        {"lostUsIfAlone", brief(verdict->lostUsIfAlone)},
-                        {"headline", verdict->headline},
-                        {"evidence", verdict->evidence},
-                        {"remedy", verdict->remedy}});
+  for (const diagnosis::Verdict* verdict : all) {
+    const auto earlier = all.begin() + std::ssize(findings);
+    const auto first = std::find_if(all.begin(), earlier, [&](const diagnosis::Verdict* other) {
+      return isToldWith(*verdict, *other);
+    });
+    findings.push_back(findingJson(*verdict));
+    findings.back()["toldWith"] = first == earlier ? Json() : Json(first - all.begin());
   }
-  return {{"findings", std::move(findings)},
+  std::vector<Text> unjudged;
+  for (const diagnosis::Unjudged& gap : diagnosis.coverage.unjudged) {
+    unjudged.push_back(sentenceOf(gap));
+  }
+  return {{"outcome", nameOf(diagnosis.outcome())},
+          {"headline", diagnosis.verdicts.empty() ? Json(headlineWithoutFault(diagnosis)) : Json()},
+          {"findings", std::move(findings)},
+          {"unjudged", unjudged},
           {"notes", diagnosis.notes},
-          {"comparedRanks", diagnosis.coverage.judgedRanks > 0},
           {"stepUs", brief(diagnosis.stepUs)},
           {"bubble", diagnosis.bubble ? Json(sentenceOf(*diagnosis.bubble)) : Json()}};
 }

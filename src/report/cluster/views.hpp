@@ -29,6 +29,9 @@ struct Sources {
   StepId stepToShow(const diagnosis::Verdict* finding) const;
 };
 
+/// The rank that its evidence quotes, on which every view opens.
+int shownRankOf(const diagnosis::Verdict& finding);
+
 Json verdictView(const Sources& sources);
 /// Null if the input holds one capture.
 Json capturesView(const Sources& sources);

@@ -1,5 +1,6 @@
 // The sections that show what the checks found.
 
+import { linkTo } from "#web/address.js";
 import { el } from "#web/dom.js";
 import { formatDuration, formatRanks, formatShare, formatStages, formatSteps } from "#web/format.js";
 import { tr } from "#web/language.js";
@@ -37,6 +38,7 @@ import { sortableTable } from "#web/table.js";
  * @property {"fired" | "clean" | "skipped"} state
  * @property {Words} state_name
  * @property {number[]} fired_ranks
+ * @property {number[]} clean_ranks
  * @property {Words[]} skips
  */
 /**
@@ -48,19 +50,32 @@ import { sortableTable } from "#web/table.js";
 
 const TONE_OF_STATE = /** @type {const} */ ({ fired: "medium", clean: "good", skipped: "neutral" });
 
+/** The workbook spells them as Python does. */
+const TRUTHS = new Map([["True", tr("yes", "是")], ["False", tr("no", "否")]]);
+
+/** @param {Check} check */
+const ranInPart = (check) => check.state === "clean" && check.skips.length > 0;
+
+/** @param {Check} check */
+function stateOf(check) {
+  const count = check.clean_ranks.length;
+  return ranInPart(check)
+    ? tr(`clean on ${count} rank${count === 1 ? "" : "s"} only`, `仅 ${count} 个 rank 未发现问题`)
+    : check.state_name;
+}
+
 /** @param {number} index in `findings` */
 const anchorOf = (index) => `finding-${index + 1}`;
 
-/** @param {Evidence} evidence */
-function evidenceTable({ table, chinese_rows: chinese }) {
+/** @type {(evidence: Evidence, id: string) => HTMLElement} */
+function evidenceTable({ table, chinese_rows: chinese }, id) {
   const rows = table.rows.map((row, r) =>
     row.map((cell, c) => {
       const other = chinese?.[r]?.[c];
-      return typeof cell === "string" && typeof other === "string" && other !== cell
-        ? tr(cell, other)
-        : cell;
+      if (typeof cell !== "string") return cell;
+      return TRUTHS.get(cell) ?? (typeof other === "string" && other !== cell ? tr(cell, other) : cell);
     }));
-  return sortableTable({ ...table, rows });
+  return sortableTable({ ...table, rows, id });
 }
 
 /**
@@ -100,8 +115,10 @@ function cardOf(finding, index) {
       finding.distinction.en !== "" && el("p", {}, el("strong", {}, finding.distinction)),
     ],
     remedies: finding.remedies,
-    evidence: finding.evidence.map((evidence) =>
-      disclosure([tr("Evidence: ", "明细："), evidence.title, whose], () => evidenceTable(evidence))),
+    evidence: finding.evidence.map((evidence, i) => {
+      const id = `evidence-${index + 1}-${i + 1}`;
+      return disclosure(id, [tr("Evidence: ", "明细："), evidence.title, whose], () => evidenceTable(evidence, id));
+    }),
   });
   view.id = anchorOf(index);
   return view;
@@ -113,6 +130,7 @@ export function headline({ findings, checks }) {
     (priority) => findings.filter((finding) => finding.priority === priority).length);
   const [fired, clean, skipped] = ["fired", "clean", "skipped"].map(
     (state) => checks.filter((check) => check.state === state).length);
+  const partly = checks.filter(ranInPart).length;
   const worst = findings.find((finding) => finding.stake_us_per_step > 0);
   const content = tiles([
     {
@@ -125,13 +143,16 @@ export function headline({ findings, checks }) {
       value: worst
         ? `${formatDuration(worst.stake_us_per_step)} · ${formatShare(worst.stake_share)}`
         : "–",
-      note: worst && el("a", { href: `#${anchorOf(findings.indexOf(worst))}` }, worst.title),
+      note: worst && linkTo(anchorOf(findings.indexOf(worst)), worst.title),
     },
     {
       label: tr("Checks that ran", "已运行的检查项"),
       value: `${fired + clean} / ${checks.length}`,
-      note: tr(`${fired} fired, ${clean} clean, ${skipped} skipped`,
-        `${fired} 项发现问题，${clean} 项未发现问题，${skipped} 项已跳过`),
+      note: [
+        tr(`${fired} fired, ${clean - partly} clean, `, `${fired} 项发现问题，${clean - partly} 项未发现问题，`),
+        partly > 0 && tr(`${partly} run on some ranks only, `, `${partly} 项仅在部分 rank 上运行，`),
+        tr(`${skipped} skipped`, `${skipped} 项已跳过`),
+      ],
     },
   ]);
   return { id: "summary", title: tr("Summary", "摘要"), content };
@@ -158,7 +179,7 @@ export const overviewSection = ({ overviews }) => ({
   content: overviews.length > 0
     ? overviews.map(({ check, summary, evidence }) =>
       card(el("h3", {}, evidence.title), el("p", {}, summary),
-        check === "time_breakdown" ? breakdownBars(evidence) : evidenceTable(evidence)))
+        check === "time_breakdown" ? breakdownBars(evidence) : evidenceTable(evidence, check)))
     : emptyState(tr("The dumps have no step times", "数据中没有迭代耗时")),
 });
 
@@ -169,13 +190,13 @@ export function checksSection({ checks, findings }) {
   /** @param {Check} check */
   const titleOf = (check) => {
     const index = findings.findIndex((finding) => finding.check === check.check);
-    return index < 0 ? check.title : el("a", { href: `#${anchorOf(index)}` }, check.title);
+    return index < 0 ? check.title : linkTo(anchorOf(index), check.title);
   };
   /** @type {Cell[][]} */
   const rows = checks.map((check) => [
     check.title,
     check.dimension_name,
-    check.state_name,
+    stateOf(check),
     check.fired_ranks.length > 0 ? formatRanks(check.fired_ranks) : null,
     check.skips.length > 0
       ? tr(check.skips.map((skip) => skip.en).join("\n"), check.skips.map((skip) => skip.cn).join("\n"))
@@ -185,10 +206,11 @@ export function checksSection({ checks, findings }) {
   const columns = [
     { name: tr("Check", "检查项"), draw: (_, row) => titleOf(checkOf(row)) },
     { name: tr("Dimension", "维度") },
-    { name: tr("State", "结果"), draw: (name, row) => badge(TONE_OF_STATE[checkOf(row).state], name) },
+    { name: tr("State", "结果"),
+      draw: (name, row) => badge(ranInPart(checkOf(row)) ? "neutral" : TONE_OF_STATE[checkOf(row).state], name) },
     { name: tr("Fired on", "涉及的 rank") },
     { name: tr("Why it was skipped", "跳过的原因") },
   ];
-  const content = card(sortableTable({ columns, rows }, rows.length));
+  const content = card(sortableTable({ columns, rows, id: "checks" }, rows.length));
   return { id: "checks", title: tr("All checks", "全部检查项"), content };
 }

@@ -34,6 +34,24 @@ export function wordsNode(words) {
   return node;
 }
 
+/** @type {(element: Element, words: Words) => void} */
+function applyName(element, words) {
+  element.ariaLabel = spoken(words);
+  if (element instanceof HTMLInputElement) element.placeholder = spoken(words);
+}
+
+/**
+ * Gives `element` a name for screen readers, which follows the switch too.
+ * @template {Element} Named
+ * @param {Named} element
+ * @param {Words} words
+ */
+export function named(element, words) {
+  wordsOfNode.set(element, words);
+  applyName(element, words);
+  return element;
+}
+
 /**
  * For what is not a text node, such as a chart.
  * @param {() => void} listener
@@ -45,10 +63,12 @@ export function onLanguageChange(listener) {
 /** @param {Language} chosen */
 export function setLanguage(chosen) {
   document.documentElement.lang = chosen === "en" ? "en" : "zh-CN";
-  const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT | NodeFilter.SHOW_ELEMENT);
   while (walker.nextNode()) {
-    const words = wordsOfNode.get(walker.currentNode);
-    if (words) walker.currentNode.nodeValue = spoken(words);
+    const node = walker.currentNode;
+    const words = wordsOfNode.get(node);
+    if (words && node instanceof Element) applyName(node, words);
+    else if (words) node.nodeValue = spoken(words);
   }
   for (const listener of listeners) listener();
 }

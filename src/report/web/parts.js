@@ -1,10 +1,12 @@
 // The small pieces that every report is made of.
 
+import { amend, followAddress, inAddress } from "#web/address.js";
 import { el } from "#web/dom.js";
 import { formatDuration, formatShare } from "#web/format.js";
-import { tr } from "#web/language.js";
+import { named, tr } from "#web/language.js";
 
 /** @import { Content } from "#web/dom.js" */
+/** @import { Words } from "#web/language.js" */
 
 /** @typedef {"high" | "medium" | "low" | "good" | "neutral"} Tone */
 
@@ -31,15 +33,33 @@ export function tiles(figures) {
       el("div", { className: "muted" }, note))));
 }
 
+/** @param {Content[]} lines */
+export const bullets = (lines) =>
+  lines.length > 0 && el("ul", { className: "evidence" }, lines.map((line) => el("li", {}, line)));
+
+/** @type {(name: Words, onInput: (text: string) => void) => HTMLInputElement} */
+export function searchBox(name, onInput) {
+  const box = el("input", { type: "search", oninput: () => onInput(box.value) });
+  return named(box, name);
+}
+
 /**
  * A closed box whose content is built when it is first opened.
+ * @param {string} key under which the address says that it is open
  * @param {Content} label
  * @param {() => HTMLElement} build
  */
-export function disclosure(label, build) {
-  const details = el("details", { className: "disclosure" }, el("summary", {}, label));
-  details.addEventListener("toggle", () => details.append(build()), { once: true });
-  return details;
+export function disclosure(key, label, build) {
+  const summary = el("summary", {}, label);
+  const details = el("details", { className: "disclosure" }, summary);
+  summary.onclick = (event) => {
+    event.preventDefault();
+    amend(details, { [key]: details.open ? "" : "open" });
+  };
+  return followAddress(details, () => {
+    details.open = inAddress(key) === "open";
+    if (details.open && details.childElementCount === 1) details.append(build());
+  });
 }
 
 /**

@@ -33,10 +33,11 @@ const suspectDrawer = (marks, parts) => ({ dataIndex }, api) => {
 };
 
 /**
+ * @param {{name: Words, zoomKey: string}} spec of the chart
  * @param {number[]} ranks
  * @param {Part[]} parts from the bottom up, with a value for each rank
  */
-export function rankBars(ranks, parts) {
+export function rankBars(spec, ranks, parts) {
   const isCrowded = ranks.length > MANY_BARS;
   const marks = ranks.flatMap((rank, i) =>
     suspects.has(rank) ? [[i, sum(parts.map((part) => part.values[i]))]] : []);
@@ -48,7 +49,7 @@ export function rankBars(ranks, parts) {
   return [
     legend(parts.map((part) => [part.colour, part.name]),
       marks.length > 0 && el("span", {}, el("b", {}, "▼ "), tr("Named in the verdict", "结论中指出的 rank"))),
-    chart(isCrowded ? 320 : 290, () => ({
+    chart({ ...spec, height: isCrowded ? 320 : 290 }, () => ({
       grid: { left: 64, right: 16, top: 22, bottom: isCrowded ? 72 : 44 },
       tooltip: { trigger: "axis", axisPointer: { type: "shadow" }, formatter: describeBar },
       xAxis: { ...AXIS, type: "category", name: "rank", data: ranks, axisLabel: axisLabel() },

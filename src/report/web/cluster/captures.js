@@ -21,7 +21,7 @@ const rowOf = ({ name, time, ranks, steps, isChosen, outcome, headline }) => el(
   el("td", { className: "number" }, time.replace("T", " ")),
   el("td", {}, formatNumber(ranks)),
   el("td", { className: "number" }, steps.length > 0 && formatSteps(steps)),
-  el("td", {}, headline));
+  el("td", { className: "text" }, headline));
 
 const HEADINGS = [tr("Outcome", "结论"), tr("Capture", "采集"), tr("Time", "时间"), tr("Ranks", "rank 数"),
   tr("Steps", "迭代"), tr("Finding", "说明")];

@@ -1,10 +1,13 @@
 // Apache ECharts, and what all charts share. The colours are Okabe and Ito's, which colour-blind
 // readers can tell apart.
 
+import { amend, followAddress, inAddress } from "#web/address.js";
+import { toDigits } from "#web/cluster/numbers.js";
 import { el } from "#web/dom.js";
-import { onLanguageChange } from "#web/language.js";
+import { named, onLanguageChange } from "#web/language.js";
 
 /** @import { Content } from "#web/dom.js" */
+/** @import { Words } from "#web/language.js" */
 /** @import { ECharts, EChartsCoreOption } from "echarts" */
 
 /** @type {typeof import("echarts")} */
@@ -102,17 +105,37 @@ const observer = new ResizeObserver((entries) => {
 
 onLanguageChange(() => charts.forEach((chart) => chart.width > 0 && chart.draw()));
 
+/** Of a pause after which a zoom counts as chosen. */
+const ZOOM_PAUSE_MS = 200;
+
+/**
+ * @typedef {object} ChartSpec
+ * @property {Words} name for screen readers
+ * @property {number} height in pixels, until `describe` gives another
+ * @property {string} [zoomKey] under which the address keeps the range of its first slider
+ * @property {(dataIndex: number, box: HTMLElement) => void} [onClick]
+ */
+
 /**
  * A chart that follows the page's width and language.
- * @param {number} height in pixels, until `describe` gives another
+ * @param {ChartSpec} spec
  * @param {(width: number) => EChartsCoreOption & {height?: number}} describe
- * @param {(dataIndex: number) => void} [onClick]
  */
-export function chart(height, describe, onClick) {
-  const box = el("div", { className: "chart", role: "img" });
+export function chart({ name, height, zoomKey, onClick }, describe) {
+  const box = named(el("div", { className: "chart", role: "img" }), name);
   box.style.height = `${height}px`;
   /** @type {ECharts | undefined} */
   let instance;
+  let zoom = "";
+  let zoomTimer = 0;
+
+  function recordZoom() {
+    if (!zoomKey || !instance || !box.isConnected) return;
+    const [{ start, end }] = /** @type {{start: number, end: number}[]} */ (instance.getOption().dataZoom);
+    zoom = `${toDigits(start, 6)}_${toDigits(end, 6)}`;
+    amend(box, { [zoomKey]: zoom });
+  }
+
   function draw() {
     if (!box.isConnected) return;
     const { height: needed = height, tooltip, ...option } = describe(box.clientWidth);
@@ -121,7 +144,11 @@ export function chart(height, describe, onClick) {
       instance.resize();
     } else {
       instance = echarts.init(box);
-      instance.on("click", (event) => onClick?.(event.dataIndex));
+      instance.on("click", (event) => onClick?.(event.dataIndex, box));
+      instance.on("datazoom", () => {
+        clearTimeout(zoomTimer);
+        zoomTimer = window.setTimeout(recordZoom, ZOOM_PAUSE_MS);
+      });
     }
     instance.setOption({
       animation: false,
@@ -129,8 +156,15 @@ export function chart(height, describe, onClick) {
       tooltip: { confine: true, transitionDuration: 0, borderColor: COLOURS.grey, ...Object(tooltip) },
       ...option,
     }, true);
+    const [start, end] = zoom.split("_").map(Number);
+    if (start < end) instance.dispatchAction({ type: "dataZoom", dataZoomIndex: 0, start, end }, { silent: true });
   }
+
   charts.set(box, { draw, width: 0 });
   observer.observe(box);
-  return box;
+  return !zoomKey ? box : followAddress(box, () => {
+    if (inAddress(zoomKey) === zoom) return;
+    zoom = inAddress(zoomKey);
+    if (instance) draw();
+  });
 }

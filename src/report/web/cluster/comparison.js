@@ -32,6 +32,7 @@ function kernelTable({ rows, rowCount }, [suspect, peer]) {
     largest(rows.map(([, , , , time, peerTime]) => time - peerTime)));
   const isByType = chosen.kernelKey === "byType";
   return sortableTable({
+    id: "kernels",
     columns: [
       { name: isByType ? tr("Type", "算子类型") : tr("Name", "算子名称") },
       { name: isByType ? tr("Core", "计算单元") : tr("Input shapes", "输入 shape") },
@@ -67,6 +68,17 @@ function kernelsView() {
   ];
 }
 
+/**
+ * The timelines come first where the verdict blames the host, whose kernels are as fast as any.
+ * @param {boolean} isFirst
+ */
+const timelines = (isFirst) => following(["comparison"], () => {
+  const comparison = data.comparisons[chosen.comparison];
+  const isOfHost = comparison.finding !== null && data.verdict.findings[comparison.finding].isOfHost;
+  return isOfHost === isFirst && comparison.kernels !== null &&
+    [el("h3", {}, tr("Host calls and their device tasks", "主机调用与设备任务")), excerptsView(comparison)];
+});
+
 const noSuspect = () =>
   emptyState(tr("No rank is suspect of slow kernels or a slow host", "没有 rank 被怀疑算子慢或主机慢"),
     data.ranks.ids.length > 1 && [el("code", {}, "rankscope compare"),
@@ -77,12 +89,11 @@ export const comparisonSection = () => ({
   id: "comparison",
   title: tr("Suspect and peer", "快慢卡对比"),
   content: data.comparisons.length === 0 ? noSuspect() : card(
-    controls(
-      picker("comparison", tr("Ranks", "对比"), data.comparisons.map((each, i) => [i, pairLabel(each)])),
-      data.comparisons.some((each) => each.kernels) && picker("kernelKey", tr("Kernels by", "算子汇总方式"),
-        [["byType", tr("type", "按类型")], ["byShape", tr("name and shape", "按名称和 shape")]])),
+    controls(picker("comparison", tr("Ranks", "对比"), data.comparisons.map((each, i) => [i, pairLabel(each)]))),
+    timelines(true),
+    el("h3", {}, tr("Kernels", "算子")),
+    controls(data.comparisons.some((each) => each.kernels) && picker("kernelKey", tr("Kernels by", "算子汇总方式"),
+      [["byType", tr("type", "按类型")], ["byShape", tr("name and shape", "按名称和 shape")]])),
     following(["comparison", "kernelKey"], kernelsView),
-    following(["comparison"], () => data.comparisons[chosen.comparison].kernels && [
-      el("h3", {}, tr("Host calls and their device tasks", "主机调用与设备任务")),
-      excerptsView(data.comparisons[chosen.comparison])])),
+    timelines(false)),
 });

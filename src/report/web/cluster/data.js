@@ -7,10 +7,16 @@ import { pageData } from "#web/frame.js";
 /**
  * @typedef {object} Finding as in verdict.json
  * @property {boolean} isFault else an imbalance
- * @property {"rank" | "host" | "link" | "group" | "stage" | "workload" | "expert"} kind
+ * @property {boolean} isOfHost its devices are sound, and wait for their hosts
+ * @property {"rank" | "host" | "link" | "network" | "group" | "stage" | "workload" | "expert"} kind
  * @property {string} cause
  * @property {"low" | "medium" | "high"} confidence
  * @property {number[]} ranks
+ * @property {number} shownRank the one that the evidence quotes
+ * @property {number | null} device of a finding of one rank
+ * @property {[number, number][]} links the slow ones, the lower rank first
+ * @property {"exclude_host" | "check_network" | "fix_software" | "investigate" | null} action
+ * @property {number | null} toldWith the earlier finding whose cause and price it shares
  * @property {number[]} steps
  * @property {number} lostUs per step
  * @property {number} lostUsIfAlone
@@ -63,9 +69,11 @@ import { pageData } from "#web/frame.js";
  */
 
 /** @typedef {[start: number, length: number]} Span */
+/** @typedef {{stage: number, rank: number, span: Span, transfers: Span[], collectives: Span[]}} Stage */
 /**
- * @typedef {{stage: number, rank: number, span: Span, transfers: Span[], collectives: Span[],
- *   computingUs: number, idleUs: number, bubbleUs: number}} Stage
+ * Over its ranks and all steps.
+ * @typedef {[stage: number, computing: number, idle: number, communicating: number,
+ *   bubble: number]} StageMeans
  */
 
 /** @typedef {"framework" | "gc" | "cann" | "kernel" | "communication"} Lane */
@@ -91,9 +99,21 @@ import { pageData } from "#web/frame.js";
  * @property {[Excerpt, Excerpt] | null} excerpts
  */
 
+/** @typedef {"fault" | "no_fault" | "inconclusive"} Outcome */
+/**
+ * @typedef {object} Verdict
+ * @property {Outcome} outcome
+ * @property {Words | null} headline if there is no fault
+ * @property {Finding[]} findings
+ * @property {Words[]} unjudged
+ * @property {Words[]} notes
+ * @property {number} stepUs
+ * @property {Words | null} bubble
+ */
+
 /**
  * @typedef {{name: string, time: string, ranks: number, steps: number[], isChosen: boolean,
- *   outcome: "fault" | "no_fault" | "inconclusive", headline: Words}} Capture
+ *   outcome: Outcome, headline: Words}} Capture
  */
 
 /**
@@ -101,13 +121,12 @@ import { pageData } from "#web/frame.js";
  * @property {string} input
  * @property {string[]} kinds of dump
  * @property {number[]} steps
- * @property {{findings: Finding[], notes: Words[], comparedRanks: boolean, stepUs: number,
- *   bubble: Words | null}} verdict
+ * @property {Verdict} verdict
  * @property {{list: Capture[], offenders: Words[]} | null} captures null if the input holds one
  * @property {Ranks} ranks
  * @property {Times[]} times
  * @property {Group[]} groups
- * @property {{step: number, stages: Stage[]} | null} pipeline
+ * @property {{step: number, stages: Stage[], means: StageMeans[]} | null} pipeline
  * @property {Comparison[]} comparisons
  * @property {Words[]} leftOut
  */

@@ -1,8 +1,8 @@
 // The same stretch of a step on a suspect and on its peer, each joined to the host call that launched it.
 
 import { COLOURS } from "#web/cluster/chart.js";
-import { NO_STEP, data } from "#web/cluster/data.js";
-import { largest, lowerMedian } from "#web/cluster/numbers.js";
+import { NO_STEP, data, suspects } from "#web/cluster/data.js";
+import { lowerMedian } from "#web/cluster/numbers.js";
 import { spanChart } from "#web/cluster/spans.js";
 import { rankTitle, stepLabel } from "#web/cluster/wording.js";
 import { el } from "#web/dom.js";
@@ -11,6 +11,7 @@ import { tr } from "#web/language.js";
 import { emptyState } from "#web/parts.js";
 
 /** @import { Comparison, Excerpt, Lane } from "#web/cluster/data.js" */
+/** @import { Arrow } from "#web/cluster/spans.js" */
 
 const LANES = {
   gc: { label: tr("Host: GC", "主机：垃圾回收"), colour: COLOURS.purple },
@@ -42,16 +43,30 @@ function reading(excerpt) {
     : tr("A task typically starts as soon as it is launched.", "任务通常一下发就立即开始。")];
 }
 
-/** @type {(excerpt: Excerpt, lanes: Lane[], end: number) => HTMLElement} */
-const excerptChart = (excerpt, lanes, end) => spanChart({
-  rows: lanes.map((lane) => LANES[lane]),
-  bars: excerpt.slices.map(([lane, name, start, length]) =>
-    ({ row: lanes.indexOf(lane), name, start, length, colour: LANES[lane].colour, until: excerpt.length })),
-  arrows: launchesOf(excerpt).map(([fromLane, from, toLane, to]) =>
-    [lanes.indexOf(fromLane), from, lanes.indexOf(toLane), to]),
-  end,
-  showsNames: true,
-});
+/**
+ * Both ranks in one chart, so that they share an axis and zoom together.
+ * @type {(excerpts: Excerpt[], ranks: number[]) => HTMLElement}
+ */
+function excerptChart(excerpts, ranks) {
+  const used = new Set(excerpts.flatMap((excerpt) =>
+    [...excerpt.slices.map(([lane]) => lane), ...launchesOf(excerpt).map(([lane]) => lane)]));
+  const lanes = /** @type {Lane[]} */ (Object.keys(LANES)).filter((lane) => used.has(lane));
+  const rowOf = (/** @type {number} */ side, /** @type {Lane} */ lane) => side * lanes.length + lanes.indexOf(lane);
+  return spanChart({
+    name: tr(`Timelines of ranks ${ranks[0]} and ${ranks[1]}`, `rank ${ranks[0]} 与 rank ${ranks[1]} 的时间线`),
+    zoomKey: `zoom-ranks-${ranks.join("-")}`,
+    rows: ranks.flatMap((rank) => lanes.map((lane) => ({
+      label: tr(`rank ${rank} · ${LANES[lane].label.en}`, `rank ${rank} · ${LANES[lane].label.cn}`),
+      isMarked: suspects.has(rank),
+    }))),
+    bars: excerpts.flatMap((excerpt, side) => excerpt.slices.map(([lane, name, start, length]) =>
+      ({ row: rowOf(side, lane), name, start, length, colour: LANES[lane].colour }))),
+    arrows: excerpts.flatMap((excerpt, side) => launchesOf(excerpt).map(([fromLane, from, toLane, to]) =>
+      /** @type {Arrow} */ ([rowOf(side, fromLane), from, rowOf(side, toLane), to]))),
+    end: excerpts[0].length,
+    showsNames: true,
+  });
+}
 
 /** @param {Comparison} comparison */
 function traceCommand({ ranks, step }) {
@@ -70,23 +85,19 @@ export function excerptsView(comparison) {
       ? tr("These ranks have no kernels in that step", "这两个 rank 在该迭代没有算子")
       : tr("Host calls were not read, to keep the run quick", "为保证分析速度，未读取主机侧调用"), wholeTrace);
   }
-  const used = new Set(excerpts.flatMap((excerpt) =>
-    [...excerpt.slices.map(([lane]) => lane), ...launchesOf(excerpt).map(([lane]) => lane)]));
-  const lanes = /** @type {Lane[]} */ (Object.keys(LANES)).filter((lane) => used.has(lane));
-  const end = largest(excerpts.map((excerpt) => excerpt.length));
   const step = stepLabel(comparison.step);
   return [
     el("p", { className: "muted" },
-      tr(`The same stretch of ${step.en} on both ranks, where rank ${ranks[0]} idles most. `,
-        `两个 rank 在同一位置的片段（${step.cn}），取自 rank ${ranks[0]} 空闲最多之处。`),
+      tr(`From the same kernel of ${step.en} and for the same time on both ranks, where rank ${ranks[0]} idles most. `,
+        `两个 rank 从同一算子起、时长相同的片段（${step.cn}），取自 rank ${ranks[0]} 空闲最多之处。`),
       launchesOf(excerpts[0]).length > 0
         ? tr("A line joins each task to its launch. Steep lines and gaps between tasks mean a starved device; flat lines, a host that is well ahead.",
           "连线表示任务及其下发。连线陡直且任务之间有空隙，说明设备在等主机；连线平缓，说明主机远远领先。")
         : tr("The dumps have no host calls; keep the profiler database or trace_view.json to see them.",
           "数据中没有主机侧调用；如需查看，请保留 profiler 数据库或 trace_view.json。")),
-    excerpts.map((excerpt, i) => [
-      el("p", { className: "reading" }, el("strong", {}, rankTitle(ranks[i])), tr(": ", "："), reading(excerpt)),
-      excerptChart(excerpt, lanes, end)]),
+    excerpts.map((excerpt, i) =>
+      el("p", { className: "reading" }, el("strong", {}, rankTitle(ranks[i])), tr(": ", "："), reading(excerpt))),
+    excerptChart(excerpts, ranks),
     el("p", { className: "muted" }, wholeTrace),
   ];
 }

@@ -1,6 +1,7 @@
 // Picking a communication group, for the two views that show one.
 
-import { chosen, linkTo, picker } from "#web/cluster/choices.js";
+import { linkTo } from "#web/address.js";
+import { chosen, picker } from "#web/cluster/choices.js";
 import { durationColumn } from "#web/cluster/columns.js";
 import { data, isOnNetwork } from "#web/cluster/data.js";
 import { isSlow } from "#web/cluster/links.js";
@@ -10,7 +11,7 @@ import { tr } from "#web/language.js";
 import { emptyState } from "#web/parts.js";
 import { sortableTable } from "#web/table.js";
 
-/** @import { Finding, Group, GroupDetail } from "#web/cluster/data.js" */
+/** @import { Finding, Group, GroupDetail, Operation } from "#web/cluster/data.js" */
 /** @import { Content } from "#web/dom.js" */
 
 const { groups } = data;
@@ -30,13 +31,14 @@ function evidenceIn(group, finding) {
   const own = group.detail?.members.filter(([rank]) => named.has(rank)) ?? [];
   if (!group.detail || own.length === 0) return -Infinity;
   if (isOnNetwork(finding)) {
-    const slow = group.detail.links.filter((link) => isSlow(link, group, [finding]));
+    const slow = group.detail.links.filter((link) => isSlow(link, [finding]));
     // Where no link was recorded, the smallest group that holds the most of its ranks.
     return slow.length > 0 ? largest(slow.map((link) => link[4])) : own.length / group.members.length - 2;
   }
+  const shown = own.find(([rank]) => rank === finding.shownRank);
   const others = group.detail.members.filter(([rank]) => !named.has(rank));
-  if (others.length === 0) return -Number.MAX_VALUE;
-  const waited = lowerMedian(others.map((member) => member[1])) - own[0][1];
+  if (!shown || others.length === 0) return -Number.MAX_VALUE;
+  const waited = lowerMedian(others.map((member) => member[1])) - shown[1];
   return group.isPointToPoint ? Math.min(0, waited) : waited;
 }
 
@@ -49,6 +51,9 @@ export function groupShowing(finding) {
   const cost = (group) => (group.isPointToPoint || !group.detail ? 0 : group.elapsed);
   return best(groupsInOrder, (i) => (finding && finding.kind !== "stage" ? evidenceIn(groups[i], finding) : cost(groups[i]))) ?? 0;
 }
+
+/** @type {(operation: Operation) => [rank: number, start: number, length: number]} */
+export const lastToArrive = ({ spans }) => best(spans, ([, start]) => start) ?? [0, 0, 0];
 
 export const groupPicker = () =>
   picker("group", tr("Group", "通信域"), groupsInOrder.map((i) => [i, groupLabel(groups[i])]));
@@ -66,9 +71,10 @@ export function ofChosenGroup(view) {
 }
 
 export const groupTable = () => sortableTable({
+  id: "groups",
   columns: [
     { name: tr("Group", "通信域"),
-      draw: (label, row) => linkTo("durations", label, { group: Number(row.at(-1)) }) },
+      draw: (label, row) => linkTo("durations", label, { group: Number(row.at(-1)), operation: 0 }) },
     { name: tr("Name", "名称") },
     { name: tr("Ranks", "rank 数") },
     { name: tr("Operations", "算子数") },

@@ -1,10 +1,12 @@
 // The parallel layout: all ranks as a heat map.
 
+import { go, linkTo } from "#web/address.js";
 import { arrange, byHost, byParallelIndex, hasAxis, hasParallelLayout } from "#web/cluster/arrangement.js";
 import { COLOURS, chart, colourScale, inkOn, tip } from "#web/cluster/chart.js";
-import { choose, chosen, controls, following, linkTo, picker } from "#web/cluster/choices.js";
+import { chosen, controls, following, offer, picker } from "#web/cluster/choices.js";
 import { data, rowOfRank, suspects } from "#web/cluster/data.js";
 import { groupBy, largest, smallest } from "#web/cluster/numbers.js";
+import { rankSearch, withArrowKeys } from "#web/cluster/search.js";
 import { METRICS, aboveStageMedian, allRows, hasStages, noStepTimes, stepPicker, valuesOf } from "#web/cluster/times.js";
 import { dimensionOf, groupLabel, rankTitle } from "#web/cluster/wording.js";
 import { el } from "#web/dom.js";
@@ -88,7 +90,9 @@ function heatMap() {
   const range = [low, Math.max(largest(known), low + data.verdict.stepUs / 30)];
   const bands = chosen.arrangement === "host" || !hasParallelLayout ? byHost() : byParallelIndex();
 
-  return chart(240, (width) => {
+  const { en, cn } = METRICS[chosen.metric];
+  const name = tr(`Heat map of all ranks: ${en}`, `全部 rank 的热力图：${cn}`);
+  return chart({ name, height: 240, onClick: (row, box) => go(box, { rank: ids[row] }) }, (width) => {
     const arrangement = arrange(bands, width);
     const { cell: [cellWidth, cellHeight], corners, labels } = arrangement;
     const hasNumbers = cellHeight >= 14 && cellWidth >= 7 * String(ids.at(-1)).length + 4;
@@ -122,7 +126,7 @@ function heatMap() {
         outlines(arrangement),
       ],
     };
-  }, (row) => choose({ rank: ids[row] }));
+  });
 }
 
 function chosenRank() {
@@ -134,10 +138,10 @@ function chosenRank() {
       axes.length > 0 && el("span", {}, indexesOf(row)),
       value !== null && el("span", {}, METRICS[chosen.metric], " ", formatDuration(value))),
     el("div", { className: "links" }, data.groups.map((each, group) =>
-      each.members.includes(ids[row]) && linkTo("durations", groupLabel(each), { group }))));
+      each.members.includes(ids[row]) && linkTo("durations", groupLabel(each), { group, operation: 0 }))));
 }
 
-const pickers = () => controls(
+const pickers = () => [
   picker("metric", tr("Metric", "指标"), Object.entries(METRICS)),
   picker("baseline", tr("As", "显示为"), [
     ["none", tr("time", "耗时")],
@@ -145,22 +149,29 @@ const pickers = () => controls(
   stepPicker(),
   hasParallelLayout && picker("arrangement", tr("Order", "排列方式"),
     [["parallel", tr("parallel index", "并行策略")], ["host", tr("host", "主机")]]),
-  picker("outline", tr("Outline", "框出通信域"), [["", tr("nothing", "无")],
+  picker("outline", tr("Outline", "框出通信域"), [["none", tr("nothing", "无")],
     ...[...dimensions].map(([key, groups]) =>
-      /** @type {[string, import("#web/language.js").Words]} */ ([key, dimensionOf(groups[0])]))]));
+      /** @type {[string, import("#web/language.js").Words]} */ ([key, dimensionOf(groups[0])]))])];
+
+function view() {
+  offer("rank", ids);
+  const search = rankSearch();
+  const picked = following(["metric", "times", "rank"], chosenRank);
+  picked.ariaLive = "polite";
+  return card(controls(search.box, pickers()), search.found,
+    withArrowKeys(following(["metric", "baseline", "times", "arrangement", "outline", "rank"], heatMap)), picked);
+}
 
 /** @returns {import("#web/frame.js").Section} */
 export const layoutSection = () => ({
   id: "layout",
   title: tr("Parallel layout", "并行布局"),
   lead: [
-    tr("A cell is a rank, and darker is longer. Click one to select it (orange). ",
-      "每格是一个 rank，颜色越深耗时越长。点击可选中（橙色框）。"),
+    tr("A cell is a rank, and darker is longer. Select one (orange) by a click, the search or the arrow keys. ",
+      "每格是一个 rank，颜色越深耗时越长。可通过点击、查找或方向键选中（橙色框）。"),
     suspects.size > 0 && tr("Red outlines the ranks of the verdict. ", "红色框是结论中指出的 rank。"),
     !hasParallelLayout && tr("The dumps show no parallel layout, so ranks are arranged by host.",
       "数据中没有并行策略信息，因此按主机排列。"),
   ],
-  content: data.times.length === 0 ? noStepTimes() : card(pickers(),
-    following(["metric", "baseline", "times", "arrangement", "outline", "rank"],
-      () => [heatMap(), chosenRank()])),
+  content: data.times.length === 0 ? noStepTimes() : view(),
 });

@@ -1,12 +1,11 @@
 // A link's bandwidth, beside that of links like it.
 
-import { data, faults, isOnNetwork } from "#web/cluster/data.js";
+import { data, faults } from "#web/cluster/data.js";
 import { lowerMedian } from "#web/cluster/numbers.js";
 
 /** @import { Finding, Group, Link } from "#web/cluster/data.js" */
 
-/** Of the usual bandwidth. */
-const CLEARLY_LOWER = 0.85;
+const blamedLinks = new Map(faults.map((fault) => [fault, new Set(fault.links.map(String))]));
 
 /**
  * In GB/s; null if it carried nothing.
@@ -44,15 +43,11 @@ export function shareOfUsual(link, group) {
 }
 
 /**
- * Whether a verdict blames it. One on a rank, host or group blames those of its links that lag.
+ * Whether one of `findings` blames it.
  * @param {Link} link
- * @param {Group} group
  * @param {Finding[]} [findings]
  */
-export function isSlow(link, group, findings = faults) {
-  const [source, destination] = link;
-  return source !== destination && findings.filter(isOnNetwork).some(({ kind, ranks }) => {
-    const ends = Number(ranks.includes(source)) + Number(ranks.includes(destination));
-    return kind === "link" ? ends === 2 : ends > 0 && (shareOfUsual(link, group) ?? 1) < CLEARLY_LOWER;
-  });
+export function isSlow([source, destination], findings = faults) {
+  const ends = String([Math.min(source, destination), Math.max(source, destination)]);
+  return findings.some((finding) => blamedLinks.get(finding)?.has(ends));
 }

@@ -83,7 +83,7 @@ function matrix(links, group, slow) {
 
   return [
     metric ? null : legend(types.map((type) => [colourOfType(type), type])),
-    chart(420, (width) => {
+    chart({ name: tr("Matrix of the group's links", "通信域的链路矩阵"), height: 420 }, (width) => {
       const side = Math.min(width - 100, 480, Math.max(240, 80 * shown));
       const left = 70 + (width - 100 - side) / 2;
       /** @param {Words} name */
@@ -117,6 +117,7 @@ function linkTable(links, group, slow) {
   const lag = (/** @type {Link} */ link) => (slow.has(link) ? -1 : shareOfUsual(link, group) ?? 1e9);
   const ordered = links.filter((link) => link[0] !== link[1]).sort((a, b) => lag(a) - lag(b));
   return sortableTable({
+    id: "links",
     columns: [
       { name: tr("Link", "链路"), draw: (_, row) => {
         const link = ordered[Number(row.at(-1))];
@@ -135,7 +136,7 @@ function view(group, { links }) {
   if (links.length === 0) {
     return emptyState(tr("No links were recorded for this group", "该通信域没有链路记录"), !group.isSummarized && needsLevel1);
   }
-  const slow = new Set(links.filter((link) => isSlow(link, group)));
+  const slow = new Set(links.filter((link) => isSlow(link)));
   return el("div", { className: "beside" },
     el("div", {}, matrix(links, group, slow)),
     el("div", {}, linkTable(links, group, slow),
@@ -148,7 +149,7 @@ function view(group, { links }) {
 export const matrixSection = () => ({
   id: "matrix",
   title: tr("Links", "通信矩阵"),
-  lead: tr(`The communication matrix of a group, ${perStep.en}. Red outlines the links that the verdict finds slow. "Of usual" compares with links of the same type in like groups.`,
+  lead: tr(`The communication matrix of a group, ${perStep.en}. Red outlines the links that the verdict finds slow. "Of usual" is a link's bandwidth as a share of the median for its type, in groups of the same role and size.`,
     `通信域的通信矩阵，统计范围：${perStep.cn}。红色框是结论中的慢链路。“相对同类”是与同类通信域中同类型链路的比值。`),
   content: data.groups.length === 0 ? noGroups() : card(
     controls(groupPicker(), picker("linkMetric", tr("Metric", "指标"), [

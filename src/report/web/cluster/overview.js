@@ -43,6 +43,7 @@ function readings(rows) {
 function rankTable(rows) {
   const columns = Object.keys(METRICS).map((metric) => valuesOf(metric));
   return sortableTable({
+    id: "ranks",
     columns: [{ name: "Rank", draw: String }, { name: tr("Host", "主机") },
       ...Object.values(METRICS).map(durationColumn)],
     rows: rows.map((row) =>
@@ -56,16 +57,18 @@ function view() {
   if (rows.length === 0) return emptyState(tr("These ranks have no times in this step", "这些 rank 在该迭代没有数据"));
   const [computing, overlapped, exposed, idle] = [times.computing, times.overlapped, times.exposed, times.idle]
     .map((column) => rows.map((row) => Number(column[row])));
+  const parts = [
+    { name: tr("Pure computation", "纯计算"), colour: COLOURS.blue,
+      values: computing.map((time, i) => Math.max(0, time - overlapped[i])) },
+    { name: METRICS.overlapped, colour: COLOURS.sky, values: overlapped },
+    { name: METRICS.exposed, colour: COLOURS.orange, values: exposed },
+    { name: METRICS.idle, colour: COLOURS.grey, values: idle },
+  ];
+  const name = tr("Bar chart of each rank's step time", "各 rank 迭代耗时的柱状图");
   return [
     readings(rows),
-    rankBars(rows.map((row) => data.ranks.ids[row]), [
-      { name: tr("Pure computation", "纯计算"), colour: COLOURS.blue,
-        values: computing.map((time, i) => Math.max(0, time - overlapped[i])) },
-      { name: METRICS.overlapped, colour: COLOURS.sky, values: overlapped },
-      { name: METRICS.exposed, colour: COLOURS.orange, values: exposed },
-      { name: METRICS.idle, colour: COLOURS.grey, values: idle },
-    ]),
-    disclosure(tr("As a table", "以表格显示"), () => rankTable(rows)),
+    rankBars({ name, zoomKey: `zoom-${chosen.scope}` }, rows.map((row) => data.ranks.ids[row]), parts),
+    disclosure("ranks", tr("As a table", "以表格显示"), () => rankTable(rows)),
   ];
 }
 

@@ -10,10 +10,10 @@ import { stageLabel, stepLabel } from "#web/cluster/wording.js";
 import { el } from "#web/dom.js";
 import { formatShare } from "#web/format.js";
 import { tr } from "#web/language.js";
-import { card, disclosure, emptyState } from "#web/parts.js";
+import { card, emptyState } from "#web/parts.js";
 import { sortableTable } from "#web/table.js";
 
-/** @import { Span, Stage } from "#web/cluster/data.js" */
+/** @import { Span, Stage, StageMeans } from "#web/cluster/data.js" */
 
 const OWN = { colour: COLOURS.blue, name: tr("Computing or idle", "计算或空闲") };
 const COLLECTIVE = { colour: COLOURS.sky, name: tr("Collectives", "集合通信") };
@@ -24,6 +24,8 @@ function stageChart(stages) {
   /** @type {(spans: Span[], row: number, look: typeof OWN) => import("#web/cluster/spans.js").Bar[]} */
   const barsOf = (spans, row, look) => spans.map(([start, length]) => ({ row, start, length, ...look }));
   return spanChart({
+    name: tr("Timeline of the pipeline's stages", "流水线各阶段的时间线"),
+    zoomKey: "zoom-pipeline",
     rows: stages.map(({ stage, rank }) => {
       const { en, cn } = stageLabel(stage);
       return { label: tr(`${en} · rank ${rank}`, `${cn} · rank ${rank}`), isMarked: suspects.has(rank) };
@@ -34,14 +36,14 @@ function stageChart(stages) {
   });
 }
 
-/** @param {Stage[]} stages */
-const stageTable = (stages) => sortableTable({
-  columns: [{ name: tr("Stage", "阶段") }, { name: "Rank", draw: String },
+/** @param {StageMeans[]} means */
+const stageTable = (means) => sortableTable({
+  id: "stages",
+  columns: [{ name: tr("Stage", "阶段") },
     ...[METRICS.computing, METRICS.idle, tr("Other communication", "其他通信"),
       tr("Bubble: waiting for other stages", "气泡：等待其他阶段")].map(durationColumn),
     numberColumn(tr("Bubble's share", "气泡占比"), formatShare)],
-  rows: stages.map(({ stage, rank, span: [, length], computingUs, idleUs, bubbleUs }) =>
-    [stage, rank, computingUs, idleUs, Math.max(0, length - computingUs - idleUs - bubbleUs), bubbleUs, bubbleUs / length]),
+  rows: means.map((row) => [...row, row[4] / data.verdict.stepUs]),
 }, 16);
 
 /** @returns {import("#web/frame.js").Section} */
@@ -52,7 +54,7 @@ export function pipelineSection() {
       tr("This chart needs dumps of two or more stages, with their sends and receives.",
         "该图需要至少两个阶段的数据，且包含发送和接收算子。")) };
   }
-  const { stages } = data.pipeline;
+  const { stages, means } = data.pipeline;
   const step = stepLabel(data.pipeline.step);
   return {
     ...section,
@@ -62,6 +64,7 @@ export function pipelineSection() {
       data.verdict.bubble && el("p", { className: "reading" }, data.verdict.bubble),
       legend([OWN, COLLECTIVE, TRANSFER].map(({ colour, name }) => [colour, name])),
       stageChart(stages),
-      disclosure(tr("As a table", "以表格显示"), () => stageTable(stages))),
+      el("h3", {}, tr("Each stage, as the mean of its ranks and all steps", "各阶段（其 rank 与全部迭代的平均）")),
+      stageTable(means)),
   };
 }

@@ -1,16 +1,17 @@
 // The page of `rankscope cluster`. It opens on the costliest finding.
 
 import { capturesSections } from "#web/cluster/captures.js";
-import { choose } from "#web/cluster/choices.js";
+import { openOn } from "#web/cluster/choices.js";
 import { comparisonSection } from "#web/cluster/comparison.js";
 import { NO_STEP, data } from "#web/cluster/data.js";
 import { durationsSection } from "#web/cluster/durations.js";
 import { groupShowing } from "#web/cluster/groups.js";
 import { layoutSection } from "#web/cluster/layout.js";
+import { choicesFor } from "#web/cluster/leads.js";
 import { matrixSection } from "#web/cluster/matrix.js";
 import { overviewSection } from "#web/cluster/overview.js";
 import { pipelineSection } from "#web/cluster/pipeline.js";
-import { choicesFor, verdictSection } from "#web/cluster/verdict.js";
+import { verdictSection } from "#web/cluster/verdict.js";
 import { formatNumber, formatSteps } from "#web/format.js";
 import { showPage } from "#web/frame.js";
 import { tr } from "#web/language.js";
@@ -21,7 +22,7 @@ const counted = (count, noun, chinese) =>
 
 const { ids, hostNames } = data.ranks;
 const [first] = data.verdict.findings;
-choose(first ? choicesFor(first) : { rank: ids[0], group: groupShowing() });
+openOn(first ? choicesFor(first) : { rank: ids[0], group: groupShowing() });
 
 showPage(
   [

@@ -1,7 +1,7 @@
 // Stretches of time on rows that share one time axis.
 
 import { AXIS, COLOURS, axisLabel, chart, tip, zoomSlider } from "#web/cluster/chart.js";
-import { toDigits } from "#web/cluster/numbers.js";
+import { largest, toDigits } from "#web/cluster/numbers.js";
 import { formatDuration } from "#web/format.js";
 import { spoken, tr } from "#web/language.js";
 
@@ -9,9 +9,8 @@ import { spoken, tr } from "#web/language.js";
 /** @import { Words } from "#web/language.js" */
 
 /**
- * Later bars cover earlier ones. None is drawn beyond its `until`.
- * @typedef {{row: number, start: number, length: number, colour: string, name: Words | string,
- *   until?: number}} Bar
+ * Later bars cover earlier ones.
+ * @typedef {{row: number, start: number, length: number, colour: string, name: Words | string}} Bar
  */
 /** @typedef {[fromRow: number, from: number, toRow: number, to: number]} Arrow */
 /** @typedef {{label: Words | string, isMarked?: boolean}} Row */
@@ -21,14 +20,17 @@ const MOST_PIXELS = 420;
 const BAR_SHARE = 0.62;
 const LABEL_PIXELS = 18;
 const NAMED_BAR_PIXELS = 44;
+/** In a chart narrower than this, a row's label stands above its bars if there is room. */
+const NARROW_PIXELS = 560;
+const LETTER_PIXELS = 7;
 
 /** @type {(bars: Bar[], rowCount: number, showsNames: boolean) => CustomSeriesRenderItem} */
 const barDrawer = (bars, rowCount, showsNames) => (params, api) => {
-  const { row, start, length, colour, name, until = Infinity } = bars[params.dataIndex];
+  const { row, start, length, colour, name } = bars[params.dataIndex];
   const area = /** @type {{type: string, x: number, width: number, height: number}} */ (params.coordSys);
   const [from, middle] = api.coord([start, row]);
   const x = Math.max(from, area.x);
-  const [to] = api.coord([Math.min(start + length, until), row]);
+  const [to] = api.coord([start + length, row]);
   const width = Math.max(0.6, Math.min(to, area.x + area.width) - x);
   const height = Math.max(colour === COLOURS.suspect ? 3 : 1, BAR_SHARE * (area.height / rowCount));
   const isLabelled = showsNames && width > NAMED_BAR_PIXELS;
@@ -58,20 +60,22 @@ const arrowDrawer = (arrows) => (params, api) => {
 
 /**
  * @param {object} view
+ * @param {Words} view.name for screen readers
+ * @param {string} view.zoomKey in the address
  * @param {Row[]} view.rows from the top
  * @param {Bar[]} view.bars
  * @param {number} view.end of the axis, which starts at 0
  * @param {Arrow[]} [view.arrows]
  * @param {boolean} [view.showsNames] on the bars that are wide enough
  */
-export function spanChart({ rows, bars, end, arrows = [], showsNames = false }) {
+export function spanChart({ name, zoomKey, rows, bars, end, arrows = [], showsNames = false }) {
   const [unit, scale] = end < 2e3 ? ["µs", 1] : ["ms", 1e3];
   const formatTime = (/** @type {number} */ time) => `${toDigits(time / scale, 7)} ${unit}`;
 
   /** @param {{dataIndex: number}} item */
   function describeBar({ dataIndex }) {
-    const { row, start, length, name } = bars[dataIndex];
-    return tip(name, [[rows[row].label, ""], [tr("Start", "开始"), formatTime(start)],
+    const { row, start, length, name: title } = bars[dataIndex];
+    return tip(title, [[rows[row].label, ""], [tr("Start", "开始"), formatTime(start)],
       [tr("Duration", "耗时"), formatDuration(length)]]);
   }
 
@@ -80,12 +84,17 @@ export function spanChart({ rows, bars, end, arrows = [], showsNames = false }) 
   const hasLabel = (/** @type {number} */ row) => (row - marked) % stride === 0;
 
   const series = { type: "custom", clip: true, progressive: 0, encode: { x: [0, 1], y: 2 } };
-  return chart(Math.min(ROW_PIXELS * rows.length, MOST_PIXELS) + 62, () => ({
-    grid: { left: 156, right: 32, top: 6, bottom: 56, outerBoundsMode: "none" },
+  const height = Math.min(ROW_PIXELS * rows.length, MOST_PIXELS) + 62;
+  const labelWidth = 16 + LETTER_PIXELS * largest(rows.map(({ label }) => (typeof label === "string" ? label : label.en).length));
+  const isAbove = (/** @type {number} */ width) => width < NARROW_PIXELS && ROW_PIXELS * rows.length <= MOST_PIXELS;
+  const above = { inside: true, margin: 2, fontSize: 11, verticalAlign: "bottom", padding: [0, 0, (BAR_SHARE * ROW_PIXELS) / 2, 0] };
+  return chart({ name, zoomKey, height }, (width) => ({
+    grid: { left: isAbove(width) ? 12 : labelWidth, right: 16, top: 6, bottom: 56, outerBoundsMode: "none" },
     tooltip: { formatter: describeBar },
     xAxis: { ...AXIS, min: 0, max: end,
       axisLabel: axisLabel({ formatter: formatTime, showMaxLabel: false }) },
-    yAxis: { ...AXIS, type: "category", inverse: true, axisLabel: axisLabel({ interval: hasLabel }),
+    yAxis: { ...AXIS, type: "category", inverse: true,
+      axisLabel: axisLabel({ interval: hasLabel, ...(isAbove(width) && above) }),
       data: rows.map(({ label, isMarked }) => ({
         value: spoken(label),
         textStyle: isMarked ? { color: COLOURS.suspect, fontWeight: "bold" } : {},
