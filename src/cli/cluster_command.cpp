@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "command_line.hpp"
 #include "common_options.hpp"
 #include "engine/custom/recipe_files.hpp"
 #include "rankscope/custom_recipes.hpp"
@@ -44,7 +45,7 @@ std::vector<std::string> parseModes(const Options& options) {
 
 std::vector<OptionSpec> optionsOfRecipes(const std::vector<std::string>& words) {
   loadPlugins(pluginsNamedIn(words));
-  return recipeOptions();
+  return recipeOptions(languageNamedIn(words));
 }
 
 int runCluster(const Invocation& invocation) {

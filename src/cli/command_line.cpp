@@ -7,6 +7,7 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 
+#include "chinese_help.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::cli {
@@ -28,17 +29,22 @@ const Command* commandNamed(std::string_view name) {
   return nullptr;
 }
 
-std::string overview() {
-  std::string text =
-      "rankscope finds the slow rank, host or link in profiler dumps of Ascend NPU clusters.\n\n"
-      "Usage: [mpirun -n N] rankscope [COMMAND] OPTIONS\n\nCommands:\n";
+std::string overview(Language language) {
+  std::string text;
   for (const Command& command : commands()) {
-    text += fmt::format("  {:<17}{}\n", command.name, command.summary);
+    text += fmt::format("  {:<17}{}\n", command.name, helpIn(language, command.summary));
   }
-  return text + fmt::format(
-                    "\nThe command is `{}` if none is named. `rankscope COMMAND --help` lists its "
-                    "options;\n`rankscope --version` prints the version.\n",
-                    kDefaultCommand);
+  return tr("rankscope finds the slow rank, host or link in profiler dumps of Ascend NPU "
+            "clusters.\n\n"
+            "Usage: [mpirun -n N] rankscope [COMMAND] OPTIONS\n\nCommands:\n{}\n"
+            "The command is `{}` if none is named. `rankscope COMMAND --help` lists its options;\n"
+            "`rankscope --version` prints the version. 中文帮助：`rankscope --help -l cn`\n",
+            "rankscope 从昇腾 NPU 集群的性能数据中找出慢的 rank、主机或链路。\n\n"
+            "用法：[mpirun -n N] rankscope [命令] 参数\n\n命令：\n{}\n"
+            "未指定命令时为 `{}`。`rankscope 命令 --help -l cn` 列出该命令的参数；\n"
+            "`rankscope --version` 显示版本。\n",
+            text, kDefaultCommand)
+      .in(language);
 }
 
 std::string spellingOf(std::string_view otherName) {
@@ -65,11 +71,11 @@ std::string flagsOf(const OptionSpec& spec, std::vector<std::string>& words, std
   return flags + "--" + spec.name;
 }
 
-CLI::Option* declare(CLI::App& app, const OptionSpec& spec, bool positional,
+CLI::Option* declare(CLI::App& app, const OptionSpec& spec, bool positional, Language language,
                      std::vector<std::string>& words) {
-  std::string help = spec.help;
+  std::string help = helpIn(language, spec.help);
   if (!spec.defaultValue.empty()) help += " [" + spec.defaultValue + "]";
-  if (spec.required) help += " (required)";
+  if (spec.required) help += tr(" (required)", "（必填）").in(language);
   const std::string flags = positional ? spec.name : flagsOf(spec, words, help);
   if (spec.type == OptionType::Flag)
     return app.add_flag(flags, std::as_const(help))->disable_flag_override();
@@ -85,14 +91,20 @@ std::optional<CommandLine> parseOptions(const Command& command, std::vector<std:
   std::vector<OptionSpec> specs = optionsOf(command, words);
   if (command.argument) specs.push_back(*command.argument);
 
-  CLI::App app(command.summary, "rankscope " + command.name);
-  app.set_help_flag(kHelpFlags, "Print this help");
-  app.set_version_flag("-v,-V,--version", RANKSCOPE_VERSION, "Print the version");
-  app.footer(command.examples);
+  const Language language = languageNamedIn(words);
+  CLI::App app(helpIn(language, command.summary), "rankscope " + command.name);
+  app.option_defaults()->group(helpIn(language, "Options"));
+  for (const char* label : {"Usage", "OPTIONS", "Positionals"}) {
+    app.get_formatter()->label(label, helpIn(language, label));
+  }
+  app.set_help_flag(kHelpFlags, helpIn(language, "Print this help"));
+  app.set_version_flag("-v,-V,--version", RANKSCOPE_VERSION, helpIn(language, "Print the version"));
+  app.footer(helpIn(language, command.examples));
   std::vector<const CLI::Option*> declared;
   declared.reserve(specs.size());
   for (const OptionSpec& spec : specs) {
-    declared.push_back(declare(app, spec, command.argument && &spec == &specs.back(), words));
+    declared.push_back(
+        declare(app, spec, command.argument && &spec == &specs.back(), language, words));
   }
 
   std::reverse(words.begin(), words.end());
@@ -128,6 +140,16 @@ std::string_view version() {
   return RANKSCOPE_VERSION;
 }
 
+Language languageNamedIn(const std::vector<std::string>& words) {
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const bool isValue = i > 0 && (words[i - 1] == "-l" || words[i - 1] == "--language");
+    if ((isValue && words[i] == "cn") || words[i] == "-lcn" || words[i] == "--language=cn") {
+      return Language::Chinese;
+    }
+  }
+  return Language::English;
+}
+
 std::vector<OptionSpec> optionsOf(const Command& command, const std::vector<std::string>& words) {
   std::vector<OptionSpec> specs = command.options;
   specs.push_back(kLanguage);
@@ -148,7 +170,7 @@ std::vector<std::string> spellingsOf(const OptionSpec& option) {
 
 std::optional<CommandLine> parseCommandLine(std::vector<std::string> words) {
   if (words.empty() || words[0] == "-h" || words[0] == "-H" || words[0] == "--help") {
-    fmt::print("{}", overview());
+    fmt::print("{}", overview(languageNamedIn(words)));
     return std::nullopt;
   }
   if (words[0].starts_with('-'))

@@ -16,6 +16,9 @@ struct CommandLine {
 
 std::string_view version();
 
+/// For help, and for errors in the command line itself.
+Language languageNamedIn(const std::vector<std::string>& words);
+
 /// All that `command` takes after `words`, but for its argument and `--help`.
 std::vector<OptionSpec> optionsOf(const Command& command,
                                   const std::vector<std::string>& words = {});

@@ -46,12 +46,7 @@ int main(int argc, char** argv) {
 
   const std::vector<std::string> words(argv + 1, argv + argc);
   cli::Console console{.isAgent = std::count(words.begin(), words.end(), "--agent") > 0};
-  // For errors in the command line itself.
-  for (std::size_t i = 1; i < words.size(); ++i) {
-    if (words[i] == "cn" && (words[i - 1] == "-l" || words[i - 1] == "--language")) {
-      console.language = Language::Chinese;
-    }
-  }
+  console.language = cli::languageNamedIn(words);
   std::optional<Session> session;
   try {
     session.emplace();

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "chinese_help.hpp"
 #include "rankscope/custom_recipes.hpp"
 #include "run/selection.hpp"
 
@@ -27,14 +28,14 @@ std::vector<std::string> loadPlugins(const std::vector<std::string>& paths) {
   return recipes;
 }
 
-std::string fullHelp(const OptionSpec& option) {
-  std::string help = option.help;
+std::string fullHelp(const OptionSpec& option, Language language) {
+  std::string help = helpIn(language, option.help);
   if (!option.choices.empty()) help += fmt::format(" ({})", fmt::join(option.choices, ", "));
   if (!option.defaultValue.empty()) help += " [" + option.defaultValue + "]";
-  return option.required ? help + " (required)" : help;
+  return option.required ? help + tr(" (required)", "（必填）").in(language) : help;
 }
 
-std::vector<OptionSpec> recipeOptions() {
+std::vector<OptionSpec> recipeOptions(Language language) {
   struct Shared {
     OptionSpec option;
     std::map<std::string, std::vector<std::string>> recipesByHelp;
@@ -45,7 +46,7 @@ std::vector<OptionSpec> recipeOptions() {
       const OptionSpec bare{.name = own.name, .type = own.type, .shortNames = own.shortNames};
       Shared& shared = byName.try_emplace(own.name, Shared{bare, {}}).first->second;
       if (shared.option.type != own.type) shared.option.type = OptionType::Text;
-      shared.recipesByHelp[fullHelp(own)].push_back(info->name);
+      shared.recipesByHelp[fullHelp(own, language)].push_back(info->name);
     }
   }
   std::vector<OptionSpec> options;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rankscope/options.hpp"
+#include "rankscope/text.hpp"
 
 namespace rankscope::cli {
 
@@ -17,9 +18,9 @@ std::vector<std::string> pluginsNamedIn(const std::vector<std::string>& words);
 std::vector<std::string> loadPlugins(const std::vector<std::string>& paths);
 
 /// Its help, with its choices, its default or that it is required.
-std::string fullHelp(const OptionSpec& option);
+std::string fullHelp(const OptionSpec& option, Language language = Language::English);
 
 /// Every recipe's options, each once. Their defaults and checks are left to the recipes selected.
-std::vector<OptionSpec> recipeOptions();
+std::vector<OptionSpec> recipeOptions(Language language = Language::English);
 
 }  // namespace rankscope::cli

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "chinese_help.hpp"
 #include "command.hpp"
 #include "output/terminal.hpp"
 #include "rankscope/strings.hpp"
@@ -22,8 +23,8 @@ Text listOf(Parts parts) {
   return names;
 }
 
-Text describeRecipe(const AnalysisInfo& info) {
-  Text text = tr("  {}: {}", "  {}：{}", info.name, info.summary);
+Text describeRecipe(const AnalysisInfo& info, Language language) {
+  Text text = tr("  {}: {}", "  {}：{}", info.name, helpIn(language, info.summary));
   for (const Part part : info.needs.dataParts()) {
     text += tr("\n      needs {} ({})", "\n      需要{}（{}）", nameOf(part), settingFor(part));
   }
@@ -33,7 +34,7 @@ Text describeRecipe(const AnalysisInfo& info) {
   for (const OptionSpec& option : info.options) {
     text += Text::verbatim(fmt::format("\n      --{}{}: {}", option.name,
                                        option.type == OptionType::Flag ? "" : " VALUE",
-                                       fullHelp(option)));
+                                       fullHelp(option, language)));
   }
   return text;
 }
@@ -41,9 +42,10 @@ Text describeRecipe(const AnalysisInfo& info) {
 void listRecipes(Language language) {
   std::map<std::string, Text> byCategory;
   for (const AnalysisInfo* info : allRecipes()) {
-    byCategory[info->category] += describeRecipe(*info) + Text::verbatim("\n");
+    byCategory[info->category] += describeRecipe(*info, language) + Text::verbatim("\n");
   }
-  for (const auto& [category, recipes] : byCategory) print(category + '\n' + recipes.in(language));
+  for (const auto& [category, recipes] : byCategory)
+    print(helpIn(language, category) + '\n' + recipes.in(language));
   print(tr("Run one with `rankscope cluster -d DUMPS -m NAME`; `rankscope recipes NAME` shows its "
            "tables.",
            "用 `rankscope cluster -d DUMPS -m NAME` 运行；`rankscope recipes NAME` 显示其数据表。")
@@ -57,7 +59,8 @@ void showRecipe(const std::string& name, Language language) {
         tr("there is no recipe '{}'", "没有名为 '{}' 的分析能力", name),
         tr("`rankscope recipes` lists them", "`rankscope recipes` 会列出全部分析能力"));
   }
-  print(describeRecipe(*info).in(language) + '\n' + describeTables(topicsOf({name}).back()));
+  print(describeRecipe(*info, language).in(language) + '\n' +
+        describeTables(topicsOf({name}).back()));
 }
 
 int runRecipes(const Invocation& invocation) {
