@@ -3,7 +3,7 @@
 /** @import { Locator } from "playwright-core" */
 
 /**
- * @typedef {{series: {data: unknown[]}[], dataZoom: {end: number}[],
+ * @typedef {{series: {data: unknown[]}[], dataZoom: {end: number}[], yAxis: {data: {value: string}[]}[],
  *   grid: {left: number, right: number}[]}} Option
  */
 

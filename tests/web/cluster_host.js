@@ -39,6 +39,10 @@ await withPage(process.argv[2], async (page) => {
   await page.locator("[name=scope]").selectOption({ label: "PP: ranks 5, 13" });
   assert.match((await page.locator("#overview .reading").allInnerTexts())[0], /^Rank 5 .*garbage collection/);
 
+  // A starved device is not shown as working.
+  const [{ data: [stage] }] = (await optionOf(page.locator("#pipeline"))).yAxis;
+  assert.match(stage.value, /^Stage 0 · rank 5 · [3-9]\d\.\d% idle/);
+
   await isSoundEverywhere(page);
   await page.waitForFunction(() => Number(document.querySelector("#comparison canvas")?.clientWidth) < 400);
   const { grid: [{ left, right }] } = await optionOf(comparison);

@@ -2,7 +2,6 @@
 // what other analyses found, and has a few ranks read again for detail.
 #include <filesystem>
 
-#include "cluster/step_trace.hpp"
 #include "engine/dump_analysis.hpp"
 #include "model/dump_kinds.hpp"
 #include "rankscope/registry.hpp"
@@ -98,7 +97,7 @@ const Registration<ClusterReport> registration({
     .name = kClusterReport,
     .wants = Part::OpSummaries | Part::Links | Part::CommOpsIfNoSummaries,
     .files = {kReportFile},
-    .after = {kTopology, cluster::kStepTrace, diagnosis::kDiagnosis},
+    .after = {kTopology, diagnosis::kDiagnosis},
 });
 
 }  // namespace

@@ -59,13 +59,14 @@ std::size_t idlestRun(std::span<const Interval> turns, const IntervalSet& idle,
   return best;
 }
 
-/// Leaves the outermost slices of each lane, but none that holds both the window and other slices,
-/// as the step's own does. A host far ahead makes thousands of calls; the shortest of those go too,
+/// Leaves the outermost slices of each lane, but no step's own, and none that holds both the window
+/// and other slices. A host far ahead makes thousands of calls; the shortest of those go too,
 /// as do the later launches.
 void thinOut(Timeline& timeline, Interval window) {
   std::vector<Slice> kept;
   std::vector<std::optional<std::size_t>> lastOfLane(timeline.lanes.size());
   for (const Slice& slice : timeline.slices) {
+    if (timeline.strings[slice.name].starts_with("ProfilerStep#")) continue;
     std::optional<std::size_t>& last = lastOfLane[slice.lane];
     if (last && kept[*last].span.holds(window)) {
       kept[*last] = slice;

@@ -70,6 +70,7 @@ Json stageJson(const diagnosis::RankStep& step, const diagnosis::RankMeasure& me
   const IntervalSet transfers = spansOf(step, true);
   const IntervalSet collectives = spansOf(step, false) - transfers;
   return {{"span", spanJson(measure.span)},
+          {"idleShare", brief(measure.idle / measure.period)},
           {"transfers", visible(transfers)},
           {"collectives", visible(collectives)}};
 }

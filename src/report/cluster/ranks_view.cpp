@@ -3,14 +3,12 @@
 #include <array>
 #include <set>
 
-#include "cluster/step_trace.hpp"
 #include "report/cluster/views.hpp"
 
 namespace rankscope::report {
 namespace {
 
 constexpr std::array kMetrics{"computing", "overlapped", "exposed", "idle", "suffered", "caused"};
-constexpr std::size_t kOverlapped = 1;
 /// In the order of `kMetrics`, in microseconds.
 using Times = std::array<double, kMetrics.size()>;
 using TimesByStep = std::map<StepId, Times>;
@@ -32,20 +30,12 @@ std::vector<TimesByStep> timesOf(const Sources& sources) {
     for (const diagnosis::RankMeasure& own : report.ranks) {
       Times& row = ofRank(own.rank)[step];
       row = {own.computing,
-             0,
+             own.overlapped,
              std::max(0.0, own.period - own.computing - own.idle),
              own.idle,
              own.waitingSuffered,
              own.waitingCaused};
       for (double& time : row) time /= 1e3;
-    }
-  }
-  if (const auto* trace = cluster.finding(cluster::kStepTrace).as<cluster::StepTrace>()) {
-    for (const auto& [rank, steps] : trace->timesByRank()) {
-      for (const StepTime& time : steps) {
-        const auto row = ofRank(rank).find(time.step);
-        if (row != ofRank(rank).end()) row->second[kOverlapped] = time.overlapped.value_or(0);
-      }
     }
   }
   return times;

@@ -69,7 +69,10 @@ import { pageData } from "#web/frame.js";
  */
 
 /** @typedef {[start: number, length: number]} Span */
-/** @typedef {{stage: number, rank: number, span: Span, transfers: Span[], collectives: Span[]}} Stage */
+/**
+ * @typedef {{stage: number, rank: number, span: Span, idleShare: number, transfers: Span[],
+ *   collectives: Span[]}} Stage
+ */
 /**
  * Over its ranks and all steps.
  * @typedef {[stage: number, computing: number, idle: number, communicating: number,

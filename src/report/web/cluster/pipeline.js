@@ -26,9 +26,11 @@ function stageChart(stages) {
   return spanChart({
     name: tr("Timeline of the pipeline's stages", "流水线各阶段的时间线"),
     zoomKey: "zoom-pipeline",
-    rows: stages.map(({ stage, rank }) => {
+    rows: stages.map(({ stage, rank, idleShare }) => {
       const { en, cn } = stageLabel(stage);
-      return { label: tr(`${en} · rank ${rank}`, `${cn} · rank ${rank}`), isMarked: suspects.has(rank) };
+      const idle = formatShare(idleShare);
+      const label = tr(`${en} · rank ${rank} · ${idle} idle`, `${cn} · rank ${rank} · 空闲 ${idle}`);
+      return { label, isMarked: suspects.has(rank) };
     }),
     bars: stages.flatMap(({ span, collectives, transfers }, row) =>
       [...barsOf([span], row, OWN), ...barsOf(collectives, row, COLLECTIVE), ...barsOf(transfers, row, TRANSFER)]),

@@ -17,6 +17,7 @@ import { spoken, tr } from "#web/language.js";
 
 const ROW_PIXELS = 36;
 const MOST_PIXELS = 420;
+const TOP_PIXELS = 6;
 const BAR_SHARE = 0.62;
 const LABEL_PIXELS = 18;
 const NAMED_BAR_PIXELS = 44;
@@ -84,17 +85,22 @@ export function spanChart({ name, zoomKey, rows, bars, end, arrows = [], showsNa
   const hasLabel = (/** @type {number} */ row) => (row - marked) % stride === 0;
 
   const series = { type: "custom", clip: true, progressive: 0, encode: { x: [0, 1], y: 2 } };
-  const height = Math.min(ROW_PIXELS * rows.length, MOST_PIXELS) + 62;
+  const height = Math.min(ROW_PIXELS * rows.length, MOST_PIXELS) + TOP_PIXELS + 56;
   const labelWidth = 16 + LETTER_PIXELS * largest(rows.map(({ label }) => (typeof label === "string" ? label : label.en).length));
   const isAbove = (/** @type {number} */ width) => width < NARROW_PIXELS && ROW_PIXELS * rows.length <= MOST_PIXELS;
-  const above = { inside: true, margin: 2, fontSize: 11, verticalAlign: "bottom", padding: [0, 0, (BAR_SHARE * ROW_PIXELS) / 2, 0] };
+  const colourOf = (/** @type {Row} */ row) => (row.isMarked ? COLOURS.suspect : COLOURS.muted);
+  const labelsAbove = () => rows.map((row, i) => ({
+    type: "text", x: 16, y: TOP_PIXELS + ROW_PIXELS * (i + (1 - BAR_SHARE) / 2), z: 4, silent: true,
+    style: { text: spoken(row.label), verticalAlign: "bottom", fontSize: 11, fill: colourOf(row) },
+  }));
   return chart({ name, zoomKey, height }, (width) => ({
-    grid: { left: isAbove(width) ? 12 : labelWidth, right: 16, top: 6, bottom: 56, outerBoundsMode: "none" },
+    grid: { left: isAbove(width) ? 16 : labelWidth, right: 22, top: TOP_PIXELS, bottom: 56, outerBoundsMode: "none" },
+    graphic: isAbove(width) ? labelsAbove() : [],
     tooltip: { formatter: describeBar },
     xAxis: { ...AXIS, min: 0, max: end,
       axisLabel: axisLabel({ formatter: formatTime, showMaxLabel: false }) },
     yAxis: { ...AXIS, type: "category", inverse: true,
-      axisLabel: axisLabel({ interval: hasLabel, ...(isAbove(width) && above) }),
+      axisLabel: axisLabel({ interval: hasLabel, show: !isAbove(width) }),
       data: rows.map(({ label, isMarked }) => ({
         value: spoken(label),
         textStyle: isMarked ? { color: COLOURS.suspect, fontWeight: "bold" } : {},
