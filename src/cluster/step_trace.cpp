@@ -91,14 +91,16 @@ void addStageRows(std::vector<StepRow>& rows, const Topology& topology,
     rows.push_back({.time = time, .stage = &stages[key.second]});
 }
 
+bool lacksPreparing(const StepRow& row) {
+  return !row.time.preparing;
+}
+
 Table tabulate(const std::vector<StepRow>& rows, bool asText, bool withDevice) {
   const bool withIndexes = !asText || std::any_of(rows.begin(), rows.end(), [](const StepRow& row) {
     return row.index.data || row.index.pipeline || row.index.tensor;
   });
-  // Insight skips a row that ends in an empty cell, as one without Preparing would.
-  withDevice = withDevice || (!withIndexes && std::ranges::any_of(rows, [](const StepRow& row) {
-                 return !row.time.preparing;
-               }));
+  // Insight skips a row that ends in an empty cell.
+  withDevice = withDevice || (!withIndexes && std::ranges::any_of(rows, lacksPreparing));
   const Cell unknown = asText ? Cell("NA") : Cell();
   Table table(stepTraceSchema(asText, withIndexes, withDevice));
   for (const StepRow& row : rows) {

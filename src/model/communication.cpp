@@ -58,13 +58,13 @@ bool isDigits(std::string_view text) {
 /// `MatmulAllReduceMc2AicpuKernel_467_127_1`, `Default/AllReduce-op2_467_0_1`.
 std::optional<OpName> parseOtherOpName(std::string_view name) {
   std::array<std::string_view, 3> fields;
-  for (auto field = fields.rbegin(); field != fields.rend(); ++field) {
+  for (std::string_view& field : fields) {
     const std::size_t mark = name.rfind('_');
     if (mark == std::string_view::npos) return std::nullopt;
-    *field = name.substr(mark + 1);
+    field = name.substr(mark + 1);
     name = name.substr(0, mark);
   }
-  const auto [digits, index, iteration] = fields;
+  const auto [iteration, index, digits] = fields;
   const std::optional<std::int64_t> number = parseInteger(index);
   if (digits.size() != 3 || !isDigits(digits) || !number || !isDigits(iteration))
     return std::nullopt;

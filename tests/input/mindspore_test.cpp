@@ -34,7 +34,7 @@ std::string opJson(int index, int startUs, double elapsedMs) {
 
 /// At jit_level O2 the kernel table has no steps, and the JSON files only step 0.
 std::string writeGraphDump(const TempDir& folder) {
-  const std::string output = folder / "a_1_20250101000000000_ascend_ms/ASCEND_PROFILER_OUTPUT";
+  std::string output = folder / "a_1_20250101000000000_ascend_ms/ASCEND_PROFILER_OUTPUT";
   writeProfilerInfo(folder / "a_1_20250101000000000_ascend_ms", 0);
   writeStepTrace(output);
   putFile(output + "/communication.json",

@@ -21,20 +21,21 @@ void keepFurtherRanks(std::vector<std::string>& archives, Listing& listing) {
   const auto stemOf = [](const std::string& path) { return archiveStem(fileName(path)); };
   std::erase_if(archives,
                 [&](const std::string& path) { return folderNames.contains(stemOf(path)); });
-  const auto others = std::ranges::stable_partition(archives, [&](const std::string& path) {
-    return isNamedLikeDump(stemOf(path)) || rankInFolderName(stemOf(path));
-  });
-  if (others.empty()) return;
+  const auto others =
+      std::stable_partition(archives.begin(), archives.end(), [&](const std::string& path) {
+        return isNamedLikeDump(stemOf(path)) || rankInFolderName(stemOf(path));
+      });
+  if (others == archives.end()) return;
   Text cause = tr("not opened, as there are unpacked dumps", "已有解压后的数据，未打开该压缩包");
-  if (others.size() > 1) {
-    cause += tr(", nor are {} more archives", "，另有 {} 个压缩包同样未打开", others.size() - 1);
+  if (const auto more = archives.end() - others - 1; more > 0) {
+    cause += tr(", nor are {} more archives", "，另有 {} 个压缩包同样未打开", more);
   }
   listing.notices.push_back(
       {.severity = Severity::Note,
-       .file = others.front(),
+       .file = *others,
        .cause = cause,
        .remedy = tr("name it with -d to have it read", "如需读取，请用 -d 指定")});
-  archives.erase(others.begin(), others.end());
+  archives.erase(others, archives.end());
 }
 
 }  // namespace

@@ -33,8 +33,8 @@ class Samples {
     std::vector<CounterSeries> all;
     for (auto& [key, samples] : std::exchange(series_, {})) {
       std::ranges::stable_sort(samples, {}, &CounterSample::time);
-      const auto repeats = std::ranges::unique(samples, {}, &CounterSample::time);
-      samples.erase(repeats.begin(), repeats.end());
+      const auto coincide = [](CounterSample a, CounterSample b) { return a.time == b.time; };
+      samples.erase(std::unique(samples.begin(), samples.end(), coincide), samples.end());
       all.push_back({std::get<0>(key), std::get<1>(key), std::get<2>(key), std::move(samples)});
     }
     return all;

@@ -54,11 +54,12 @@ std::size_t dropRepeatedPackets(OpSummary& op, std::vector<OpTransfer>& transfer
   if (std::ranges::none_of(own, repeatsFirst)) return 0;
 
   std::set<std::pair<Transport, double>> seen;
-  const auto repeats = std::ranges::remove_if(own, [&](const OpTransfer& row) {
-    return !isBlank(row.packetMb) && !seen.emplace(row.transport, row.packetMb).second;
-  });
-  op.transferCount -= repeats.size();
-  return repeats.size();
+  const std::size_t repeats =
+      own.end() - std::remove_if(own.begin(), own.end(), [&](const OpTransfer& row) {
+        return !isBlank(row.packetMb) && !seen.emplace(row.transport, row.packetMb).second;
+      });
+  op.transferCount -= repeats;
+  return repeats;
 }
 
 }  // namespace

@@ -125,9 +125,9 @@ void mendStepTimes(OpenDump& source, RankProfile& profile) {
                   tr("parse the dump anew", "请重新解析数据"));
   };
   const auto dropAdjacent = [&](const auto& isSame) {
-    const auto rest = std::ranges::unique(times, isSame);
-    times.erase(rest.begin(), rest.end());
-    return rest.size();
+    const std::size_t before = times.size();
+    times.erase(std::unique(times.begin(), times.end(), isSame), times.end());
+    return before - times.size();
   };
   const auto isSamePlace = [](const auto& a, const auto& b) { return placeOf(a) == placeOf(b); };
   if (const std::size_t repeats = dropAdjacent(
