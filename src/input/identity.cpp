@@ -94,13 +94,13 @@ void readFromFiles(OpenDump& source, RankProfile& profile) {
                      "文件缺失，rank 和采集级别取自其他文件"),
                   tr("copy the whole dump again", "请重新完整拷贝这份数据"));
   }
-  source.withFile(&DumpFiles::profilerInfo, FileKind::Json, [&](const std::string& path) {
+  source.withFile(&DumpFiles::profilerInfo, [&](const std::string& path) {
     ProfilerInfo recorded = readProfilerInfo(path);
     profile.info.level = recorded.level;
     profile.info.cannVersion = std::move(recorded.cannVersion);
     profile.info.frameworkVersion = std::move(recorded.frameworkVersion);
   });
-  source.withFile(&DumpFiles::metadata, FileKind::Json,
+  source.withFile(&DumpFiles::metadata,
                   [&](const std::string& path) { profile.metadata = readMetadataFile(path); });
 }
 
@@ -121,7 +121,7 @@ void readIdentity(OpenDump& source, RankProfile& profile) {
   tidy(info.devices);
   tidy(info.steps);
   if (info.hostUid.empty()) {
-    source.withFile(&DumpFiles::deviceInfo, FileKind::Json, [&](const std::string& path) {
+    source.withFile(&DumpFiles::deviceInfo, [&](const std::string& path) {
       DeviceInfo recorded = readDeviceInfo(path);
       info.hostUid = std::move(recorded.hostUid);
       info.hostName = std::move(recorded.hostName);

@@ -27,6 +27,7 @@ class InputFile {
   /// Fills `buffer`, except at the end of the file. Returns the number of bytes read.
   std::size_t read(std::span<char> buffer);
 
+  int descriptor() const { return fileno(file_.get()); }
   std::size_t size() const { return size_; }
   const std::string& path() const { return path_; }
 

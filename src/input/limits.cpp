@@ -4,8 +4,7 @@
 
 namespace rankscope::input {
 
-void checkSize(const std::string& path, FileKind kind, bool force) {
-  if (force) return;
+void checkSize(const std::string& path, FileKind kind) {
   const std::uint64_t size = fileSize(path).value_or(0);
   if (size <= maxFileSize(kind)) return;
   constexpr double kGib = 1 << 30;

@@ -51,8 +51,8 @@ constexpr std::uint64_t maxTakenOut(std::uint64_t size) {
 /// Of archives inside archives: a job's, of its hosts', of their ranks'.
 inline constexpr std::size_t kMaxArchiveDepth = 3;
 
-/// Throws `LimitError` if the file is too large and `force` is not set. Opens nothing.
-void checkSize(const std::string& path, FileKind kind, bool force);
+/// Throws `LimitError` if the file is too large. Opens nothing.
+void checkSize(const std::string& path, FileKind kind);
 
 /// The remedy for a limit that no profiler comes near.
 Text restoreOriginal();

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "input/events/events.hpp"
-#include "input/table_scan.hpp"
 #include "input/try_reading.hpp"
 
 namespace rankscope::input {
@@ -11,27 +10,19 @@ namespace rankscope::input {
 OpenDump::OpenDump(Dump dump, bool force, std::vector<Notice>& notices)
     : dump_(std::move(dump)), force_(force), notices_(notices), firstNotice_(notices.size()) {}
 
-void OpenDump::withFile(std::string DumpFiles::*file, FileKind kind,
+void OpenDump::withFile(std::string DumpFiles::*file,
                         const std::function<void(const std::string&)>& use) {
   std::string& path = dump_.files.*file;
   if (path.empty()) return;
-  if (!tryReading(path, kind, force_, dump_.rank, notices_, [&] { use(path); })) path.clear();
-}
-
-void OpenDump::withDatabase(std::string DumpFiles::*file, std::optional<sqlite::Database>& database,
-                            const DatabaseUse& use) {
-  withFile(file, FileKind::Database, [&](const std::string& path) {
-    if (!database) database = openDumpDatabase(path);
-    use(*database);
-  });
+  if (!tryReading(path, dump_, force_, notices_, [&] { use(path); })) path.clear();
 }
 
 void OpenDump::withProfilerDb(const DatabaseUse& use) {
-  withDatabase(&DumpFiles::profilerDb, profilerDb_, use);
+  withFile(&DumpFiles::profilerDb, [&](const std::string& path) { use(databases_.at(path)); });
 }
 
 void OpenDump::withAnalysisDb(const DatabaseUse& use) {
-  withDatabase(&DumpFiles::analysisDb, analysisDb_, use);
+  withFile(&DumpFiles::analysisDb, [&](const std::string& path) { use(databases_.at(path)); });
 }
 
 void OpenDump::withClosingRecords(const std::function<void(const std::string&)>& use) {
@@ -39,21 +30,20 @@ void OpenDump::withClosingRecords(const std::function<void(const std::string&)>&
   std::vector<std::string>& paths = dump_.files.records;
   for (std::size_t i = paths.size() - std::min<std::size_t>(paths.size(), 2); i < paths.size();
        ++i) {
-    if (!tryReading(paths[i], FileKind::Json, force_, dump_.rank, notices_,
-                    [&] { use(paths[i]); })) {
+    if (!tryReading(paths[i], dump_, force_, notices_, [&] { use(paths[i]); })) {
       paths.clear();
     }
   }
 }
 
 void OpenDump::readEvents(Parts parts, RankProfile& profile) {
-  input::readEvents(dump_, parts, force_, profile, notices_);
+  input::readEvents(dump_, databases_, parts, force_, profile, notices_);
 }
 
-bool OpenDump::tryReadingEvents(Parts parts, RankProfile& profile) const {
+bool OpenDump::tryReadingEvents(Parts parts, RankProfile& profile) {
   std::vector<Notice> unreported;
   try {
-    input::readEvents(dump_, parts, force_, profile, unreported);
+    input::readEvents(dump_, databases_, parts, force_, profile, unreported);
   } catch (const LimitError&) {
     return false;
   }

@@ -8,8 +8,8 @@
 
 #include "input/dump.hpp"
 #include "input/limits.hpp"
+#include "input/open_databases.hpp"
 #include "rankscope/profile.hpp"
-#include "support/sqlite.hpp"
 
 namespace rankscope::input {
 
@@ -25,8 +25,7 @@ class OpenDump {
   const Dump& dump() const { return dump_; }
 
   // These four do nothing if the dump lacks the file.
-  void withFile(std::string DumpFiles::*file, FileKind kind,
-                const std::function<void(const std::string&)>& use);
+  void withFile(std::string DumpFiles::*file, const std::function<void(const std::string&)>& use);
   void withProfilerDb(const DatabaseUse& use);
   void withAnalysisDb(const DatabaseUse& use);
   /// The JSONL files that may hold what msMonitor writes when it is stopped.
@@ -34,22 +33,18 @@ class OpenDump {
 
   void readEvents(Parts parts, RankProfile& profile);
   /// Reports nothing. False if a file is past its limit; a damaged one gives no events.
-  bool tryReadingEvents(Parts parts, RankProfile& profile) const;
+  bool tryReadingEvents(Parts parts, RankProfile& profile);
 
   /// Does nothing if the same was reported before.
   void report(Severity severity, std::string file, Text cause, Text remedy = {});
   bool hasUnreadableFile() const;
 
  private:
-  void withDatabase(std::string DumpFiles::*file, std::optional<sqlite::Database>& database,
-                    const DatabaseUse& use);
-
   Dump dump_;
   bool force_;
   std::vector<Notice>& notices_;
   std::size_t firstNotice_;
-  std::optional<sqlite::Database> profilerDb_;
-  std::optional<sqlite::Database> analysisDb_;
+  OpenDatabases databases_;
 };
 
 }  // namespace rankscope::input

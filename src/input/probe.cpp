@@ -56,7 +56,7 @@ Parts recordedSummaries(OpenDump& source, const RankProfile& profile) {
   source.withAnalysisDb([&](const auto& db) { parts |= filledTables(db, kAnalysisTables); });
   const auto open = [&](std::string DumpFiles::*file, Part part) {
     if (parts.has(part) || !mayHaveTraffic(profile)) return;
-    source.withFile(file, FileKind::Json, [&](const std::string& path) {
+    source.withFile(file, [&](const std::string& path) {
       const InputFile opened(path);
       parts |= part;
     });

@@ -1,5 +1,6 @@
 #include "input/table_scan.hpp"
 
+#include <algorithm>
 #include <array>
 #include <exception>
 #include <utility>
@@ -52,24 +53,27 @@ std::string columnExpression(const sqlite::Database& database, std::string_view 
 }
 
 /// SQLite takes an empty file for an empty database, and misses the loss of part of a last page.
-void checkHeader(const std::string& path) {
+sqlite::Database openChecked(const std::string& path) {
   constexpr std::size_t kSmallestPage = 512;
   constexpr std::string_view kMagic = "SQLite format 3";
+  constexpr std::size_t kReadVersion = 19;  // the header's byte that is 2 in WAL mode
   InputFile file(path);
-  std::array<char, kMagic.size()> start{};
-  if (!kMagic.starts_with(std::string_view(start.data(), file.read(start)))) {
+  std::array<char, kReadVersion + 1> header{};
+  if (!kMagic.starts_with(
+          std::string_view(header.data(), std::min(file.read(header), kMagic.size())))) {
     throwDamaged(path, tr("the file is not an SQLite database", "该文件不是 SQLite 数据库"));
   }
   if (file.size() % kSmallestPage != 0) {
     throwDamaged(path, tr("the database is cut off", "数据库文件不完整"));
   }
+  if (header[kReadVersion] == 2) return sqlite::Database::openReadOnly(localFile(path));
+  return sqlite::Database::openReadOnly(localFile(path), file.descriptor(), file.size());
 }
 
 }  // namespace
 
 sqlite::Database openDumpDatabase(const std::string& path) {
-  checkHeader(path);
-  sqlite::Database database = sqlite::Database::openReadOnly(localFile(path));
+  sqlite::Database database = openChecked(path);
   // Loads the schema, so that a damaged one is not taken for absent tables.
   database.prepare("SELECT 1 FROM sqlite_master");
   return database;

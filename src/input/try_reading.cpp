@@ -6,17 +6,20 @@
 
 namespace rankscope::input {
 
-bool tryReading(const std::string& file, FileKind kind, bool force, int rank,
-                std::vector<Notice>& notices, const std::function<void()>& read) {
+bool tryReading(const std::string& file, const Dump& dump, bool force, std::vector<Notice>& notices,
+                const std::function<void()>& read) {
+  const auto refusal = std::ranges::find(dump.oversized, file, &Notice::file);
+  if (!force && refusal != dump.oversized.end()) {
+    throw LimitError(refusal->cause, refusal->remedy, file);
+  }
   try {
-    checkSize(file, kind, force);
     read();
     return true;
   } catch (const LimitError&) {
     throw;
   } catch (const std::exception& failure) {
     rethrowIfExhausted(failure);
-    Notice notice = toNotice(failure, Severity::Unreadable, rank);
+    Notice notice = toNotice(failure, Severity::Unreadable, dump.rank);
     notice.file = file;
     addOnce(std::move(notice), notices);
     return false;

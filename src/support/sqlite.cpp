@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "rankscope/error.hpp"
+#include "support/descriptor_vfs.hpp"
 #include "support/resources.hpp"
 
 namespace rankscope::sqlite {
@@ -51,6 +52,12 @@ std::string fileUri(const std::string& path, std::string_view query) {
     }
   }
   return uri.append(query);
+}
+
+/// Memory statistics put every allocation of every thread behind one mutex. Turning them off has no
+/// effect once SQLite is in use.
+void configureOnce() {
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
 bool hasWriteAheadLog(const std::string& path) {
@@ -116,9 +123,7 @@ Statement& Statement::bind(int parameter, const Cell& value) {
 
 Database::Database(std::string path, std::string_view uriQuery, int flags)
     : handle_(nullptr, sqlite3_close_v2), path_(std::move(path)) {
-  // Memory statistics put every allocation of every thread behind one mutex. The call has no
-  // effect in a program that already uses SQLite.
-  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  configureOnce();
   sqlite3* connection = nullptr;
   const int status = sqlite3_open_v2(fileUri(path_, uriQuery).c_str(), &connection,
                                      flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -136,6 +141,11 @@ Database Database::openReadOnly(const std::string& path) {
   return database;
 }
 
+Database Database::openReadOnly(const std::string& path, int descriptor, std::uint64_t size) {
+  configureOnce();
+  return {path, uriQueryFor(descriptor, size), SQLITE_OPEN_READONLY};
+}
+
 Database Database::openForUpdate(const std::string& path) {
   constexpr int kBusyTimeoutMs = 5000;
   Database database(path, "", SQLITE_OPEN_READWRITE);
@@ -145,7 +155,9 @@ Database Database::openForUpdate(const std::string& path) {
 
 Database Database::createForLoading(const std::string& path) {
   Database database(path, "?nolock=1", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-  database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
+  database.execute(
+      "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA main.locking_mode = EXCLUSIVE; "
+      "BEGIN");
   return database;
 }
 

@@ -63,6 +63,8 @@ class Database {
  public:
   /// Never writes to the file or beside it, and takes no locks.
   static Database openReadOnly(const std::string& path);
+  /// The same through a copy of `descriptor`, for a file of `size` bytes that is not in WAL mode.
+  static Database openReadOnly(const std::string& path, int descriptor, std::uint64_t size);
   /// An existing file, with transactions.
   static Database openForUpdate(const std::string& path);
   /// A file that does not exist yet, for loading at full speed: it has no journal, and is

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "input/discovery/sizes.hpp"
 #include "support/sqlite.hpp"
 
 namespace rankscope::testing {
@@ -112,7 +113,9 @@ ScratchDump& ScratchDump::withFile(std::string input::DumpFiles::*file,
 
 RankProfile ScratchDump::read(Parts parts) {
   RankProfile profile{.metadata = metadata};
-  input::readEvents(dump, parts, false, profile, notices);
+  input::noteOversizedFiles(dump);
+  input::OpenDatabases databases;
+  input::readEvents(dump, databases, parts, false, profile, notices);
   return profile;
 }
 

@@ -48,9 +48,12 @@ std::vector<SizedFile> filesOf(const Dump& dump) {
 }
 
 void noteOversizedFiles(Dump& dump) {
+  const DumpFiles& files = dump.files;
   for (const auto& [path, kind] : filesOf(dump)) {
+    // These are parsed whole, for which a lower limit applies as they are opened.
+    if (path == files.profilerInfo || path == files.metadata || path == files.deviceInfo) continue;
     try {
-      checkSize(path, kind, /*force=*/false);
+      checkSize(path, kind);
     } catch (const LimitError& refusal) {
       dump.oversized.push_back(toNotice(refusal, Severity::Unreadable));
     }

@@ -49,11 +49,11 @@ void readTimeline(const Request& request, RankProfile& profile) {
   keepParts(profile, {});
   const std::string& path = files.profilerDb;
   const auto readDatabase = [&] {
-    const sqlite::Database database = openDumpDatabase(path);
+    const sqlite::Database& database = request.databases.at(path);
     if (request.dump.producer == Producer::Gpu) return readNsightDb(inFull, database, profile);
     readProfilerDb(request, database, profile);
   };
-  if (!path.empty() && request.tryReading(path, FileKind::Database, readDatabase)) return;
+  if (!path.empty() && request.tryReading(path, readDatabase)) return;
   keepParts(profile, {});
   readTextFiles(inFull, profile);
 }
@@ -61,10 +61,10 @@ void readTimeline(const Request& request, RankProfile& profile) {
 }  // namespace
 }  // namespace events
 
-void readEvents(const Dump& dump, Parts parts, bool force, RankProfile& profile,
-                std::vector<Notice>& notices) {
+void readEvents(const Dump& dump, OpenDatabases& databases, Parts parts, bool force,
+                RankProfile& profile, std::vector<Notice>& notices) {
   using namespace events;
-  const Request request{dump, withImplied(parts), force, notices};
+  const Request request{dump, databases, withImplied(parts), force, notices};
   if (request.wants(Part::Hardware)) readHardware(request, profile);
   if (request.wants(Part::SystemCounters)) readSystemCounters(request, profile);
   if (request.wants(Part::Memory)) readMemory(request, profile);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "input/dump.hpp"
+#include "input/open_databases.hpp"
 #include "rankscope/profile.hpp"
 
 namespace rankscope::input {
@@ -19,7 +20,7 @@ namespace rankscope::input {
 ///
 /// A file that cannot be read adds one `Severity::Unreadable` notice and gives no event at all, as
 /// half a timeline would pass for an idle device. Only `LimitError` is thrown.
-void readEvents(const Dump& dump, Parts parts, bool force, RankProfile& profile,
-                std::vector<Notice>& notices);
+void readEvents(const Dump& dump, OpenDatabases& databases, Parts parts, bool force,
+                RankProfile& profile, std::vector<Notice>& notices);
 
 }  // namespace rankscope::input

@@ -11,7 +11,7 @@ namespace rankscope::input::events {
 void readHardware(const Request& request, RankProfile& profile) {
   const std::string& path = request.dump.files.deviceInfo;
   if (path.empty()) return;
-  request.tryReading(path, FileKind::Json, [&] {
+  request.tryReading(path, [&] {
     JsonObject device;
     if (readJsonObject(path)["DeviceInfo"].at(0).get(device) != simdjson::SUCCESS) return;
     const auto cores = [&](std::string_view name) {

@@ -131,20 +131,20 @@ std::vector<MemorySample> readMemoryRecord(const std::string& path, StringPool& 
 
 void readMemory(const Request& request, RankProfile& profile) {
   const DumpFiles& files = request.dump.files;
-  const auto read = [&](const std::string& path, FileKind kind, const auto& reader) {
-    if (!path.empty()) request.tryReading(path, kind, [&] { reader(path); });
+  const auto read = [&](const std::string& path, const auto& reader) {
+    if (!path.empty()) request.tryReading(path, [&] { reader(path); });
   };
   Records records;
-  read(files.profilerDb, FileKind::Database, [&](const std::string& path) {
-    records = readTables(openDumpDatabase(path), profile.strings);
+  read(files.profilerDb, [&](const std::string& path) {
+    records = readTables(request.databases.at(path), profile.strings);
   });
   if (records.allocations.empty()) {
-    read(files.operatorMemory, FileKind::Csv, [&](const std::string& path) {
+    read(files.operatorMemory, [&](const std::string& path) {
       records.allocations = readOperatorMemory(path, profile.strings);
     });
   }
   if (records.samples.empty()) {
-    read(files.memoryRecord, FileKind::Csv, [&](const std::string& path) {
+    read(files.memoryRecord, [&](const std::string& path) {
       records.samples = readMemoryRecord(path, profile.strings);
     });
   }

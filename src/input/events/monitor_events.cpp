@@ -158,7 +158,7 @@ void readMonitorEvents(const Request& request, RankProfile& profile) {
           tr("its last record is cut off, and is left out", "最后一条记录不完整，未计入"),
           tr("stop the monitoring, then copy the file again", "请先停止监控，再重新拷贝该文件"));
     };
-    if (!request.tryReading(file, FileKind::Json, read)) return keepParts(profile, {});
+    if (!request.tryReading(file, read)) return keepParts(profile, {});
   }
   collector.finish(files.front());
   sortEvents(request, files.front(), profile);

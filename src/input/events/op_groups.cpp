@@ -17,11 +17,11 @@ std::vector<OpSummary> readOpSummaries(const Request& request, RankProfile& prof
   const DumpFiles& files = request.dump.files;
   OpTable table;
   if (!files.analysisDb.empty()) {
-    request.tryReading(files.analysisDb, FileKind::Database,
-                       [&] { table = readOps(openDumpDatabase(files.analysisDb), strings); });
+    request.tryReading(files.analysisDb,
+                       [&] { table = readOps(request.databases.at(files.analysisDb), strings); });
   }
   if (table.ops.empty() && !files.communication.empty()) {
-    request.tryReading(files.communication, FileKind::Json,
+    request.tryReading(files.communication,
                        [&] { table = readCommunicationJson(files.communication, strings); });
   }
   if (isFiledUnderOneStep(table.ops, profile.info)) {

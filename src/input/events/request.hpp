@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "input/dump.hpp"
+#include "input/open_databases.hpp"
 #include "input/try_reading.hpp"
 #include "rankscope/profile.hpp"
 
@@ -21,6 +22,7 @@ inline constexpr Parts kTimelineParts = kDeviceParts | Part::StepWindows | Part:
 
 struct Request {
   const Dump& dump;
+  OpenDatabases& databases;
   Parts parts;  ///< with all that they imply
   bool force;
   std::vector<Notice>& notices;
@@ -34,15 +36,15 @@ struct Request {
   bool wantsLaunches() const {
     return wants(Part::CannCalls) || (wantsSteps() && wants(kDeviceParts));
   }
-  Request forParts(Parts others) const { return {dump, others, force, notices}; }
+  Request forParts(Parts others) const { return {dump, databases, others, force, notices}; }
 
   /// Does nothing if the same was reported before.
   void report(Severity severity, const std::string& file, Text cause, Text remedy = {}) const {
     addIfNew({severity, dump.rank, file, std::move(cause), std::move(remedy)}, notices);
   }
 
-  bool tryReading(const std::string& file, FileKind kind, const std::function<void()>& read) const {
-    return input::tryReading(file, kind, force, dump.rank, notices, read);
+  bool tryReading(const std::string& file, const std::function<void()>& read) const {
+    return input::tryReading(file, dump, force, notices, read);
   }
 };
 

@@ -96,8 +96,8 @@ void readHbm(const sqlite::Database& database, StringPool& strings, Samples& sam
 void readSystemCounters(const Request& request, RankProfile& profile) {
   const std::string& path = request.dump.files.profilerDb;
   if (path.empty()) return;
-  request.tryReading(path, FileKind::Database, [&] {
-    const sqlite::Database database = openDumpDatabase(path);
+  request.tryReading(path, [&] {
+    const sqlite::Database& database = request.databases.at(path);
     Samples samples(request);
     readPortStatistics(database, samples);
     readHbm(database, profile.strings, samples);

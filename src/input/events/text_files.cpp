@@ -35,7 +35,7 @@ void readKernelTables(const Request& request, RankProfile& profile, Listed& list
   const std::vector<StepId> iterations = iterationsOf(paths, "op_summary", ".csv");
   for (std::size_t i = 0; i < paths.size(); ++i) {
     const StepId iteration = iterations.empty() ? kNoStep : iterations[i];
-    whole &= request.tryReading(paths[i], FileKind::Csv, [&] {
+    whole &= request.tryReading(paths[i], [&] {
       listed.hasSteps = readKernelTable(request, paths[i], iteration, profile);
     });
   }

@@ -54,7 +54,7 @@ std::optional<TraceLayout> collect(const Request& request, RankProfile& profile)
   const std::vector<std::string>& slices = request.dump.files.traces;
   const std::vector<StepId> iterations = iterationsOf(slices, "msprof", ".json");
   for (std::size_t i = 0; i < slices.size(); ++i) {
-    whole &= request.tryReading(slices[i], FileKind::Json, [&] {
+    whole &= request.tryReading(slices[i], [&] {
       forEachTraceEvent(slices[i], request.force,
                         [&](const TraceEvent& event) { collector.add(event); });
     });

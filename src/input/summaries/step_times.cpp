@@ -67,7 +67,7 @@ Text damageAt(const std::set<Place>& places) {
 }
 
 /// As the summaries can do without the events, a file that is damaged or too large is passed over.
-std::vector<StepTime> timesOfEvents(const OpenDump& source, const RankProfile& profile) {
+std::vector<StepTime> timesOfEvents(OpenDump& source, const RankProfile& profile) {
   RankProfile events = identityOf(profile);
   if (!source.tryReadingEvents(kWindowParts | Part::Kernels, events)) return {};
   return recomputeStepTimes(events, deviceWindows(events));
@@ -108,7 +108,7 @@ std::vector<StepTime> readRecordedStepTimes(OpenDump& source) {
   std::vector<StepTime> times;
   source.withAnalysisDb([&](const auto& database) { times = readStepTimes(database); });
   if (times.empty()) {
-    source.withFile(&DumpFiles::stepTrace, FileKind::Csv,
+    source.withFile(&DumpFiles::stepTrace,
                     [&](const std::string& path) { times = readStepTraceCsv(path); });
   }
   std::ranges::stable_sort(times, {}, placeOf);

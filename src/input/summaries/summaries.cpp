@@ -50,7 +50,7 @@ OpTable readRecordedOps(OpenDump& source, StringPool& strings) {
   source.withAnalysisDb(
       [&](const auto& db) { take(readOps(db, strings), source.dump().files.analysisDb); });
   if (table.ops.empty()) {
-    source.withFile(&DumpFiles::communication, FileKind::Json, [&](const std::string& path) {
+    source.withFile(&DumpFiles::communication, [&](const std::string& path) {
       take(readCommunicationJson(path, strings), path);
     });
   }
@@ -68,7 +68,7 @@ LinkTable readRecordedLinks(OpenDump& source, StringPool& strings) {
   source.withAnalysisDb(
       [&](const auto& db) { take(readLinks(db, strings), source.dump().files.analysisDb); });
   if (table.links.empty()) {
-    source.withFile(&DumpFiles::matrix, FileKind::Json,
+    source.withFile(&DumpFiles::matrix,
                     [&](const std::string& path) { take(readMatrixJson(path, strings), path); });
   }
   table.raw = table.raw && !table.links.empty();
