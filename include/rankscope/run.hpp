@@ -25,6 +25,8 @@ enum class ExitStatus : int {
   FaultFound = 4,  ///< only with `Request::failOnVerdict`; takes precedence over 3
 };
 
+struct Outcome;
+
 struct Request {
   Settings settings{};
   /// `all`, `communication_time`, `communication_matrix`, names of recipes, or `everything`.
@@ -33,6 +35,9 @@ struct Request {
   std::function<void(std::size_t done, std::size_t total)> onProgress{};
   /// Runs the diagnosis whatever the modes, and makes a fault the exit status.
   bool failOnVerdict = false;
+  /// Called on the caller's thread as soon as the verdict is known, with the ranks, notices and
+  /// summary so far. No file has been published by then, and the run may still fail.
+  std::function<void(const Outcome&)> onVerdict{};
 };
 
 struct Outcome {

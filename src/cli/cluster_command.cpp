@@ -55,10 +55,7 @@ int runCluster(const Invocation& invocation) {
                   .failOnVerdict = options.flag("fail-on-verdict")};
   if (options.has("export_type"))
     request.settings.exports = parseExports(options.text("export_type"));
-  return runAndReport(consoleOf(invocation), [&](const ProgressCallback& onProgress) {
-    request.onProgress = onProgress;
-    return invocation.session.run(request);
-  });
+  return runAndReport(consoleOf(invocation), invocation.session, request);
 }
 
 const CommandRegistration registration({

@@ -41,20 +41,30 @@ Text whatWasRead(const std::vector<RankInfo>& infos) {
                    rankRanges(std::vector(steps.begin(), steps.end())));
 }
 
-void printOutcome(const Outcome& outcome, const Console& console, std::FILE* out, std::FILE* err) {
+/// What a run has printed before its end.
+struct Printed {
+  std::set<std::string> notices{};
+  std::optional<std::size_t> summaryLines{};
+};
+
+Printed printOutcome(const Outcome& outcome, const Console& console, std::FILE* out, std::FILE* err,
+                     Printed printed = {}) {
   // msprof-analyze's setting: WARNING hides notes, ERROR and CRITICAL warnings too.
   const std::string level = lowerCase(environment("MSPROF_ANALYZE_LOG_LEVEL"));
   for (const std::string& line : output::noticeLines(outcome.notices, console.language)) {
     if (level == "error" || level == "critical") break;
+    if (!printed.notices.insert(line).second) continue;
     if (level != "warning" || !line.starts_with("note")) output::printLine(err, line);
   }
   if (!outcome.hasResult()) {
-    return output::printLine(err, "error: " + describe(outcome.failure, console.language));
+    output::printLine(err, "error: " + describe(outcome.failure, console.language));
+    return printed;
   }
   const Language language = console.summaryLanguage.value_or(console.language);
-  output::printLine(out, whatWasRead(outcome.ranks).in(language));
-  for (const Text& line : outcome.summary)
+  if (!printed.summaryLines) output::printLine(out, whatWasRead(outcome.ranks).in(language));
+  for (const Text& line : std::span(outcome.summary).subspan(printed.summaryLines.value_or(0)))
     output::printLine(out, output::readable(line.in(language)));
+  printed.summaryLines = outcome.summary.size();
   if (!outcome.files.empty()) {
     // A recipe's folder stands for its files, of which there may be one for each rank.
     std::vector<std::string> named;
@@ -67,6 +77,7 @@ void printOutcome(const Outcome& outcome, const Console& console, std::FILE* out
     output::printLine(out, tr("Results in {}:", "结果位于 {}：", outcome.folder).in(language));
     output::printLine(out, fmt::format("  {}", fmt::join(named, ", ")));
   }
+  return printed;
 }
 
 std::string jsonString(std::string_view text) {
@@ -164,6 +175,22 @@ int runAndReport(const Console& console,
     });
   }
   return report(outcome, console);
+}
+
+int runAndReport(const Console& console, Session& session, Request request) {
+  if (console.isAgent) return report(session.run(request), console);
+  output::Progress progress(console.language);
+  Printed printed;
+  request.onProgress = [&](std::size_t done, std::size_t total) { progress.show(done, total); };
+  request.onVerdict = [&](const Outcome& soFar) {
+    progress.erase();
+    printed = printOutcome(soFar, console, stdout, stderr);
+    std::fflush(stdout);
+  };
+  const Outcome outcome = session.run(request);
+  progress.erase();
+  printOutcome(outcome, console, stdout, stderr, printed);
+  return static_cast<int>(outcome.status);
 }
 
 }  // namespace rankscope::cli

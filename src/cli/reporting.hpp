@@ -22,6 +22,9 @@ using ProgressCallback = decltype(Request::onProgress);
 int runAndReport(const Console& console,
                  const std::function<Outcome(const ProgressCallback&)>& work);
 
+/// The same for `request`, whose verdict is printed as soon as it is known.
+int runAndReport(const Console& console, Session& session, Request request);
+
 /// `status` if all that was printed has reached stdout. Otherwise says so, and gives 1.
 int afterFlushing(int status, Language language);
 

@@ -32,6 +32,8 @@ struct JobRequest {
       [](const JobResult&, const OthersFiles& others) { others.publish(); };
   /// Stand in for the `reduce` of the analyses of those names.
   std::map<std::string, std::shared_ptr<const Analysis>> given{};
+  /// Called with the result so far, after each of `analyses` that could run.
+  std::function<void(std::string_view analysis, const JobResult&)> onReduced{};
 };
 
 class Engine {

@@ -25,13 +25,22 @@ JobResult JobRun::run() {
   JobSpec spec{
       request_.settings, {}, request_.sink ? request_.sink->folder() : "", loadedRecipeFiles()};
   spec.settings.selected = request_.analyses;
-  for (const Slot& slot : slots_) spec.analyses.push_back(slot.info->name);
+  for (const Slot& slot : slots_) {
+    spec.analyses.push_back(slot.info->name);
+    if (takesEncoded(slot)) spec.encoding.push_back(slot.info->name);
+  }
   engine_.scheduler_.askAll({.work = Work::OpenJob, .job = id_, .request = pack(spec)});
 
   mapRanks();
   checkRanks(result_.ranks, request_.settings, notices_);
   warnOfAbsentRanks(result_.ranks, jobSize_, request_.settings, notices_);
-  for (current_ = 0; current_ < slots_.size(); ++current_) reduce(slots_[current_]);
+  for (current_ = 0; current_ < slots_.size(); ++current_) {
+    Slot& slot = slots_[current_];
+    reduce(slot);
+    if (slot.selected && slot.finding->analysis && request_.onReduced) {
+      request_.onReduced(slot.info->name, result_);
+    }
+  }
   if (request_.sink == nullptr) return std::move(result_);
 
   reportObstacles();
@@ -61,7 +70,7 @@ void JobRun::mapRanks() {
         for (std::size_t i = 0; i < task.outputs.size(); ++i) {
           Output& output = task.outputs[i];
           Slot& slot = slots_[i];
-          for (Table& rows : output.tables) store(slot, std::move(rows));
+          storeRowsOf(slot, output);
           std::move(output.toRoot.begin(), output.toRoot.end(), std::back_inserter(slot.summaries));
           for (const Part part : output.lacking.dataParts()) {
             slot.ranksLacking[part].push_back(task.rank->rank);
@@ -141,6 +150,20 @@ void JobRun::note(TaskResult& result) {
   }
 }
 
+bool JobRun::takesEncoded(const Slot& slot) const {
+  const auto readsItsTables = [&](const Slot& other) {
+    return !other.info->readsTables.empty() &&
+           std::ranges::count(other.info->after, slot.info->name) > 0;
+  };
+  return slot.selected && request_.sink != nullptr && request_.sink->takesEncoded() &&
+         std::ranges::none_of(slots_, readsItsTables);
+}
+
+void JobRun::storeRowsOf(Slot& slot, Output& output) {
+  for (Table& rows : output.tables) store(slot, std::move(rows));
+  if (output.encoded) request_.sink->appendEncoded(*output.encoded);
+}
+
 void JobRun::store(Slot& slot, Table rows) {
   const std::string& name = rows.schema().name;
   if (slot.selected && request_.sink != nullptr) request_.sink->append(rows);
@@ -185,7 +208,7 @@ void JobRun::runForCurrent(const Phase& phase, std::size_t count,
                            const std::function<void(Message)>& onReply) {
   engine_.scheduler_.run(phase, count, assignment, [&](TaskResult task) {
     note(task);
-    for (Table& rows : task.outputs[0].tables) emit(std::move(rows));
+    storeRowsOf(slots_[current_], task.outputs[0]);
     for (Message& reply : task.outputs[0].toRoot) onReply(std::move(reply));
   });
 }

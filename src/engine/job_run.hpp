@@ -47,7 +47,10 @@ class JobRun final : public Cluster {
   void checkCoverage(const Slot& slot);
   void reportObstacles();
   void note(TaskResult& result);
+  /// Whether the slot's rows only go to a sink that takes them encoded.
+  bool takesEncoded(const Slot& slot) const;
   void store(Slot& slot, Table rows);
+  void storeRowsOf(Slot& slot, Output& output);
   void runForCurrent(const Phase& phase, std::size_t count,
                      const std::function<Assignment(std::size_t)>& assignment,
                      const std::function<void(Message)>& onReply);

@@ -21,8 +21,11 @@ struct JobSpec {
   std::vector<std::string> analyses;  ///< each after those that it depends on
   std::string resultsFolder;
   std::vector<RecipeFile> recipeFiles;
+  std::vector<std::string> encoding{};  ///< the analyses whose rows the root takes encoded
 
-  void serialize(auto& archive) { archive(settings, analyses, resultsFolder, recipeFiles); }
+  void serialize(auto& archive) {
+    archive(settings, analyses, resultsFolder, recipeFiles, encoding);
+  }
 };
 
 enum class Work : std::uint8_t {
@@ -93,11 +96,12 @@ struct Letter {
 /// What one analysis made of one task.
 struct Output {
   std::vector<Table> tables;
+  std::optional<Bytes> encoded;  ///< the rows of `tables`, which are then empty
   std::vector<Message> toRoot;
   Parts lacking;        ///< the rank was skipped for want of these
   bool failed = false;  ///< it threw; the task's notices say what
 
-  void serialize(auto& archive) { archive(tables, toRoot, lacking, failed); }
+  void serialize(auto& archive) { archive(tables, encoded, toRoot, lacking, failed); }
 };
 
 struct TaskResult {

@@ -1,5 +1,6 @@
 #include "engine/task_runner.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "engine/dump_analysis.hpp"
@@ -9,6 +10,7 @@
 #include "input/probe.hpp"
 #include "input/reader.hpp"
 #include "model/streaming_analysis.hpp"
+#include "support/encoded_tables.hpp"
 #include "support/held_signals.hpp"
 #include "support/resources.hpp"
 #include "support/staged_files.hpp"
@@ -19,6 +21,7 @@ struct TaskRunner::Job {
   struct Entry {
     const AnalysisInfo* info;
     std::shared_ptr<Analysis> analysis;
+    bool encodesRows;
 
     Parts parts() const { return info->needs | info->wants; }
   };
@@ -65,6 +68,15 @@ class TaskEmitter final : public WorkerEmitter {
     notice.cause =
         tr("left out of {}: {}", "未计入 {}：{}", job_.entries[analysis_].info->name, notice.cause);
     notify(std::move(notice));
+  }
+
+  /// Encoding the rows here spares the root, which is the one writer, most of its work.
+  Output finish() && {
+    if (job_.entries[analysis_].encodesRows) output.encoded = sqlite::encodeTables(output.tables);
+    if (output.encoded) {
+      for (Table& rows : output.tables) rows = Table(rows.sharedSchema());
+    }
+    return std::move(output);
   }
 
   Output output;
@@ -136,7 +148,7 @@ void map(Job& job, const Phase& phase, const Task& task, FinishedTask& finished)
       } catch (const std::exception& failure) {
         out.fail(failure);
       }
-      finished.result.outputs[i] = std::move(out.output);
+      finished.result.outputs[i] = std::move(out).finish();
     }
   };
   mapThose(true);
@@ -163,7 +175,7 @@ void revisit(Job& job, const Phase& phase, const Task& task, FinishedTask& finis
   } catch (const std::exception& failure) {
     out.fail(failure);
   }
-  finished.result.outputs.push_back(std::move(out.output));
+  finished.result.outputs.push_back(std::move(out).finish());
 }
 
 void combine(Job& job, const Phase& phase, const Task& task, const Mailbox& mailbox,
@@ -181,7 +193,7 @@ void combine(Job& job, const Phase& phase, const Task& task, const Mailbox& mail
     mailbox.read(address, [&](Message message) { messages.push_back(std::move(message)); });
     entry.analysis->combine({task.key, phase.round, messages, phase.request}, out);
   });
-  finished.result.outputs.push_back(std::move(out.output));
+  finished.result.outputs.push_back(std::move(out).finish());
 }
 
 }  // namespace
@@ -259,6 +271,7 @@ void TaskRunner::perform(const Phase& phase, const Task& task, FinishedTask& fin
 void TaskRunner::openJob(int id, JobSpec spec) {
   for (const RecipeFile& file : spec.recipeFiles) load(file);
   const std::vector<std::string> names = spec.analyses;
+  const std::vector<std::string> encoding = spec.encoding;
   auto opened = std::make_shared<Job>(std::move(spec), fmt::format("{}.{}", id, process_));
   opened->source = source_;
   for (const std::string& name : names) {
@@ -268,7 +281,8 @@ void TaskRunner::openJob(int id, JobSpec spec) {
           tr("process {} does not know the analysis {}", "进程 {} 没有分析 {}", process_, name),
           tr("run the same rankscope on every node", "请在所有节点上运行相同的 rankscope"));
     }
-    opened->entries.push_back({info, createAnalysis(*info, opened->settings)});
+    opened->entries.push_back(
+        {info, createAnalysis(*info, opened->settings), std::ranges::count(encoding, name) > 0});
   }
   const std::lock_guard lock(mutex_);
   jobs_[id] = std::move(opened);

@@ -14,6 +14,9 @@ class ResultSink {
 
   /// Batches of different tables may alternate.
   virtual void append(const Table& rows) = 0;
+  /// Whether rows may come from `sqlite::encodeTables` instead, after an empty batch of each table.
+  virtual bool takesEncoded() const { return false; }
+  virtual void appendEncoded(std::string_view /*image*/) {}
   /// See `Emitter::stageFile`.
   virtual std::string stageFile(std::string_view relative) = 0;
   /// The results folder, as the user named it.

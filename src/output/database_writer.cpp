@@ -6,6 +6,7 @@
 #include "output/changeover.hpp"
 #include "rankscope/error.hpp"
 #include "rankscope/strings.hpp"
+#include "support/encoded_tables.hpp"
 
 namespace rankscope::output {
 namespace {
@@ -47,7 +48,11 @@ void DatabaseWriter::append(const Table& rows) {
     tables_.push_back(schema.name);
     inserter = inserters_.try_emplace(schema.name, *database_, schema).first;
   }
-  inserter->second.insert(rows);
+  if (!rows.empty()) inserter->second.insert(rows);
+}
+
+void DatabaseWriter::appendEncoded(std::string_view image) {
+  if (database_) sqlite::appendEncoded(*database_, image);
 }
 
 void DatabaseWriter::finish() {

@@ -19,6 +19,8 @@ class DatabaseWriter final : public TableWriter {
   DatabaseWriter(const std::string& folder, StagedFiles& staged);
 
   void append(const Table& rows) override;
+  /// See `ResultSink::takesEncoded`.
+  void appendEncoded(std::string_view image);
   void finish() override;
   void plan(const Owned& owned, Changeover& change) override;
 

@@ -74,6 +74,14 @@ void Results::append(const Table& rows) {
   for (std::size_t i = 0; i < writingCount_; ++i) writers_[i]->append(rows);
 }
 
+bool Results::takesEncoded() const {
+  return writingCount_ == 1 && writers_.front().get() == database_;
+}
+
+void Results::appendEncoded(std::string_view image) {
+  database_->appendEncoded(image);
+}
+
 void Results::finish() {
   for (std::size_t i = 0; i < writingCount_; ++i) writers_[i]->finish();
 }

@@ -35,6 +35,8 @@ class Results final : public ResultSink {
           std::vector<Topic> topics = {});
 
   void append(const Table& rows) override;
+  bool takesEncoded() const override;
+  void appendEncoded(std::string_view image) override;
   std::string stageFile(std::string_view relative) override { return staged_.stage(relative); }
   const std::string& folder() const override { return folder_; }
   void finish() override;
@@ -57,7 +59,7 @@ class Results final : public ResultSink {
   StagedFiles staged_;
   std::vector<std::unique_ptr<TableWriter>> writers_;  ///< those that write come first
   std::size_t writingCount_ = 0;
-  const DatabaseWriter* database_ = nullptr;
+  DatabaseWriter* database_ = nullptr;
 };
 
 }  // namespace rankscope::output

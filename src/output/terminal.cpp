@@ -106,7 +106,12 @@ Progress::Progress(Language language)
       nextUpdate_(Clock::now() + std::chrono::milliseconds(500)) {}
 
 Progress::~Progress() {
+  erase();
+}
+
+void Progress::erase() {
   if (isShown_) std::fputs(kEraseLine, stderr);
+  isShown_ = false;
 }
 
 void Progress::show(std::size_t done, std::size_t total) {

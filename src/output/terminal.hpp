@@ -28,6 +28,8 @@ class Progress {
   ~Progress();
 
   void show(std::size_t done, std::size_t total);
+  /// Makes room for other output.
+  void erase();
 
  private:
   Language language_;

@@ -92,6 +92,13 @@ void spareInput(const Settings& settings, output::Owned& owned) {
   }
 }
 
+std::vector<RankInfo> withAnalysedSteps(std::vector<RankInfo> ranks, const Settings& settings) {
+  for (RankInfo& rank : ranks) {
+    std::erase_if(rank.steps, [&](StepId step) { return step != settings.step.value_or(step); });
+  }
+  return ranks;
+}
+
 void noteFaults(const Findings& findings, bool failOnVerdict, Outcome& outcome) {
   const auto found = findings.find(diagnosis::kFaultyHosts);
   if (found == findings.end() || found->second.analysis == nullptr) return;
@@ -145,13 +152,16 @@ Findings runAndPublish(engine::Engine& engine, const engine::Captures& captures,
     work.given[diagnosis::kOtherCaptures] =
         diagnoseOtherCaptures(engine, captures, request, ofOthers);
   }
+  work.onReduced = [&](std::string_view analysis, const engine::JobResult& soFar) {
+    if (analysis != diagnosis::kDiagnosis || !request.onVerdict) return;
+    request.onVerdict({.notices = outcome.notices,
+                       .ranks = withAnalysedSteps(soFar.ranks, settings),
+                       .summary = soFar.summary});
+  };
   engine::JobResult job = engine.run(catalog, work, outcome.notices);
   std::ranges::move(ofOthers, std::back_inserter(outcome.notices));
 
-  outcome.ranks = std::move(job.ranks);
-  for (RankInfo& rank : outcome.ranks) {
-    std::erase_if(rank.steps, [&](StepId step) { return step != settings.step.value_or(step); });
-  }
+  outcome.ranks = withAnalysedSteps(std::move(job.ranks), settings);
   outcome.summary = std::move(job.summary);
   outcome.agentMessage = std::move(job.agentMessage);
   outcome.folder = fs::absolute(results.folder()).lexically_normal();
@@ -169,7 +179,8 @@ void discoverAndRun(engine::Engine& engine, const Request& request, Outcome& out
   }
   outcome.notices = recipesLeftOut(request.modes, settings.options);
   const engine::Captures captures = engine.findCaptures(settings, outcome.notices);
-  Request whole{settings, request.modes, request.onProgress, request.failOnVerdict};
+  Request whole = request;
+  whole.settings = settings;
   if (request.failOnVerdict && !hasClusterMode(request.modes)) {
     whole.modes.emplace_back(diagnosis::kDiagnosis);
   }
