@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the jobs that have a speed target, beside msprof-analyze if its command is given.
 
-Dumps are written into the work folder when first needed: 5 GB, and 4 GB more for XL.
+Dumps are written into the work folder when first needed: 6 GB, and 9 GB more for XL and D1024.
 """
 
 import fnmatch
@@ -27,13 +27,22 @@ NINE_RECIPES = (
     "free_analysis",
 )
 CLUSTER = ("cluster",)
+DIAGNOSIS = ("cluster", "-m", "diagnosis")
 ADVISOR = ("advisor", "all")
+# Jobs with 6,700 communication ops a rank and step, as real ones of their size have.
+DENSE = (
+    "--tp 8 --pp 8 --layers 10 --microbatches 64 --sequence_parallel --steps 2 --summaries_only "
+    "--fault rank=61,cause=compute,factor=1.3"
+)
+DENSE_DUMPS = {"D128": f"{DENSE} --dp 2", "D1024": f"{DENSE} --dp 16"}
+ONLY_IF_NAMED = ("XL", "D1024")
+GROWTHS = (("cluster-L", "cluster-XL"), ("diagnosis-D128", "diagnosis-D1024"))
 
 
 @dataclass(frozen=True)
 class Job:
     name: str
-    dump: str  # a preset of `rankscope simulate`, or "real"
+    dump: str  # a preset of `rankscope simulate`, one of DENSE_DUMPS, or "real"
     words: Words
     peer_runs: tuple[Words, ...]  # what the peer needs to do the same, one run after another
     target: str
@@ -49,16 +58,20 @@ def like_for_like(name: str, dump: str, words: Words, target: str) -> Job:
 
 JOBS = (
     like_for_like("cluster-real", "real", CLUSTER, "20x"),
-    like_for_like("cluster-M", "M", CLUSTER, "12x, 150 MB"),
-    like_for_like("cluster-M-text", "M-text", CLUSTER, "30x, 200 MB"),
+    like_for_like("cluster-M", "M", CLUSTER, "15x, 150 MB"),
+    like_for_like("cluster-M-text", "M-text", CLUSTER, "50x, 200 MB"),
     like_for_like("cluster-L", "L", CLUSTER, "15x, 250 MB"),
     Job("cluster-XL", "XL", CLUSTER, (), "11 times the time of L, 1 GB"),
-    *(like_for_like(name, "M", recipe(name), "5x") for name in NINE_RECIPES),
-    Job("nine-recipes", "M", recipe(*NINE_RECIPES), tuple(map(recipe, NINE_RECIPES)), "15x"),
+    like_for_like("cluster-D128", "D128", CLUSTER, "18x"),
+    Job("diagnosis-D128", "D128", DIAGNOSIS, (CLUSTER,), "40x"),
+    # The peer would need more than 24 GB for this one.
+    Job("diagnosis-D1024", "D1024", DIAGNOSIS, (), "9 times the time of D128"),
+    *(like_for_like(name, "M", recipe(name), "8x") for name in NINE_RECIPES),
+    Job("nine-recipes", "M", recipe(*NINE_RECIPES), tuple(map(recipe, NINE_RECIPES)), "18x"),
     like_for_like("computational_op_masking", "M", recipe("computational_op_masking"), "100x"),
-    like_for_like("advisor-S", "S", ADVISOR, "50x"),
+    like_for_like("advisor-S", "S", ADVISOR, "100x"),
     # The peer exhausts 24 GB of memory on this one.
-    Job("advisor-M", "M", ADVISOR, (), "5 s, 1 GB"),
+    Job("advisor-M", "M", ADVISOR, (), "3 s, 1 GB"),
 )
 
 
@@ -70,7 +83,8 @@ class Targets:
     def dump_of(self, job: Job) -> Path:
         if job.dump == "real":
             return self.bench.real_dumps[0]
-        return self.bench.simulated(job.dump, ["--preset", job.dump])
+        options = DENSE_DUMPS.get(job.dump, f"--preset {job.dump}")
+        return self.bench.simulated(job.dump, options.split())
 
     def ours(self, job: Job, launcher: Sequence[str]) -> Figures:
         return self.bench.ours(job.words, self.dump_of(job), launcher)
@@ -88,7 +102,7 @@ class Targets:
 def select_jobs(patterns: Sequence[str], has_real_dump: bool) -> list[Job]:
     possible = [job for job in JOBS if job.dump != "real" or has_real_dump]
     if not patterns:
-        return [job for job in possible if job.dump != "XL"]
+        return [job for job in possible if job.dump not in ONLY_IF_NAMED]
     for pattern in patterns:
         if not fnmatch.filter((job.name for job in possible), pattern):
             sys.exit(
@@ -132,16 +146,19 @@ def print_table(targets: Targets, jobs: Sequence[Job], launcher: Sequence[str]) 
     if ratios.keys() >= set(NINE_RECIPES):
         mean = statistics.geometric_mean(ratios[name] for name in NINE_RECIPES)
         print(f"\nGeometric mean of the nine recipes: {mean:.1f}x (target 10x).")
-    if plain.keys() >= {"cluster-L", "cluster-XL"}:
-        growth = plain["cluster-XL"].seconds / plain["cluster-L"].seconds
-        print(f"\nXL takes {growth:.1f} times as long as L.")
+    for small, large in GROWTHS:
+        if plain.keys() >= {small, large}:
+            growth = plain[large].seconds / plain[small].seconds
+            print(f"\n{large} takes {growth:.1f} times as long as {small}.")
     return succeeded
 
 
 def main() -> int:
     parser = timing.argument_parser(__doc__)
     names = ", ".join(job.name for job in JOBS)
-    parser.add_argument("jobs", nargs="*", help=f"names or patterns of: {names} [all but XL]")
+    parser.add_argument(
+        "jobs", nargs="*", help=f"names or patterns of: {names} [all but those on XL and D1024]"
+    )
     arguments = parser.parse_args()
     jobs = select_jobs(arguments.jobs, bool(arguments.real_dump))
     with timing.open_bench(arguments) as bench:
