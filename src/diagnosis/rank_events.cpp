@@ -192,6 +192,8 @@ void RankEvents::findWindows() {
       lastLaunch = firstLaunch ? std::max(lastLaunch, *piece.launch) : *piece.launch;
       firstLaunch = firstLaunch.value_or(*piece.launch);
     }
+    const auto later = std::ranges::upper_bound(opLaunches_, std::pair(step.window.end, Ns{0}));
+    if (later != opLaunches_.begin()) lastLaunch = std::max(lastLaunch, later[-1].second);
     const Ns begun = follows    ? previous->hostWindow.end
                      : isMarked ? marked->span.start
                                 : step.window.start;

@@ -69,9 +69,11 @@ std::vector<std::vector<int>> lookalikesIn(const std::vector<int>& cohort, const
   const std::size_t most = std::ranges::max(sets, {}, &std::vector<int>::size).size();
   if (sets.size() <= 2 || 4 * most >= 3 * cohort.size()) return sets;
   std::map<int, std::vector<int>> teams;
-  for (const int rank : cohort) teams[job.peers.hasExperts ? rank : job.peers.of(rank).team].push_back(rank);
+  for (const int rank : cohort)
+    teams[job.peers.hasExperts ? rank : job.peers.of(rank).team].push_back(rank);
   sets.clear();
-  for (auto& entry : teams) std::ranges::move(findLookalikes(std::move(entry.second), job), std::back_inserter(sets));
+  for (auto& entry : teams)
+    std::ranges::move(findLookalikes(std::move(entry.second), job), std::back_inserter(sets));
   return sets;
 }
 
@@ -91,8 +93,10 @@ std::vector<int> idleSuspects(const Job& job) {
   std::vector<int> suspects;
   for (const Outlier& outlier : findOutliers(inStage, limits)) suspects.push_back(outlier.id);
   // A stage that lies on one host has its peers in other stages.
-  for (const Outlier& outlier : findOutliers(inJob, limitsOf(job.rules["unexplained_idle"]["idle"], job.rules))) {
-    if (job.liesOnOneHost(job.peers.cohorts[job.peers.of(outlier.id).cohort])) suspects.push_back(outlier.id);
+  for (const Outlier& outlier :
+       findOutliers(inJob, limitsOf(job.rules["host_pause"]["silence"], job.rules))) {
+    if (job.liesOnOneHost(job.peers.cohorts[job.peers.of(outlier.id).cohort]))
+      suspects.push_back(outlier.id);
   }
   return suspects;
 }
@@ -103,7 +107,8 @@ std::vector<int> referencesFor(const std::vector<int>& suspects, const Job& job)
   const std::set<int> isSuspect(suspects.begin(), suspects.end());
   const auto count = static_cast<std::size_t>(job.rules["reading"]["references"].whole(1));
   std::set<std::pair<int, bool>> places;
-  for (const int rank : suspects) places.emplace(job.peers.of(rank).cohort, job.peers.of(rank).lane == 0);
+  for (const int rank : suspects)
+    places.emplace(job.peers.of(rank).cohort, job.peers.of(rank).lane == 0);
   std::vector<int> references;
   const auto sample = [&](std::size_t limit, const auto& selects) {
     std::vector<int> ranks;
@@ -118,7 +123,8 @@ std::vector<int> referencesFor(const std::vector<int>& suspects, const Job& job)
     sample(count / 3, [&](const Role& r) { return r.cohort == place.first; });
   }
   if (!places.empty()) {
-    sample(count / 2, [&](const Role& r) { return r.lane == 0 && (r.cohort == 0 || r.cohort == last); });
+    sample(count / 2,
+           [&](const Role& r) { return r.lane == 0 && (r.cohort == 0 || r.cohort == last); });
     sample(count / 2, [](const Role& /*role*/) { return true; });
   }
   return references;
@@ -129,14 +135,16 @@ double mostOf(const Job& job, const auto& timeOf) {
   double most = 0;
   for (const auto& [rank, host] : job.hosts) {
     double total = 0;
-    for (const StepId id : job.stepIds) total += host.steps.contains(id) ? timeOf(host.steps.at(id)) : 0;
+    for (const StepId id : job.stepIds)
+      total += host.steps.contains(id) ? timeOf(host.steps.at(id)) : 0;
     most = std::max(most, total / static_cast<double>(job.steps.size()) / job.meanPeriod);
   }
   return most;
 }
 
 bool anyHasHost(const Job& job) {
-  return std::ranges::any_of(job.hosts, [](const auto& entry) { return !entry.second.steps.empty(); });
+  return std::ranges::any_of(job.hosts,
+                             [](const auto& entry) { return !entry.second.steps.empty(); });
 }
 
 }  // namespace
@@ -171,7 +179,8 @@ void readHosts(Job& job) {
   job.read(suspects, kHostParts);
   job.read(referencesFor(suspects, job), kHostParts);
   const double evenedOut = mostOf(job, [](const HostStep& step) {
-    return step.idleFor(IdleCause::Barrier) + std::min(step.idleFor(IdleCause::Unknown), step.paused(IdleCause::Unknown));
+    return step.idleFor(IdleCause::Barrier) +
+           std::min(step.idleFor(IdleCause::Unknown), step.paused(IdleCause::Unknown));
   });
   if (evenedOut > job.rules["reading"]["barrier_share"].number()) job.read(job.ranks(), kHostParts);
 }
@@ -191,7 +200,8 @@ void readForPrices(Job& job, const std::set<int>& suspects, double excess) {
     }
   }
 
-  // The best lender has host calls, is healthy, does the same work and has the same place in its team.
+  // The best lender has host calls, is healthy, does the same work and has the same place in its
+  // team.
   job.lenders.clear();
   for (const std::vector<int>& cohort : job.peers.cohorts) {
     std::map<std::pair<int, bool>, int> withHost;
@@ -204,7 +214,8 @@ void readForPrices(Job& job, const std::set<int>& suspects, double excess) {
       const Role& role = job.peers.of(rank);
       int& lender = job.lenders[rank] = job.lookalikes.at(rank);
       for (const int team : {job.peers.of(lender).team, role.team}) {
-        if (const auto found = withHost.find({team, role.lane == 0}); found != withHost.end()) lender = found->second;
+        if (const auto found = withHost.find({team, role.lane == 0}); found != withHost.end())
+          lender = found->second;
       }
     }
   }

@@ -16,16 +16,17 @@ double medianOver(Steps::const_iterator first, Steps::const_iterator last, const
   return median(std::move(values));
 }
 
-/// Start-up slows most ranks by themselves, where a fault slows few and the rest wait.
+/// Start-up leaves most devices idle, where a fault does so to few and the rest wait in their ops.
 bool warmsUp(const Steps& steps, double share) {
   const auto ownTime = [](const StepReport& report) {
     std::vector<double> times;
     times.reserve(report.ranks.size());
-    for (const RankMeasure& rank : report.ranks) times.push_back(rank.computing + rank.idle + rank.hiddenWait);
+    for (const RankMeasure& rank : report.ranks) times.push_back(rank.idle);
     return times;
   };
   const StepReport& first = steps.begin()->second;
-  const double period = medianOver(std::next(steps.begin()), steps.end(), [](auto& s) { return s.period; });
+  const double period =
+      medianOver(std::next(steps.begin()), steps.end(), [](auto& s) { return s.period; });
   const StepReport& later = std::next(steps.begin())->second;
   if (first.period < period * (1 + share) || first.ranks.size() != later.ranks.size()) return false;
   std::vector<double> growth = ownTime(first);
@@ -58,16 +59,19 @@ Steps setAside(Steps& steps, const Rule& rules, bool areMarked, std::vector<Text
   }
   const auto opsOf = [](const StepReport& step) { return static_cast<double>(step.ops); };
   if (const auto last = std::prev(steps.end());
-      steps.size() > 1 && opsOf(last->second) < rules["cut_off"].number() * medianOver(steps.begin(), last, opsOf)) {
+      steps.size() > 1 &&
+      opsOf(last->second) < rules["cut_off"].number() * medianOver(steps.begin(), last, opsOf)) {
     take(last, tr("the capture ends before it does", "采集在其结束前已停止"));
   }
   if (steps.size() > 1 && warmsUp(steps, rules["warm_up"].number())) {
     take(steps.begin(), tr("it takes {:.1f} ms, being the first and slow on all ranks",
-                           "它是首个迭代，所有 rank 都较慢，耗时 {:.1f} ms", msFromNs(steps.begin()->second.period)));
+                           "它是首个迭代，所有 rank 都较慢，耗时 {:.1f} ms",
+                           msFromNs(steps.begin()->second.period)));
   }
   if (const Ns skew = steps.begin()->second.startSkew; skew > 0) {
-    notes.push_back(tr("The ranks began the capture up to {:.1f} ms apart; that wait is no part of the step.",
-                       "各 rank 开始采集的时间最多相差 {:.1f} ms；这段等待不计入迭代。", msFromNs(skew)));
+    notes.push_back(
+        tr("The ranks began the capture up to {:.1f} ms apart; that wait is no part of the step.",
+           "各 rank 开始采集的时间最多相差 {:.1f} ms；这段等待不计入迭代。", msFromNs(skew)));
   }
   return aside;
 }

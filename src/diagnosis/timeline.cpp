@@ -43,7 +43,8 @@ class TimelineBuilder {
       : activity_(activity),
         asynchronous_(findAsynchronous(activity)),
         longest_(activity.window.length() / kStretchesPerStep),
-        shortestStall_(static_cast<Ns>(kShortestStall * static_cast<double>(activity.window.length()))),
+        shortestStall_(
+            static_cast<Ns>(kShortestStall * static_cast<double>(activity.window.length()))),
         timeline_{activity.window, activity.hostStart - activity.window.start},
         device_(activity.window.start),
         host_(activity.hostStart),
@@ -86,7 +87,8 @@ class TimelineBuilder {
     isOpen_ = false;
   }
 
-  /// Of the ops that have ended by `time`, those that `holdsUp` selects, in the order of their ends.
+  /// Of the ops that have ended by `time`, those that `holdsUp` selects, in the order of their
+  /// ends.
   void await(Ns time, const auto& holdsUp) {
     const auto endOf = [&](Index op) { return activity_.ops[op].span.end; };
     std::ranges::sort(running_, {}, endOf);
@@ -122,7 +124,8 @@ class TimelineBuilder {
 
   /// The host's time up to `time` goes to the open stretch.
   void spendHost(Ns time) {
-    open_.hostTime += static_cast<float>(std::exchange(unspent_, 0) + std::max<Ns>(0, time - host_));
+    open_.hostTime +=
+        static_cast<float>(std::exchange(unspent_, 0) + std::max<Ns>(0, time - host_));
     host_ = std::max(host_, time);
     isOpen_ = true;
   }
@@ -153,9 +156,14 @@ class TimelineBuilder {
   /// True if the host paused before this launch.
   bool passPauses(Ns launch) {
     bool paused = false;
-    for (; !pauses_.empty() && pauses_.front().span.end <= launch; pauses_ = pauses_.subspan(1)) {
-      addPause(pauses_.front());
+    while (!pauses_.empty() && pauses_.front().span.start < launch && host_ < launch) {
+      // A compilation ends only after the launch that it held up.
+      Pause pause = pauses_.front();
+      if (pause.span.end <= launch) pauses_ = pauses_.subspan(1);
+      pause.span.end = std::min(pause.span.end, launch);
+      if (pause.span.end > host_) addPause(pause);
       paused = true;
+      if (pause.span.end == launch) break;
     }
     return paused;
   }
@@ -181,7 +189,8 @@ class TimelineBuilder {
   /// Time blocked on a full stream is the device's, not the host's.
   void discountBlocking(Ns launch) {
     while (started_ < next_ && activity_.work[started_].span.start < launch) ++started_;
-    if (static_cast<std::ptrdiff_t>(next_ - started_) >= kFullStream) host_ = std::max(host_, launch);
+    if (static_cast<std::ptrdiff_t>(next_ - started_) >= kFullStream)
+      host_ = std::max(host_, launch);
   }
 
   void addKernel() {
@@ -230,7 +239,7 @@ class TimelineBuilder {
   std::vector<Ns> ends_;  ///< of the stretches, as recorded
   Stretch open_;
   bool isOpen_ = false;
-  Ns device_;       ///< how far the device has come, and the host
+  Ns device_;  ///< how far the device has come, and the host
   Ns host_;
   Ns unspent_ = 0;  ///< host time after the decisive launch, which goes to the next
   std::span<const Pause> pauses_;
@@ -292,7 +301,8 @@ IntervalSet hiddenParts(std::span<const Launched> ops, Ns hidden) {
   }
   std::ranges::stable_sort(spans, {}, &Interval::length);
   for (std::size_t i = 0; i < spans.size(); ++i) {
-    spans[i].end = std::min(spans[i].end, spans[i].start + hidden / static_cast<Ns>(spans.size() - i));
+    spans[i].end =
+        std::min(spans[i].end, spans[i].start + hidden / static_cast<Ns>(spans.size() - i));
     hidden -= spans[i].length();
   }
   return IntervalSet(std::move(spans));

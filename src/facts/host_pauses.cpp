@@ -13,6 +13,10 @@ namespace {
 /// A stall is longer than both of these; the second is in usual intervals between launches.
 constexpr Ns kShortestStall = 1'000'000;
 constexpr double kStallIntervals = 20;
+/// A call that is made this many times as often as it stalls, and stalls no longer than the
+/// scheduler keeps a thread off its core, is only slow dispatch.
+constexpr std::size_t kOrdinaryCalls = 5;
+constexpr Ns kLongestPreemption = 20'000'000;
 /// Quicker than this, an allocation or a compilation was served from a cache.
 constexpr Ns kShortestAllocation = 50'000;
 constexpr Ns kShortestCompilation = 1'000'000;
@@ -24,7 +28,8 @@ constexpr IdleCause kPrecedence[] = {IdleCause::Gc,      IdleCause::Dataloader,
 
 class PauseFinder {
  public:
-  explicit PauseFinder(const RankProfile& rank) : rank_(rank), causes_(rank.strings.size() + 1) {
+  explicit PauseFinder(const RankProfile& rank)
+      : rank_(rank), causes_(rank.strings.size() + 1), counts_(causes_.size()) {
     const auto addLaunches = [&](const auto& events) {
       for (const DeviceEvent& event : events) {
         if (const auto launch = launchTimeOf(rank, event)) launches_.push_back(*launch);
@@ -43,13 +48,14 @@ class PauseFinder {
       if (call.kind != FrameworkCallKind::Queue) addIfNamed(call);
     }
     for (const IdleCause cause : kPrecedence) take(std::move(named_[cause]));
-    take(stalls());
+    take(withoutPreemptions(stalls()));
     std::ranges::sort(pauses_, {}, [](const Pause& pause) { return pause.span.start; });
     return std::move(pauses_);
   }
 
  private:
   void addIfNamed(const HostEvent& call) {
+    ++counts_[call.name.index()];
     std::optional<IdleCause>& cause = causes_[call.name.index()];
     if (!cause) cause = causeOfCall(call.name.view());
     if (cause == IdleCause::Dispatch ||
@@ -81,7 +87,7 @@ class PauseFinder {
     taken_ = taken_ | IntervalSet::covering(found);
   }
 
-  std::vector<Pause> stalls() const {
+  std::vector<Pause> stalls() {
     std::vector<double> intervals;
     for (std::size_t i = 1; i < launches_.size(); ++i) {
       if (launches_[i] > launches_[i - 1])
@@ -103,7 +109,19 @@ class PauseFinder {
     return found;
   }
 
+  std::vector<Pause> withoutPreemptions(std::vector<Pause> stalls) const {
+    std::unordered_map<Symbol, std::size_t> stalled;
+    for (const Pause& stall : stalls) stalled[stall.call] += callsIn_.at(stall.span.start);
+    std::erase_if(stalls, [&](const Pause& stall) {
+      const Ns length = stall.span.length() - taken_.clippedTo(stall.span).length();
+      return stall.cause == IdleCause::HostCall && length < kLongestPreemption &&
+             counts_[stall.call.index()] >= kOrdinaryCalls * stalled[stall.call];
+    });
+    return stalls;
+  }
+
   struct Cover {
+    std::size_t calls = 0;
     Ns time = 0;
     Ns latestStart = 0;
   };
@@ -121,11 +139,12 @@ class PauseFinder {
       Cover& cover = covers[call->name];
       cover.time += inside.length() - taken_.clippedTo(inside).length();
       cover.latestStart = call->span.start;
+      ++cover.calls;
     }
   }
 
   /// By the innermost call that covers most of what no named pause does.
-  Pause explain(Interval silence) const {
+  Pause explain(Interval silence) {
     std::unordered_map<Symbol, Cover> covers;
     addCovers(
         rank_.cannCalls, silence, [](const CannCall& c) { return c.layer != CannLayer::Runtime; },
@@ -138,12 +157,14 @@ class PauseFinder {
         covers);
     const Ns unexplained = silence.length() - taken_.clippedTo(silence).length();
     Pause pause{silence};
+    callsIn_[silence.start] = 0;
     std::pair<Ns, std::uint32_t> innermost{std::numeric_limits<Ns>::min(), 0};
     for (const auto& [name, cover] : covers) {
       const std::pair depth(cover.latestStart, name.index());
       if (2 * cover.time < unexplained || depth < innermost) continue;
       innermost = depth;
       pause.call = name;
+      callsIn_[silence.start] = cover.calls;
       pause.cause = containsIgnoringCase(name.view(), "compile")   ? IdleCause::Compile
                     : containsIgnoringCase(name.view(), "barrier") ? IdleCause::Barrier
                                                                    : IdleCause::HostCall;
@@ -154,7 +175,9 @@ class PauseFinder {
   const RankProfile& rank_;
   std::vector<Ns> launches_;                      ///< ascending
   std::vector<std::optional<IdleCause>> causes_;  ///< by symbol
+  std::vector<std::size_t> counts_;               ///< the same
   std::map<IdleCause, std::vector<Pause>> named_;
+  std::map<Ns, std::size_t> callsIn_;  ///< by a stall's start: how many calls cover it
   IntervalSet taken_;
   std::vector<Pause> pauses_;
 };

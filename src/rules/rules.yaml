@@ -382,19 +382,20 @@ diagnosis:
     evenness: 0.7  # of its time that is slow; a busy expert slows only its own layers [simulated]
     least_cost: 0.01  # [Lin]
   host_pause:
-    pause: {least: 0.015, least_once: 0.04, most: 100}  # [Lin]
-    shortest_once_us: 5000  # Python's young collections are shorter, and come to every rank
+    # Python's young collections are shorter than 5 ms, and come to every rank.
+    pause: {least: 0.015, least_once: 0.03, most: 100, shortest_once_us: 5000}
+    # With no call to show for it; Linux may keep a thread off its core for 20 ms.
+    silence: {least: 0.05, least_once: 0.1, most: 100, shortest_once_us: 20000}
     lone_reader: 0.1  # of the step, with no other dataloader to compare with [simulated]
     main_call: 0.5  # of the stalls, for one call to be named
-    preemptions: 3  # stalls a step in assorted calls: the host is being taken off its core
     least_cost: 0.02  # [Lin]
   slow_dispatch:
     pace: {least: 0.2, least_once: 0.6, most: 1}  # [FALCON]
     least_cost: 0.015  # [Lin]
   unexplained_idle:
-    idle: {least: 0.04, least_once: 0.08, most: 100}  # healthy peers differ by up to 2.7% [qwen3]
+    idle: {least: 0.06, least_once: 0.12, most: 100}  # healthy peers differ by up to 2.7% [qwen3]
     across_stages: {least: 0.15, least_once: 100, most: 100}  # [simulated]
-    steady_share: 0.2  # of its own time: more than a host that is slow_dispatch.least slower adds,
+    steady_share: 0.35  # of its own time: more than the slowest healthy host adds [simulated],
     steady_factor: 3  # or this many times its peers' idle time
     stall_share: 0.6  # of the excess in two gaps: a stall, not a steady lag
     least_cost: 0.025  # twice the replay's error [Lin]

@@ -6,7 +6,11 @@
 namespace rankscope::diagnosis {
 
 /// By step; NaN where the rank's host was not read.
-std::vector<double> ofHost(int rank, const Job& job, const std::function<double(const HostStep&)>& valueOf);
+std::vector<double> ofHost(int rank, const Job& job,
+                           const std::function<double(const HostStep&)>& valueOf);
+
+/// Of several steps.
+bool strikesOnlyFirst(const Outlier& outlier);
 
 /// Runs `find` until the hosts of all that it names have been read whole: a mate with time to spare
 /// shows a fault of its host in its calls alone.

@@ -24,7 +24,8 @@ std::vector<Party> partiesOf(Suspects suspects, const Rule& rules) {
   for (Suspect& suspect : suspects) {
     const auto same = std::ranges::find_if(parties, [&](const Party& party) {
       const Suspect& first = party.members.front();
-      return first.verdict.kind == suspect.verdict.kind && first.verdict.cause == suspect.verdict.cause &&
+      return first.verdict.kind == suspect.verdict.kind &&
+             first.verdict.cause == suspect.verdict.cause &&
              first.delay <= rules["jointly_within"].number() * suspect.delay;
     });
     (same == parties.end() ? parties.emplace_back() : *same).members.push_back(std::move(suspect));
@@ -33,12 +34,16 @@ std::vector<Party> partiesOf(Suspects suspects, const Rule& rules) {
 }
 
 /// Sets the costs and the steps. False if it costs too little.
-bool settle(Suspect& suspect, const Party& party, std::size_t allMended, const Results& results, const Job& job) {
+bool settle(Suspect& suspect, const Party& party, std::size_t allMended, const Results& results,
+            const Job& job) {
   Verdict& verdict = suspect.verdict;
   std::map<StepId, double> costs;
   double worst = 0;
   for (const auto& [step, replayed] : results) {
-    if (std::ranges::none_of(verdict.ranks, [&, step = step](int rank) { return job.steps.at(step).of(rank) != nullptr; })) continue;
+    if (std::ranges::none_of(verdict.ranks, [&, step = step](int rank) {
+          return job.steps.at(step).of(rank) != nullptr;
+        }))
+      continue;
     const double saved = std::max(0.0, replayed[party.mended].saving);
     costs[step] = std::max(saved, replayed[allMended].saving - replayed[party.leftAlone].saving);
     worst = std::max(worst, costs[step]);
@@ -54,14 +59,21 @@ bool settle(Suspect& suspect, const Party& party, std::size_t allMended, const R
     share += cost / job.steps.at(step).period;
   }
   const Rule& rules = job.rules["price"];
-  if (!verdict.steps.empty() && share >= suspect.leastCost * static_cast<double>(verdict.steps.size()) &&
-      verdict.lostUsIfAlone * 1e3 >= rules["least_mean_cost"].number() * job.meanPeriod) {
+  // Only firm evidence accuses a rank for what another fault hides.
+  const double cost =
+      verdict.confidence == Confidence::High ? verdict.lostUsIfAlone : verdict.lostUsPerStep;
+  if (!verdict.steps.empty() &&
+      share >= suspect.leastCost * static_cast<double>(verdict.steps.size()) &&
+      cost * 1e3 >= rules["least_mean_cost"].number() * job.meanPeriod) {
     return true;
   }
-  if (!suspect.isProven || suspect.delay < rules["proven_delay"].number() * job.meanPeriod) return false;
+  if (!suspect.isProven || suspect.delay < rules["proven_delay"].number() * job.meanPeriod)
+    return false;
   verdict.steps = job.stepIds;
-  verdict.evidence.push_back(tr("It is {:.1f} ms a step late, but the replay finds little of that holding up the step.",
-                                "其每迭代慢 {:.1f} ms，但回放显示其中只有很少一部分拖慢了整个迭代。", msFromNs(suspect.delay)));
+  verdict.evidence.push_back(
+      tr("It is {:.1f} ms a step late, but the replay finds little of that holding up the step.",
+         "其每迭代慢 {:.1f} ms，但回放显示其中只有很少一部分拖慢了整个迭代。",
+         msFromNs(suspect.delay)));
   return true;
 }
 
@@ -73,7 +85,8 @@ void dropEchoes(Suspects& faults) {
     const Verdict& verdict = fault.verdict;
     if (verdict.cause == Cause::Bandwidth || verdict.cause == Cause::Retransmission) return false;
     const bool isEcho = std::ranges::all_of(verdict.ranks, [&](int rank) {
-      return sides[rank].contains(verdict.isOfHost()) || (!sides[rank].empty() && verdict.confidence != Confidence::High);
+      return sides[rank].contains(verdict.isOfHost()) ||
+             (!sides[rank].empty() && verdict.confidence != Confidence::High);
     });
     for (const int rank : verdict.ranks) sides[rank].insert(verdict.isOfHost());
     return isEcho;
@@ -105,7 +118,8 @@ Prices price(Suspects suspects, std::vector<Edit> others, Job& job) {
     parties[i].leftAlone = whatIf.addScenario(all);
     std::erase(whatIf.scenarios.back(), i);
   }
-  const std::size_t stages = whatIf.add({.balance = job.peers.cohorts.size() > 1 ? Balance::Stages : Balance::None});
+  const std::size_t stages =
+      whatIf.add({.balance = job.peers.cohorts.size() > 1 ? Balance::Stages : Balance::None});
   const std::size_t work = whatIf.add({.balance = Balance::Work});
   const auto mendedWith = [&](std::vector<std::size_t> edits) {
     edits.insert(edits.begin(), all.begin(), all.end());
@@ -120,15 +134,19 @@ Prices price(Suspects suspects, std::vector<Edit> others, Job& job) {
   for (Edit& edit : others) whatIf.addScenario({whatIf.add(std::move(edit))});
   const Results results = job.replay(std::move(whatIf));
 
-  Prices prices{.recorded = meanOf(results, recorded), .mended = meanOf(results, mended), .balanced = meanOf(results, balanced)};
+  Prices prices{.recorded = meanOf(results, recorded),
+                .mended = meanOf(results, mended),
+                .balanced = meanOf(results, balanced)};
   for (const auto& [step, replayed] : results) {
     prices.ofStages[step] = std::max(0.0, replayed[evenStages].saving - replayed[mended].saving);
     prices.ofWork[step] = std::max(0.0, replayed[evenWork].saving - replayed[mended].saving);
   }
-  for (std::size_t i = 0; i < others.size(); ++i) prices.ofOthers.push_back(meanOf(results, firstOther + i).saving);
+  for (std::size_t i = 0; i < others.size(); ++i)
+    prices.ofOthers.push_back(meanOf(results, firstOther + i).saving);
   for (Party& party : parties) {
     std::set<int> ranks;
-    for (const Suspect& member : party.members) ranks.insert(member.verdict.ranks.begin(), member.verdict.ranks.end());
+    for (const Suspect& member : party.members)
+      ranks.insert(member.verdict.ranks.begin(), member.verdict.ranks.end());
     for (Suspect& member : party.members) {
       if (party.members.size() > 1) member.verdict.pricedWith.assign(ranks.begin(), ranks.end());
       if (settle(member, party, mended, results, job)) prices.faults.push_back(member);

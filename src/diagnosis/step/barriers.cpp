@@ -1,6 +1,7 @@
 #include "diagnosis/step/barriers.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace rankscope::diagnosis {
 namespace {
@@ -63,11 +64,28 @@ bool partnerArrivesThen(const Graph& graph, const Arrivals& arrivals, const Trac
   });
 }
 
+/// Whether the last rank of its stage reached that point of the program just then.
+bool stageIsCompleteThen(const Graph& graph, const TrackStall& stalled,
+                         std::span<const Track* const> cohort) {
+  const Index index = opAfter(stalled);
+  if (index == kNone) return false;
+  const Op& op = graph.ops[index];
+  const float work = op.gap - static_cast<float>(stalled.length());
+  Ns last = std::numeric_limits<Ns>::min();
+  for (const Track* peer : cohort) {
+    if (peer == stalled.track || peer->opCount != stalled.track->opCount) continue;
+    const Op& same = graph.opsOf(*peer)[index - stalled.track->firstOp];
+    last = std::max(last, same.start - static_cast<Ns>(std::max(0.0F, same.gap - work)));
+  }
+  return last > op.start - stalled.tolerance() && last < op.start + stalled.tolerance();
+}
+
 /// Stalls that began apart and end together had one trigger. A fault that stalls a host, or a slow
 /// file system, stalls its victims equally long.
 bool beganApart(std::span<const TrackStall> stalls) {
   const auto [shortest, longest] = std::ranges::minmax(stalls, {}, &TrackStall::length);
-  return longest.length() - shortest.length() > std::max(longest.length() / 4, 3 * longest.tolerance());
+  return longest.length() - shortest.length() >
+         std::max(longest.length() / 4, 3 * longest.tolerance());
 }
 
 void release(Graph& graph, const TrackStall& stalled) {
@@ -94,6 +112,8 @@ void findHiddenBarriers(Graph& graph) {
   if (stalls.empty()) return;
   std::ranges::stable_sort(stalls, {}, &TrackStall::end);
   const Arrivals arrivals = arrivalsAfter(graph, stalls);
+  const auto cohorts = tracksByCohort(graph);
+  std::vector<TrackStall> waits;
   for (auto first = stalls.begin(); first != stalls.end();) {
     auto last = first + 1;
     while (last != stalls.end() &&
@@ -103,9 +123,16 @@ void findHiddenBarriers(Graph& graph) {
     const std::span<const TrackStall> together(first, last);
     first = last;
     const auto longest = std::ranges::max_element(together, {}, &TrackStall::length);
-    if (!beganApart(together) && !partnerArrivesThen(graph, arrivals, *longest)) continue;
-    for (const TrackStall& stalled : together) release(graph, stalled);
+    // Hosts do not fall silent in step by chance.
+    const bool areSilent =
+        std::ranges::count_if(together, [](auto& s) { return s.stall.isOfHost; }) > 1;
+    if (!areSilent && !beganApart(together) && !partnerArrivesThen(graph, arrivals, *longest) &&
+        !stageIsCompleteThen(graph, *longest, cohorts[longest->track->role.cohort])) {
+      continue;
+    }
+    waits.insert(waits.end(), together.begin(), together.end());
   }
+  for (const TrackStall& stalled : waits) release(graph, stalled);
   for (Track& track : graph.tracks) {
     for (const Stretch& stretch : track.timeline.stretches)
       track.hiddenWait += stretch.cause == IdleCause::Barrier ? stretch.pause : 0;

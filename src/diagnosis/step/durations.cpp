@@ -68,6 +68,10 @@ void Durations::edit(const RankEdit& edit) {
     for (Scales& scales : scales_) scales *= edit.scales;
   } else if (const Track* track = graph_.trackOf(edit.rank)) {
     scales_[indexOf(*track)] *= edit.scales;
+    if (edit.idleSaved < 0 && !track->timeline.hasLaunches && track->computing > 0) {
+      Scales& own = scales_[indexOf(*track)];
+      own.idlePerWork -= edit.idleSaved / track->computing;
+    }
     if (edit.idleSaved > 0) scales_[indexOf(*track)] *= savingIdle(track->timeline, edit.idleSaved);
   }
 }

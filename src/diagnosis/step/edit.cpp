@@ -14,6 +14,7 @@ Scales& Scales::operator*=(const Scales& more) {
   work *= more.work;
   delay *= more.delay;
   stalls *= more.stalls;
+  idlePerWork += more.idlePerWork;
   dispatch *= more.dispatch;
   for (std::size_t cause = 0; cause < pauses.size(); ++cause) pauses[cause] *= more.pauses[cause];
   syncs = syncs && more.syncs;

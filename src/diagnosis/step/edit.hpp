@@ -14,7 +14,8 @@ namespace rankscope::diagnosis {
 struct Scales {
   double work = 1;
   double delay = 1;
-  double stalls = 1;  ///< on a delay that is a `Stall`, in place of `delay`
+  double stalls = 1;       ///< on a delay that is a `Stall`, in place of `delay`
+  double idlePerWork = 0;  ///< added
   double dispatch = 1;
   std::array<double, kIdleCauseCount> pauses{1, 1, 1, 1, 1, 1, 1, 1, 1};
   bool syncs = true;  ///< else the host never waits for the device
@@ -28,7 +29,8 @@ inline constexpr int kAllRanks = -1;
 struct RankEdit {
   int rank = kAllRanks;
   Scales scales{};
-  double idleSaved = 0;  ///< ns, off its stalls and then off its other delays
+  double idleSaved =
+      0;  ///< ns, off its stalls and then its other delays. Negative only without launches
 };
 
 /// A group's transfers take as long as their like.

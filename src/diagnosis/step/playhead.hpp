@@ -27,7 +27,8 @@ class Playhead {
     bool isStalled = false;
     for (; stall_ < stalls.size() && stalls[stall_].stretch <= place; ++stall_)
       isStalled = isStalled || !stalls[stall_].isOfHost;
-    device += now.work * workScale + now.delay * (isStalled ? scales.stalls : scales.delay);
+    device += now.work * (workScale + scales.idlePerWork) +
+              now.delay * (isStalled ? scales.stalls : scales.delay);
 
     bool isHostBound = false;
     if (timeline_->hasLaunches) {

@@ -19,7 +19,9 @@ constexpr std::pair<IdleCause, Cause> kCauses[] = {
 };
 
 bool readsData(int rank, const Job& job) {
-  return meanOfKnown(ofHost(rank, job, [](const HostStep& step) { return step.paused(IdleCause::Dataloader); })) > 0;
+  return meanOfKnown(ofHost(rank, job, [](const HostStep& step) {
+           return step.paused(IdleCause::Dataloader);
+         })) > 0;
 }
 
 class PauseRule {
@@ -29,17 +31,28 @@ class PauseRule {
 
   void find(Suspects& suspects) const {
     const std::vector<Series> all = series();
-    Limits limits = limitsOf(rules_["pause"], job_.rules);
-    limits.leastOnce = std::max(limits.leastOnce, static_cast<double>(rules_["shortest_once_us"].duration()) / job_.meanPeriod);
+    const Rule& own = rules_[pause_ == IdleCause::Unknown ? "silence" : "pause"];
+    Limits limits = limitsOf(own, job_.rules);
+    limits.leastOnce =
+        std::max(limits.leastOnce,
+                 static_cast<double>(own["shortest_once_us"].duration()) / job_.meanPeriod);
+    if (job_.steps.size() == 1) limits.least = limits.leastOnce;
     // The only rank that reads data has nothing to be compared with but those that read none.
-    limits.isRelative = pause_ == IdleCause::Dataloader && all.size() == 1 && job_.peers.roles.size() > 1;
+    limits.isRelative =
+        pause_ == IdleCause::Dataloader && all.size() == 1 && job_.peers.roles.size() > 1;
     if (limits.isRelative) limits.least = limits.leastOnce = rules_["lone_reader"].number();
     std::vector<Outlier> outliers = culpritsAmong(all, limits);
+    std::erase_if(outliers, [&](const Outlier& outlier) { return isStartUp(outlier, all); });
     std::set<int> accused;
     for (const Outlier& outlier : outliers) accused.insert(outlier.id);
     if (job_.steps.size() == 1 && areScattered(accused)) return;
     for (const Outlier& outlier : outliers) {
-      if (!isAssorted() || !comesWithTheLane(outlier.id, accused)) suspects.push_back(accuse(outlier, accused));
+      // What most ranks do without a call to show for it is waiting.
+      if (pause_ == IdleCause::Unknown &&
+          2 * accused.size() >= job_.peers.cohorts[job_.peers.of(outlier.id).cohort].size())
+        continue;
+      if (!isAssorted() || !comesWithTheLane(outlier.id, accused))
+        suspects.push_back(accuse(outlier, accused));
     }
   }
 
@@ -55,15 +68,28 @@ class PauseRule {
     std::vector<Series> all;
     for (const auto& entry : job_.hosts) {
       const int rank = entry.first;
-      if (job_.hostOf(rank) == nullptr || (pause_ == IdleCause::Dataloader && !readsData(rank, job_))) continue;
+      if (job_.hostOf(rank) == nullptr ||
+          (pause_ == IdleCause::Dataloader && !readsData(rank, job_)))
+        continue;
       const Role& role = job_.peers.of(rank);
-      Series& own = all.emplace_back(Series{rank, isAssorted() ? role.cohort : 0, role.host, pausesOf(rank)});
+      Series& own =
+          all.emplace_back(Series{rank, isAssorted() ? role.cohort : 0, role.host, pausesOf(rank)});
       // A slow host's pauses are long for the same reason as its calls.
       const double pace = paces_.contains(rank) ? meanOfKnown(paces_.at(rank)) : 0;
       const bool isSlow = pace > std::log1p(job_.rules["slow_dispatch"]["pace"]["least"].number());
       for (double& value : own.values) value /= job_.meanPeriod * (isSlow ? std::exp(pace) : 1);
     }
     return all;
+  }
+
+  /// In a capture's first step, most ranks may still allocate and compile.
+  bool isStartUp(const Outlier& outlier, const std::vector<Series>& all) const {
+    if (!strikesOnlyFirst(outlier) || pause_ == IdleCause::Gc) return false;
+    const auto others = std::ranges::count_if(all, [&](const Series& series) {
+      return series.id != outlier.id &&
+             series.values[0] > 2 * meanOfKnown(std::span(series.values).subspan(1));
+    });
+    return 2 * others >= std::ssize(all) - 1;
   }
 
   /// In one step, pauses on several hosts may as well be taking turns.
@@ -88,7 +114,8 @@ class PauseRule {
     Suspect suspect{{.cause = cause_, .ranks = {rank}}};
     Verdict& verdict = suspect.verdict;
     verdict.peer = healthyPeerOf(rank, accused, job_, [&](int other) {
-      return job_.hostOf(other) != nullptr && (pause_ != IdleCause::Dataloader || readsData(other, job_));
+      return job_.hostOf(other) != nullptr &&
+             (pause_ != IdleCause::Dataloader || readsData(other, job_));
     });
     suspect.leastCost = rules_["least_cost"].number();
     const std::vector<double> paused = pausesOf(rank);
@@ -97,26 +124,24 @@ class PauseRule {
       Scales scales;
       scales.pause(pause_) = outlier.usual[step] / (outlier.usual[step] + outlier.excess[step]);
       suspect.edit.steps[job_.stepIds[step]].ranks.push_back({rank, scales});
-      suspect.delay += paused[step] * (1 - scales.pause(pause_)) / static_cast<double>(paused.size());
+      suspect.delay +=
+          paused[step] * (1 - scales.pause(pause_)) / static_cast<double>(paused.size());
     }
-    const double count = whenStruck(outlier, ofHost(rank, job_, [&](const HostStep& step) {
-      double total = 0;
-      for (const PauseTiming& timing : step.pauses) total += timing.cause == pause_ ? timing.count : 0;
-      return total;
-    }));
     const auto [call, share] = job_.hostOf(rank)->mainCall(pause_);
     const bool isNamed = !call.empty() && (!isAssorted() || share >= rules_["main_call"].number());
     if (isNamed && pause_ != IdleCause::Dataloader) verdict.call = call;
-    if (isAssorted() && !isNamed) verdict.cause = count >= rules_["preemptions"].number() ? Cause::Dispatch : Cause::Unknown;
+    if (isAssorted() && !isNamed)
+      verdict.cause = pause_ == IdleCause::Unknown ? Cause::Unknown : Cause::Dispatch;
     if (outlier.others == 0 || (isAssorted() && !isNamed)) verdict.confidence = Confidence::Medium;
-    const Text activity = pause_ == IdleCause::Gc           ? tr("collecting garbage", "垃圾回收")
+    const Text activity = pause_ == IdleCause::Gc ? tr("collecting garbage", "垃圾回收")
                           : pause_ == IdleCause::Dataloader ? tr("in the dataloader", "数据加载")
                           : isNamed                         ? tr("in {}", "调用 {} ", call)
-                                                            : tr("without launching anything", "停止下发");
+                                    : tr("without launching anything", "停止下发");
     verdict.evidence = {describeIdle(outlier, verdict.peer, job_),
                         tr("Its host spends {:.1f} ms a step {}; its peers spend {:.1f} ms.",
-                           "其主机侧每迭代{1}耗时 {0:.1f} ms，同类 rank 为 {2:.1f} ms。", msFromNs(whenStruck(outlier, paused)),
-                           activity, msFromNs(whenStruck(outlier, outlier.usual) * job_.meanPeriod))};
+                           "其主机侧每迭代{1}耗时 {0:.1f} ms，同类 rank 为 {2:.1f} ms。",
+                           msFromNs(whenStruck(outlier, paused)), activity,
+                           msFromNs(whenStruck(outlier, outlier.usual) * job_.meanPeriod))};
     return suspect;
   }
 
@@ -136,8 +161,9 @@ Suspects hostPause(Job& job) {
     for (const auto& [pause, cause] : kCauses) PauseRule(job, paces, pause, cause).find(found);
     return found;
   });
-  return mergeByHost(std::move(suspects), job,
-                     [&](int rank, Cause cause) { return cause != Cause::Dataloader || readsData(rank, job); });
+  return mergeByHost(std::move(suspects), job, [&](int rank, Cause cause) {
+    return cause != Cause::Dataloader || readsData(rank, job);
+  });
 }
 
 }  // namespace rankscope::diagnosis

@@ -18,7 +18,8 @@ class DeviceRule {
     const int rank = slow.outlier.id;
     Suspect suspect{{.cause = Cause::Compute, .ranks = {rank}}};
     Verdict& verdict = suspect.verdict;
-    verdict.peer = healthyPeerOf(rank, accused_, job_, [&](int r) { return job_.kernelsOf(r) != nullptr; });
+    verdict.peer =
+        healthyPeerOf(rank, accused_, job_, [&](int r) { return job_.kernelsOf(r) != nullptr; });
     suspect.leastCost = rules_["least_cost"].number();
     const bool hasFewPeers = slow.outlier.others < 3 && job_.steps.size() < 2;
     if (slow.mayBeWork || slow.measure == Measure::Computing)
@@ -31,14 +32,18 @@ class DeviceRule {
       if (!(slow.outlier.excess[step] > 0 && computing[step] > 0)) continue;
       lost[step] = lostIn(slow, step, computing[step]);
       struck.push_back(job_.stepIds[step]);
-      suspect.edit.steps[struck.back()].ranks.push_back({rank, {.work = 1 - lost[step] / computing[step]}});
+      suspect.edit.steps[struck.back()].ranks.push_back(
+          {rank,
+           {.work = 1 - lost[step] / computing[step]},
+           -idleHiddenBy(lost[step], rank, step, verdict.peer)});
     }
     suspect.delay = meanOfKnown(lost);
     const double own = whenStruck(slow.outlier, computing);
     const double usual = own - whenStruck(slow.outlier, lost);
-    verdict.evidence.push_back(tr("Rank {} computes for {:.1f} ms a step; its peers need {:.1f} ms for that work.",
-                                  "rank {} 每迭代计算 {:.1f} ms，同类 rank 完成同样的计算需要 {:.1f} ms。", rank,
-                                  msFromNs(own), msFromNs(usual)));
+    verdict.evidence.push_back(
+        tr("Rank {} computes for {:.1f} ms a step; its peers need {:.1f} ms for that work.",
+           "rank {} 每迭代计算 {:.1f} ms，同类 rank 完成同样的计算需要 {:.1f} ms。", rank,
+           msFromNs(own), msFromNs(usual)));
     explainByKernels(slow, struck, verdict);
     explainByClock(slow, std::log(own / usual), suspect);
     suspect.isProven = verdict.confidence == Confidence::High && struck.size() == lost.size();
@@ -66,8 +71,9 @@ class DeviceRule {
     const double overall = slow.outlier.excess[step];
     const KernelFeatures* kernels = job_.kernelsOf(rank);
     const auto shareOf = [](double excess) { return std::max(0.0, 1 - std::exp(-excess)); };
-    if (kernels == nullptr || !kernels->steps.contains(job_.stepIds[step]) || slow.measure == Measure::Computing ||
-        slow.measure == Measure::Clock || slow.measure == Measure::AcrossStages) {
+    if (kernels == nullptr || !kernels->steps.contains(job_.stepIds[step]) ||
+        slow.measure == Measure::Computing || slow.measure == Measure::Clock ||
+        slow.measure == Measure::AcrossStages) {
       return computing * shareOf(overall);
     }
     const auto known = [&](double excess) { return std::isnan(excess) ? overall : excess; };
@@ -77,9 +83,12 @@ class DeviceRule {
     double total = 0;
     for (const KindTiming& row : kernels->steps.at(job_.stepIds[step]).timings) {
       const KernelKind& kind = kernels->kinds[row.kind];
-      const bool isAttention = kind.kernelClass == KernelClass::Attention && slow.measure == Measure::Attention;
+      const bool isAttention =
+          kind.kernelClass == KernelClass::Attention && slow.measure == Measure::Attention;
       total += static_cast<double>(row.timing.total);
-      lost += static_cast<double>(row.timing.total) * shareOf(isAttention ? overall : isMemoryBound(kind) ? memory : cube);
+      lost += static_cast<double>(row.timing.total) * shareOf(isAttention           ? overall
+                                                              : isMemoryBound(kind) ? memory
+                                                                                    : cube);
     }
     return total > 0 ? computing * lost / total : 0;
   }
@@ -93,50 +102,73 @@ class DeviceRule {
     const StepReport& report = job_.steps.at(job_.stepIds[step]);
     for (const bool inTeam : {true, false}) {
       std::vector<double> times;
-      for (const int peer : inTeam ? job_.hostMates(slow.outlier.id) : evenSample(cohort, kPeersSampled)) {
-        if (!accused_.contains(peer) && report.of(peer) != nullptr && (!inTeam || job_.peers.of(peer).team == role.team))
+      for (const int peer :
+           inTeam ? job_.hostMates(slow.outlier.id) : evenSample(cohort, kPeersSampled)) {
+        if (!accused_.contains(peer) && report.of(peer) != nullptr &&
+            (!inTeam || job_.peers.of(peer).team == role.team))
           times.push_back(report.of(peer)->computing);
       }
       if (times.empty()) continue;
       const double spread = std::ranges::max(times) - std::ranges::min(times);
       const double direct = computing - lowerMedian(times);
-      const bool isSameWork = (inTeam && !job_.peers.hasExperts) || (times.size() > 1 && spread < direct / 2);
+      const bool isSameWork =
+          (inTeam && !job_.peers.hasExperts) || (times.size() > 1 && spread < direct / 2);
       if (direct > 0 && (isSameWork || std::abs(direct - byClass) < byClass / 10)) return direct;
     }
     return byClass;
+  }
+
+  /// A slow device gives its host time to spare. Without launches, its peer shows how much.
+  double idleHiddenBy(double lost, int rank, std::size_t step, std::optional<int> peer) const {
+    const StepReport& report = job_.steps.at(job_.stepIds[step]);
+    if (!peer || report.of(*peer) == nullptr ||
+        job_.peers.of(*peer).cohort != job_.peers.of(rank).cohort)
+      return 0;
+    return std::clamp(report.of(*peer)->idle - report.of(rank)->idle, 0.0, lost);
   }
 
   void explainByKernels(const SlowPace& slow, std::span<const StepId> struck, Verdict& verdict) {
     const int rank = slow.outlier.id;
     const auto meanExcess = [&](const Paces& paces) {
       std::vector<double> values;
-      for (std::size_t step = 0; step < job_.steps.size(); ++step) values.push_back(excessOf(paces, rank, step));
+      for (std::size_t step = 0; step < job_.steps.size(); ++step)
+        values.push_back(excessOf(paces, rank, step));
       return whenStruck(slow.outlier, values);
     };
     if (paces_.cube.contains(rank) && paces_.memory.contains(rank)) {
       const double cube = meanExcess(paces_.cube);
       const double memory = meanExcess(paces_.memory);
-      if (slow.measure <= Measure::Memory && cube < rules_["explained"].number() * memory) verdict.cause = Cause::Memory;
-      verdict.evidence.push_back(
-          tr("For the same work, its compute-bound kernels take {:.2f} times as long as its peers', and its memory-bound kernels {:.2f} times.",
-             "相同计算量下，其计算受限算子的耗时是同类 rank 的 {:.2f} 倍，访存受限算子为 {:.2f} 倍。", std::exp(cube), std::exp(memory)));
+      if (slow.measure <= Measure::Memory && cube < rules_["explained"].number() * memory)
+        verdict.cause = Cause::Memory;
+      verdict.evidence.push_back(tr(
+          "For the same work, its compute-bound kernels take {:.2f} times as long as its peers', "
+          "and its memory-bound kernels {:.2f} times.",
+          "相同计算量下，其计算受限算子的耗时是同类 rank 的 {:.2f} 倍，访存受限算子为 {:.2f} 倍。",
+          std::exp(cube), std::exp(memory)));
     }
     const KernelFeatures* peer = verdict.peer ? job_.kernelsOf(*verdict.peer) : nullptr;
     if (job_.kernelsOf(rank) != nullptr && peer != nullptr)
-      std::ranges::move(describeSlowKernels(*job_.kernelsOf(rank), *peer, struck), std::back_inserter(verdict.evidence));
+      std::ranges::move(describeSlowKernels(*job_.kernelsOf(rank), *peer, struck),
+                        std::back_inserter(verdict.evidence));
   }
 
   void explainByClock(const SlowPace& slow, double slowdown, Suspect& suspect) const {
     const int rank = slow.outlier.id;
     Verdict& verdict = suspect.verdict;
-    const auto megahertzOf = [&](int of, double CoreClock::*member) { return whenStruck(slow.outlier, clockOf(of, job_, member)); };
+    const auto megahertzOf = [&](int of, double CoreClock::*member) {
+      return whenStruck(slow.outlier, clockOf(of, job_, member));
+    };
     const double recorded = megahertzOf(rank, &CoreClock::recorded);
     if (recorded <= 0) {
-      suspect.caveat = job_.kernelsOf(rank) == nullptr
-          ? tr("A slow rank's dump has no kernels, so slow hardware cannot be told for certain from more work; keep kernel_details.csv or the profiler database, at Level1.",
-               "慢 rank 的数据中没有算子信息，无法确切区分硬件慢与负载多；请使用 Level1 采集并保留 kernel_details.csv 或数据库。")
-          : tr("A slow rank's AI Core frequency was not recorded, so a dropped clock cannot be ruled out; keep the profiler database or trace_view.json.",
-               "未记录慢 rank 的 AI Core 频率，无法排除降频；请保留数据库或 trace_view.json。");
+      suspect.caveat =
+          job_.kernelsOf(rank) == nullptr
+              ? tr("A slow rank's dump has no kernels, so slow hardware cannot be told for certain "
+                   "from more work; keep kernel_details.csv or the profiler database, at Level1.",
+                   "慢 rank 的数据中没有算子信息，无法确切区分硬件慢与负载多；请使用 Level1 "
+                   "采集并保留 kernel_details.csv 或数据库。")
+              : tr("A slow rank's AI Core frequency was not recorded, so a dropped clock cannot be "
+                   "ruled out; keep the profiler database or trace_view.json.",
+                   "未记录慢 rank 的 AI Core 频率，无法排除降频；请保留数据库或 trace_view.json。");
       return;
     }
     double usual = verdict.peer ? megahertzOf(*verdict.peer, &CoreClock::working) : 0;
@@ -144,16 +176,21 @@ class DeviceRule {
     double own = megahertzOf(rank, &CoreClock::working);
     // The idle clock was in force if the kernels were slow to match, and the peer's was not.
     const double peerRecorded = verdict.peer ? megahertzOf(*verdict.peer, &CoreClock::recorded) : 0;
-    const double idleDrop = std::log(std::max(peerRecorded, 0.0) > 0 ? peerRecorded / recorded : usual / recorded);
-    if (own <= 0 || (slowdown > idleDrop / 2 && std::log(usual / own) < idleDrop / 2)) own = recorded;
+    const double idleDrop =
+        std::log(std::max(peerRecorded, 0.0) > 0 ? peerRecorded / recorded : usual / recorded);
+    if (own <= 0 || (slowdown > idleDrop / 2 && std::log(usual / own) < idleDrop / 2))
+      own = recorded;
     const double drop = own == recorded ? idleDrop : std::log(usual / own);
-    if (!(drop > rules_["explained"].number() * slowdown) && drop < std::log1p(rules_["clock"]["least"].number())) return;
+    if (!(drop > rules_["explained"].number() * slowdown) &&
+        drop < std::log1p(rules_["clock"]["least"].number()))
+      return;
     if (own == FrequencySample::kIdleMegahertz && slowdown < drop / 3) return;
     verdict.cause = Cause::Frequency;
     verdict.confidence = Confidence::High;
-    verdict.evidence.insert(verdict.evidence.begin(),
-                            tr("The AI Core of rank {} runs at {:.0f} MHz instead of {:.0f} MHz.",
-                               "rank {} 的 AI Core 频率为 {:.0f} MHz，正常为 {:.0f} MHz。", rank, own, usual));
+    verdict.evidence.insert(
+        verdict.evidence.begin(),
+        tr("The AI Core of rank {} runs at {:.0f} MHz instead of {:.0f} MHz.",
+           "rank {} 的 AI Core 频率为 {:.0f} MHz，正常为 {:.0f} MHz。", rank, own, usual));
   }
 
   const Job& job_;
@@ -179,7 +216,8 @@ Suspects slowDevice(Job& job, DevicePaces& paces) {
   }
   std::vector<int> withClocks(accused.begin(), accused.end());
   for (const int rank : accused) {
-    if (const auto peer = healthyPeerOf(rank, accused, job, [&](int r) { return job.kernelsOf(r) != nullptr; }))
+    if (const auto peer =
+            healthyPeerOf(rank, accused, job, [&](int r) { return job.kernelsOf(r) != nullptr; }))
       withClocks.push_back(*peer);
   }
   job.read(withClocks, Part::Frequencies);

@@ -8,13 +8,16 @@ namespace rankscope::diagnosis {
 namespace {
 
 double timePerLaunch(const HostStep& step) {
-  return step.launches > 0 && step.dispatchTime > 0 ? std::log(step.dispatchTime / step.launches) : NAN;
+  return step.launches > 0 && step.dispatchTime > 0 ? std::log(step.dispatchTime / step.launches)
+                                                    : NAN;
 }
 
-Suspect accuse(const Outlier& slow, const Outlier* byCalls, const std::set<int>& accused, const Job& job) {
+Suspect accuse(const Outlier& slow, const Outlier* byCalls, const std::set<int>& accused,
+               const Job& job) {
   Suspect suspect{{.cause = Cause::Dispatch, .ranks = {slow.id}}};
   Verdict& verdict = suspect.verdict;
-  verdict.peer = healthyPeerOf(slow.id, accused, job, [&](int rank) { return job.hostOf(rank) != nullptr; });
+  verdict.peer =
+      healthyPeerOf(slow.id, accused, job, [&](int rank) { return job.hostOf(rank) != nullptr; });
   suspect.leastCost = job.rules["slow_dispatch"]["least_cost"].number();
   const auto loading = [](const HostStep& step) { return step.paused(IdleCause::Dataloader); };
   double usualLoading = INFINITY;
@@ -23,53 +26,64 @@ Suspect accuse(const Outlier& slow, const Outlier* byCalls, const std::set<int>&
     if (other > 0 && !accused.contains(entry.first)) usualLoading = std::min(usualLoading, other);
   }
   const double ownLoading = meanOfKnown(ofHost(slow.id, job, loading));
-  const std::vector<double> busy = ofHost(slow.id, job, [](const HostStep& step) { return step.dispatchTime; });
+  const std::vector<double> busy =
+      ofHost(slow.id, job, [](const HostStep& step) { return step.dispatchTime; });
   for (std::size_t step = 0; step < busy.size(); ++step) {
     if (!(slow.excess[step] > 0)) continue;
     // All that the host does is slow, its stalls and its part in loading data too.
     Scales scales{.dispatch = std::exp(-slow.excess[step])};
     scales.pause(IdleCause::Unknown) = scales.pause(IdleCause::HostCall) = scales.dispatch;
-    scales.pause(IdleCause::Dataloader) = std::clamp(usualLoading / ownLoading, scales.dispatch, 1.0);
+    scales.pause(IdleCause::Dataloader) =
+        std::clamp(usualLoading / ownLoading, scales.dispatch, 1.0);
     suspect.edit.steps[job.stepIds[step]].ranks.push_back({slow.id, scales});
     suspect.delay += busy[step] * (1 - scales.dispatch) / static_cast<double>(busy.size());
   }
   verdict.evidence.push_back(describeIdle(slow, verdict.peer, job));
   if (byCalls != nullptr) {
     verdict.evidence.push_back(tr("The same host calls take {:.2f} times as long as on its peers.",
-                                  "相同的主机侧调用耗时是同类 rank 的 {:.2f} 倍。", std::exp(whenStruck(*byCalls, byCalls->excess))));
+                                  "相同的主机侧调用耗时是同类 rank 的 {:.2f} 倍。",
+                                  std::exp(whenStruck(*byCalls, byCalls->excess))));
   } else {
     verdict.confidence = Confidence::Medium;
   }
   if (byCalls != &slow) {
-    verdict.evidence.push_back(tr("Its host needs {:.0f} µs for each launch, and its peers' {:.0f} µs.",
-                                  "其主机每次下发耗时 {:.0f} µs，同类 rank 为 {:.0f} µs。",
-                                  std::exp(whenStruck(slow, ofHost(slow.id, job, timePerLaunch))) / 1e3,
-                                  std::exp(whenStruck(slow, slow.usual)) / 1e3));
+    verdict.evidence.push_back(
+        tr("Its host needs {:.0f} µs for each launch, and its peers' {:.0f} µs.",
+           "其主机每次下发耗时 {:.0f} µs，同类 rank 为 {:.0f} µs。",
+           std::exp(whenStruck(slow, ofHost(slow.id, job, timePerLaunch))) / 1e3,
+           std::exp(whenStruck(slow, slow.usual)) / 1e3));
   }
   return suspect;
 }
 
 Suspects findSlowHosts(const Job& job) {
   std::vector<Series> calls;
-  for (auto& [rank, values] : callPacesOf(job)) calls.push_back({rank, 0, job.peers.of(rank).host, std::move(values)});
+  for (auto& [rank, values] : callPacesOf(job))
+    calls.push_back({rank, 0, job.peers.of(rank).host, std::move(values)});
   std::vector<Series> launches;
   for (const auto& entry : job.hosts) {
     const Role& role = job.peers.of(entry.first);
     if (job.hostOf(entry.first) != nullptr)
-      launches.push_back({entry.first, 2 * role.cohort + (role.lane == 0 ? 1 : 0), role.host, ofHost(entry.first, job, timePerLaunch)});
+      launches.push_back({entry.first, 2 * role.cohort + (role.lane == 0 ? 1 : 0), role.host,
+                          ofHost(entry.first, job, timePerLaunch)});
   }
   const Limits limits = limitsOf(job.rules["slow_dispatch"]["pace"], job.rules).ofPaces();
   const std::vector<Outlier> byCalls = culpritsAmong(calls, limits);
   std::vector<Outlier> byLaunches = culpritsAmong(launches, limits);
   std::set<int> accused;
   for (const Outlier& outlier : byCalls) accused.insert(outlier.id);
-  // A host that waits in a call that was not recorded seems slow too, but its device is not starved.
+  // A host that waits in a call that was not recorded seems slow too, but its device is not
+  // starved.
   const auto starved = [&](int rank) {
-    return meanOfKnown(ofHost(rank, job, [](const HostStep& step) { return step.idleFor(IdleCause::Dispatch); }));
+    return meanOfKnown(
+        ofHost(rank, job, [](const HostStep& step) { return step.idleFor(IdleCause::Dispatch); }));
   };
   std::erase_if(byLaunches, [&](const Outlier& outlier) {
     return !accused.contains(outlier.id) &&
-           (!outlier.isLasting || starved(outlier.id) < job.rules["slow_dispatch"]["least_cost"].number() * job.meanPeriod);
+           (!outlier.isLasting ||
+            (job.steps.size() < 3 && whenStruck(outlier, outlier.excess) < limits.leastOnce) ||
+            starved(outlier.id) <
+                job.rules["slow_dispatch"]["least_cost"].number() * job.meanPeriod);
   });
   for (const Outlier& outlier : byLaunches) accused.insert(outlier.id);
 
@@ -77,7 +91,8 @@ Suspects findSlowHosts(const Job& job) {
   for (const int rank : accused) {
     const auto call = std::ranges::find(byCalls, rank, &Outlier::id);
     const auto launch = std::ranges::find(byLaunches, rank, &Outlier::id);
-    suspects.push_back(accuse(launch != byLaunches.end() ? *launch : *call, call != byCalls.end() ? &*call : nullptr, accused, job));
+    suspects.push_back(accuse(launch != byLaunches.end() ? *launch : *call,
+                              call != byCalls.end() ? &*call : nullptr, accused, job));
   }
   return suspects;
 }

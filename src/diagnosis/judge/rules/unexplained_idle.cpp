@@ -10,42 +10,56 @@ namespace {
 /// With fewer ops, a stall cannot be told from a steady lag.
 constexpr Index kEnoughOps = 8;
 
-std::optional<Suspect> accuse(const Outlier& outlier, const std::set<int>& accused, bool hasEquals, const Job& job) {
+std::optional<Suspect> accuse(const Outlier& outlier, const std::set<int>& accused, bool hasEquals,
+                              const Job& job) {
   const Rule& rules = job.rules["unexplained_idle"];
   const int rank = outlier.id;
-  const auto meanOf = [&](int of, double RankMeasure::*member) { return whenStruck(outlier, job.byStep(of, member)); };
-  const std::optional<int> peer = healthyPeerOf(rank, accused, job, [](int /*rank*/) { return true; });
+  const auto meanOf = [&](int of, double RankMeasure::*member) {
+    return whenStruck(outlier, job.byStep(of, member));
+  };
+  const std::optional<int> peer =
+      healthyPeerOf(rank, accused, job, [](int /*rank*/) { return true; });
   const double excess = whenStruck(outlier, outlier.excess) * job.meanPeriod;
   const double usual = whenStruck(outlier, outlier.usual) * job.meanPeriod;
   const double computing = meanOf(rank, &RankMeasure::computing);
+  if (strikesOnlyFirst(outlier)) return std::nullopt;
   // A rank that only makes up for its lighter work waits at a barrier.
-  if (hasEquals && peer && meanOf(*peer, &RankMeasure::computing) - computing > excess / 2) return std::nullopt;
+  if (hasEquals && peer && meanOf(*peer, &RankMeasure::computing) - computing > excess / 2)
+    return std::nullopt;
   const bool hasFewOps = std::ranges::all_of(job.steps, [&](const auto& step) {
     return step.second.of(rank) == nullptr || step.second.of(rank)->opCount < kEnoughOps;
   });
-  const bool isSteady = !hasFewOps && meanOf(rank, &RankMeasure::stallShare) < rules["stall_share"].number();
+  const bool isSteady =
+      !hasFewOps && meanOf(rank, &RankMeasure::stallShare) < rules["stall_share"].number();
   if (isSteady && excess < rules["steady_share"].number() * (computing + usual) &&
-      excess < rules["steady_factor"].number() * usual) {
+      excess < rules["steady_factor"].number() *
+                   std::max(usual, meanOf(rank, &RankMeasure::overlapped) / 10)) {
     return std::nullopt;
   }
 
-  Suspect suspect{{.cause = isSteady ? Cause::Dispatch : Cause::Unknown,
-                   .confidence = hasEquals && job.steps.size() > 1 ? Confidence::Medium : Confidence::Low,
-                   .ranks = {rank},
-                   .peer = peer,
-                   .evidence = {describeIdle(outlier, peer, job)}}};
+  Suspect suspect{
+      {.cause = isSteady ? Cause::Dispatch : Cause::Unknown,
+       .confidence = hasEquals && job.steps.size() > 1 ? Confidence::Medium : Confidence::Low,
+       .ranks = {rank},
+       .peer = peer,
+       .evidence = {describeIdle(outlier, peer, job)}}};
   if (!hasFewOps) {
-    suspect.verdict.evidence.push_back(isSteady ? tr("The idle time is spread over the whole step.", "空闲时间分布在整个迭代中。")
-                                                : tr("It stalls once or twice a step.", "每迭代停顿一两次。"));
+    suspect.verdict.evidence.push_back(
+        isSteady ? tr("The idle time is spread over the whole step.", "空闲时间分布在整个迭代中。")
+                 : tr("It stalls once or twice a step.", "每迭代停顿一两次。"));
   }
   for (std::size_t step = 0; step < job.steps.size(); ++step) {
     if (outlier.excess[step] > 0)
-      suspect.edit.steps[job.stepIds[step]].ranks.push_back({rank, {}, outlier.excess[step] * job.meanPeriod});
+      suspect.edit.steps[job.stepIds[step]].ranks.push_back(
+          {rank, {}, outlier.excess[step] * job.meanPeriod});
   }
   suspect.delay = meanOfKnown(outlier.excess) * job.meanPeriod;
   suspect.leastCost = rules["least_cost"].number();
-  suspect.caveat = tr("To tell for certain why a device sits idle, profile with ProfilerActivity.CPU and gc_detect_threshold, and keep the profiler database or trace_view.json.",
-                      "如需确定设备空闲的原因，请启用 ProfilerActivity.CPU 和 gc_detect_threshold，并保留数据库或 trace_view.json。");
+  suspect.caveat =
+      tr("To tell for certain why a device sits idle, profile with ProfilerActivity.CPU and "
+         "gc_detect_threshold, and keep the profiler database or trace_view.json.",
+         "如需确定设备空闲的原因，请启用 ProfilerActivity.CPU 和 "
+         "gc_detect_threshold，并保留数据库或 trace_view.json。");
   return suspect;
 }
 
@@ -70,13 +84,15 @@ Suspects unexplainedIdle(const Job& job) {
   for (const Outlier& outlier : outliers) accused.insert(outlier.id);
   for (Outlier& outlier : culpritsAmong(inJob, limitsOf(rules["across_stages"], job.rules))) {
     const std::vector<int>& cohort = job.peers.cohorts[job.peers.of(outlier.id).cohort];
-    if (job.liesOnOneHost(cohort) && accused.insert(outlier.id).second) outliers.push_back(std::move(outlier));
+    if (job.liesOnOneHost(cohort) && accused.insert(outlier.id).second)
+      outliers.push_back(std::move(outlier));
   }
   Suspects suspects;
   for (std::size_t i = 0; i < outliers.size(); ++i) {
     const HostFeatures* host = job.hostOf(outliers[i].id);
     if (host != nullptr && host->hasLaunches()) continue;
-    if (auto suspect = accuse(outliers[i], accused, i < withEquals, job)) suspects.push_back(std::move(*suspect));
+    if (auto suspect = accuse(outliers[i], accused, i < withEquals, job))
+      suspects.push_back(std::move(*suspect));
   }
   return mergeByHost(std::move(suspects), job);
 }
