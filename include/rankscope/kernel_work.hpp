@@ -44,7 +44,8 @@ std::vector<KernelClass> classesOf(const std::vector<Kernel>& kernels);
 /// When one of `kernels` computes.
 IntervalSet computeTimeOf(const std::vector<Kernel>& kernels);
 
-/// The floating-point operations of a matmul, fused or not. Absent for other kernels, and without shapes.
+/// The floating-point operations of a matmul, fused or not. Absent for other kernels, and without
+/// shapes.
 std::optional<double> operationsOf(const Kernel& kernel);
 /// The size of its inputs and outputs; 0 without shapes.
 double bytesOf(const Kernel& kernel);

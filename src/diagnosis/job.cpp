@@ -43,11 +43,13 @@ void Job::resend(std::span<const int> ranks) {
   std::vector<int> shifted;
   for (const auto& entry : plan_.shifts) shifted.push_back(entry.first);
   if (plan_.cutsPeriods) {
-    notes.push_back(tr("The capture has no step marks; {} steps were found where its communication repeats.",
-                       "数据中没有迭代标记；已根据通信的重复规律找到 {} 个迭代。", steps.size()));
+    notes.push_back(
+        tr("The capture has no step marks; {} steps were found where its communication repeats.",
+           "数据中没有迭代标记；已根据通信的重复规律找到 {} 个迭代。", steps.size()));
   } else if (!shifted.empty()) {
-    notes.push_back(tr("The steps of ranks {} have other numbers, and were matched by their communication.",
-                       "rank {} 的迭代编号与其他 rank 不同，已按通信对齐。", rankRanges(shifted)));
+    notes.push_back(
+        tr("The steps of ranks {} have other numbers, and were matched by their communication.",
+           "rank {} 的迭代编号与其他 rank 不同，已按通信对齐。", rankRanges(shifted)));
   }
 }
 
@@ -63,7 +65,8 @@ void Job::survey(const std::map<int, OpPattern>& patterns) {
   peers = findPeers(topology, patterns);
   const std::vector<std::string> keys = cluster.keys(roundOf(plan_));
   std::vector<StepId> ids(keys.size());
-  std::ranges::transform(keys, ids.begin(), [](const std::string& key) { return *parseInteger(key); });
+  std::ranges::transform(keys, ids.begin(),
+                         [](const std::string& key) { return *parseInteger(key); });
   firstStep_ = ids.empty() ? kNoStep : std::ranges::min(ids);
   steps.clear();
   ask(keys, {}, [&](StepId id, StepReply reply) { steps[id] = std::move(reply.report); });
@@ -79,7 +82,8 @@ void Job::survey(const std::map<int, OpPattern>& patterns) {
 
 void Job::ask(std::span<const std::string> keys, std::optional<WhatIf> whatIf,
               const std::function<void(StepId, StepReply)>& take) {
-  const StepRequest request{++serial_, roundOf(plan_), peers, firstStep_, lenders, std::move(whatIf)};
+  const StepRequest request{++serial_,  roundOf(plan_), peers,
+                            firstStep_, lenders,        std::move(whatIf)};
   cluster.combine(keys, pack(request), request.round, [&](const Message& reply) {
     take(*parseInteger(reply.key), reply.as<StepReply>());
   });
@@ -102,15 +106,17 @@ std::map<StepId, std::vector<Replayed>> Job::replay(WhatIf whatIf) {
 std::map<int, OpPattern> Job::revisit(std::span<const int> ranks, Parts more, bool sendsSteps) {
   // In a text dump the clock is in the trace, which is too large to read on the off chance.
   std::array<std::vector<int>, 2> byFormat;
-  for (const int rank : ranks) byFormat.at(cluster.rankInfo(rank)->database.empty() ? 0 : 1).push_back(rank);
+  for (const int rank : ranks)
+    byFormat.at(cluster.rankInfo(rank)->database.empty() ? 0 : 1).push_back(rank);
   std::map<int, OpPattern> patterns;
   for (const std::vector<int>& some : byFormat) {
     if (some.empty()) continue;
     Parts parts = more;
-    if (&some == &byFormat[1] || more.hasAny(kHostParts)) parts |= Part::Frequencies | Part::StepWindows;
+    if (&some == &byFormat[1] || more.hasAny(kHostParts))
+      parts |= Part::Frequencies | Part::StepWindows;
     for (const int rank : some) read_[rank] = parts;
-    for (const Message& message :
-         cluster.revisit(some, kEventParts | Part::Hardware | parts, pack(RankRequest{plan_, sendsSteps}))) {
+    for (const Message& message : cluster.revisit(some, kEventParts | Part::Hardware | parts,
+                                                  pack(RankRequest{plan_, sendsSteps}))) {
       auto reply = message.as<RankReply>();
       kernels[message.rank] = std::move(reply.kernels);
       hosts[message.rank] = std::move(reply.host);
@@ -142,7 +148,8 @@ std::vector<CounterFeatures> Job::countersOf(std::span<const int> ranks, Parts m
   std::vector<CounterFeatures> counters(ranks.size());
   for (const Message& message : cluster.revisit(ranks, more | Part::SystemCounters,
                                                 pack(RankRequest{.wantsCountersAlone = true}))) {
-    counters[std::ranges::find(ranks, message.rank) - ranks.begin()] = message.as<RankReply>().counters;
+    counters[std::ranges::find(ranks, message.rank) - ranks.begin()] =
+        message.as<RankReply>().counters;
   }
   return counters;
 }
@@ -171,7 +178,8 @@ std::vector<int> Job::hostMates(int rank) const {
 }
 
 bool Job::liesOnOneHost(std::span<const int> ranks) const {
-  return std::ranges::all_of(ranks, [&](int rank) { return peers.of(rank).host == peers.of(ranks.front()).host; });
+  return std::ranges::all_of(
+      ranks, [&](int rank) { return peers.of(rank).host == peers.of(ranks.front()).host; });
 }
 
 std::vector<double> Job::byStep(int rank, double RankMeasure::*member) const {
@@ -201,7 +209,8 @@ double meanOfKnown(std::span<const double> values) {
 
 std::vector<int> evenSample(std::span<const int> ranks, std::size_t limit) {
   std::vector<int> sample(std::min(ranks.size(), limit));
-  for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = ranks[i * ranks.size() / sample.size()];
+  for (std::size_t i = 0; i < sample.size(); ++i)
+    sample[i] = ranks[i * ranks.size() / sample.size()];
   return sample;
 }
 

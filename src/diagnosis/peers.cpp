@@ -18,8 +18,9 @@ void assignCohorts(const Topology& topology, const std::map<int, OpPattern>& pat
       !topology.stages.empty() && std::ranges::all_of(patterns, [&](const auto& entry) {
         const int stage = topology.placements.at(entry.first).stage;
         const Group* busiest = topology.group(entry.second.busiestGroup);
-        return stage >= 0 && (busiest == nullptr || !busiest->role.empty() || topology.sizes ||
-                              stageOfBusiest.try_emplace(busiest->hash, stage).first->second == stage);
+        return stage >= 0 &&
+               (busiest == nullptr || !busiest->role.empty() || topology.sizes ||
+                stageOfBusiest.try_emplace(busiest->hash, stage).first->second == stage);
       });
   // Without them, ranks that send and receive in the same order are of one stage.
   std::map<std::uint64_t, int> firstBySignature;
@@ -66,15 +67,17 @@ void formBatches(Peers& peers) {
   for (const auto& [rank, role] : peers.roles) batches.join(rank, role.team);
   for (const Group& group : peers.groups) {
     std::set<int> cohorts;
-    const bool isPipeline = group.isPointToPoint && std::ranges::all_of(group.reporting, [&](int rank) {
-      return !peers.roles.contains(rank) || cohorts.insert(peers.of(rank).cohort).second;
-    });
+    const bool isPipeline =
+        group.isPointToPoint && std::ranges::all_of(group.reporting, [&](int rank) {
+          return !peers.roles.contains(rank) || cohorts.insert(peers.of(rank).cohort).second;
+        });
     if (isPipeline) batches.join(group.reporting);
   }
   for (auto& [rank, role] : peers.roles) role.batch = batches.find(rank);
 }
 
-void addFusedGroups(const Topology& topology, const std::map<int, OpPattern>& patterns, Peers& peers) {
+void addFusedGroups(const Topology& topology, const std::map<int, OpPattern>& patterns,
+                    Peers& peers) {
   std::map<std::string, std::vector<int>> members;
   for (const auto& [rank, pattern] : patterns) {
     for (const std::string& hash : pattern.groups) {

@@ -20,7 +20,9 @@ struct OpPattern {
   /// By group: the source of its links, which is always the rank itself.
   std::map<std::string, int> localRanks{};
 
-  void serialize(auto& archive) { archive(signature, busiestGroup, hasAllToAll, groups, localRanks); }
+  void serialize(auto& archive) {
+    archive(signature, busiestGroup, hasAllToAll, groups, localRanks);
+  }
 };
 
 OpPattern patternOf(const RankStep& step);
@@ -45,7 +47,7 @@ struct Peers {
   /// by hash.
   std::vector<Group> groups{};
   std::size_t recordedGroups = 0;
-  bool hasExperts = false;                  ///< there are all-to-all ops
+  bool hasExperts = false;  ///< there are all-to-all ops
 
   const Role& of(int rank) const { return roles.at(rank); }
   /// The index in `groups`; -1 if there is none.

@@ -19,7 +19,8 @@ struct StepPlan {
   void serialize(auto& archive) { archive(cutsPeriods, recounts, shifts); }
 };
 
-inline constexpr Parts kEventParts = kSummaryParts | Part::Kernels | Part::CommOps | Part::EventSteps;
+inline constexpr Parts kEventParts =
+    kSummaryParts | Part::Kernels | Part::CommOps | Part::EventSteps;
 
 /// Takes `kEventParts`, and the host's where they are wanted.
 class RankEvents {
@@ -53,9 +54,9 @@ class RankEvents {
 
   StepId shift_ = 0;
   bool isCut_ = false;
-  std::map<Ns, StepId> stepsByEnd_;                 ///< if it is cut
+  std::map<Ns, StepId> stepsByEnd_;            ///< if it is cut
   std::vector<std::pair<Ns, Ns>> opLaunches_;  ///< start and launch, by start
-  double operationsPerNs_ = 0;                      ///< of its plain matmuls
+  double operationsPerNs_ = 0;                 ///< of its plain matmuls
 };
 
 }  // namespace rankscope::diagnosis

@@ -71,8 +71,9 @@ class StepBuilder {
     for (const OpTransfer& transfer : rank_.transfersOf(op))
       sizes.at(static_cast<std::size_t>(transfer.transport)) = transfer.sizeMb;
     const auto of = [&](Transport transport) { return sizes[static_cast<std::size_t>(transport)]; };
-    const double total =
-        of(Transport::Rdma) + std::max(of(Transport::Sdma), of(Transport::Hccs) + of(Transport::Pcie) + of(Transport::Sio));
+    const double total = of(Transport::Rdma) +
+                         std::max(of(Transport::Sdma),
+                                  of(Transport::Hccs) + of(Transport::Pcie) + of(Transport::Sio));
     return std::clamp(total, 0.0, 1e12);
   }
 

@@ -10,8 +10,8 @@ namespace rankscope::diagnosis {
 /// Kernels, of one rank among any that compute equally long in every step. Fills `Job::lookalikes`.
 void readKernels(Job& job);
 
-/// Host calls: of ranks that idle more than their peers, with healthy ones beside them; of a rank in
-/// each stage if the job idles much; of all if barriers even out their idle time.
+/// Host calls: of ranks that idle more than their peers, with healthy ones beside them; of a rank
+/// in each stage if the job idles much; of all if barriers even out their idle time.
 void readHosts(Job& job);
 
 /// More ranks' timelines, where overlap or the hosts' limit decide what mending `suspects` saves;

@@ -30,12 +30,14 @@ void answer(const RankProfile& rank, const RankRequest& request, WorkerEmitter& 
   RankReply reply{kernelFeaturesOf(events), hostFeaturesOf(events)};
   reply.summariesMislead = events.summariesMislead;
   if (request.sendsSteps)
-    reply.pattern = patternOf(events.steps, [](const RankEvents::Step& step) -> auto& { return step.summary; });
+    reply.pattern = patternOf(
+        events.steps, [](const RankEvents::Step& step) -> auto& { return step.summary; });
   for (const auto& [id, step] : events.steps) {
     if (request.sendsSteps) sendToStep(id, roundOf(request.plan), step.summary, out);
     if (!step.work.empty()) sendToStep(id, roundOf(request.plan), events.timelineOf(step), out);
     if (events.steps.size() == 1)
-      reply.tail = static_cast<double>(std::max<Ns>(0, step.window.length() - step.summary.span.length()));
+      reply.tail =
+          static_cast<double>(std::max<Ns>(0, step.window.length() - step.summary.span.length()));
   }
   out.toRoot(reply);
 }
@@ -59,9 +61,12 @@ void StepOwner::answer(const GatheredStream& step, WorkerEmitter& out) {
     }
     Timelines recorded;
     if (request->whatIf || request->round > 0)
-      forEachOfKind<Timeline>(step, [&](int rank, Timeline sent) { recorded[rank] = std::move(sent); });
-    if (!built.norms || !recorded.empty()) built.norms = fitTimelines(graph, recorded, request->lenders);
-    if (!request->whatIf) return out.toRoot(StepReply{measureStep(graph, *built.norms, request->peers)});
+      forEachOfKind<Timeline>(step,
+                              [&](int rank, Timeline sent) { recorded[rank] = std::move(sent); });
+    if (!built.norms || !recorded.empty())
+      built.norms = fitTimelines(graph, recorded, request->lenders);
+    if (!request->whatIf)
+      return out.toRoot(StepReply{measureStep(graph, *built.norms, request->peers)});
     out.toRoot(StepReply{measureRanks(graph, *built.norms, request->peers),
                          replay(graph, *built.norms, id, *request->whatIf)});
   });

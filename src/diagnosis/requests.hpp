@@ -45,7 +45,9 @@ struct RankReply {
   bool summariesMislead = false;
   double tail = 0;  ///< ns that a lone step lasts beyond the device's last event
 
-  void serialize(auto& archive) { archive(kernels, host, counters, pattern, summariesMislead, tail); }
+  void serialize(auto& archive) {
+    archive(kernels, host, counters, pattern, summariesMislead, tail);
+  }
 };
 
 struct StepRequest {

@@ -27,7 +27,8 @@ bool repeatsAfter(std::size_t period, std::span<const Token> tokens, const Place
     const auto wrong = std::count_if(own.begin(), end, [&, token = token](std::size_t place) {
       return tokens[place + period] != token;
     });
-    if (wrong > 0) mismatches += static_cast<double>(wrong) / static_cast<double>(end - own.begin());
+    if (wrong > 0)
+      mismatches += static_cast<double>(wrong) / static_cast<double>(end - own.begin());
   }
   return mismatches <= kMostMismatches * static_cast<double>(places.size());
 }
@@ -79,10 +80,11 @@ StepId shiftBetween(const Marks& own, const Marks& other, bool areRecorded) {
   };
   if (areRecorded) {
     const auto same = other.find(middle.step);
-    const bool namesAgree = nearest->second.op == middle.op &&
-                            (same == other.end() || same->second.op != middle.op);
+    const bool namesAgree =
+        nearest->second.op == middle.op && (same == other.end() || same->second.op != middle.op);
     const bool isApart = std::abs(nearest->second.end - middle.end) > kWidestSkew;
-    return namesAgree || (lagsOf(own, other, 0).empty() && !isApart) || isBetter(byTime, 0) ? byTime : 0;
+    return namesAgree || (lagsOf(own, other, 0).empty() && !isApart) || isBetter(byTime, 0) ? byTime
+                                                                                            : 0;
   }
   // Hosts' clocks may be many short steps apart, while captures begin within a few.
   StepId best = byTime;
@@ -116,7 +118,8 @@ std::vector<Ns> findPeriods(const RankStep& capture) {
     std::vector<Ns> bounds;
     if (phase == 0) bounds.push_back(capture.span.start);
     const auto cutBefore = [&](std::ptrdiff_t place) {
-      if (place > 0 && place <= std::ssize(tokens)) bounds.push_back(capture.ops[place - 1].span.end);
+      if (place > 0 && place <= std::ssize(tokens))
+        bounds.push_back(capture.ops[place - 1].span.end);
     };
     std::ptrdiff_t place = 0;
     for (std::size_t i = 0; i < rarest->size(); i += repeats)
@@ -161,7 +164,8 @@ std::map<int, StepId> alignSteps(const std::map<int, std::vector<Landmark>>& lan
   }
   const auto marksOf = [&](int rank, std::uint64_t group) {
     Marks marks;
-    for (const Landmark& mark : std::ranges::equal_range(landmarks.at(rank), group, {}, &Landmark::group))
+    for (const Landmark& mark :
+         std::ranges::equal_range(landmarks.at(rank), group, {}, &Landmark::group))
       marks.emplace(mark.step, mark);
     return marks;
   };
@@ -176,7 +180,8 @@ std::map<int, StepId> alignSteps(const std::map<int, std::vector<Landmark>>& lan
         const Marks known = group ? marksOf(rank, mark.group) : Marks();
         for (const int other : group ? group.mapped() : std::vector<int>()) {
           if (shifts.contains(other)) continue;
-          shifts[other] = shifts[rank] + shiftBetween(marksOf(other, mark.group), known, mark.op != 0);
+          shifts[other] =
+              shifts[rank] + shiftBetween(marksOf(other, mark.group), known, mark.op != 0);
           open.push_back(other);
         }
       }

@@ -126,7 +126,9 @@ std::optional<double> operationsOf(const Kernel& kernel) {
   if (kind == KernelClass::FusedMatmul) {
     if (inputs[0].empty() || outputs[0].empty()) return std::nullopt;
     // It gathers its rows first, or scatters them afterwards.
-    const auto rowsOf = [](const Shape& shape) { return elementsOf(shape) / std::max<double>(1, shape.back()); };
+    const auto rowsOf = [](const Shape& shape) {
+      return elementsOf(shape) / std::max<double>(1, shape.back());
+    };
     return 2 * std::max(rowsOf(inputs[0]), rowsOf(outputs[0])) * elementsOf(inputs[1]);
   }
   // (m k)(k n) / (m n) is k squared, whichever inputs are transposed.

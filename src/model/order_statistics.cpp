@@ -66,7 +66,8 @@ FastEnd fastEndOf(std::vector<double> values) {
   if (values.empty()) return {};
   std::ranges::sort(values);
   const double deviation = pairwiseDeviation(values);
-  const auto end = std::ranges::upper_bound(values, values[(values.size() - 1) / 4] + 4 * deviation);
+  const auto end =
+      std::ranges::upper_bound(values, values[(values.size() - 1) / 4] + 4 * deviation);
   return {values[(end - values.begin() - 1) / 2], deviation};
 }
 

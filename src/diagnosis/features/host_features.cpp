@@ -19,15 +19,18 @@ class HostMeasurer {
   }
 
   HostFeatures measure() && {
-    if (rank_.cannCalls.empty() && rank_.frameworkCalls.empty() && rank_.gcPauses.empty()) return {};
+    if (rank_.cannCalls.empty() && rank_.frameworkCalls.empty() && rank_.gcPauses.empty())
+      return {};
     for (const auto& [id, step] : events_.steps) {
       HostStep& own = features_.steps[id];
       std::vector<CallTiming> calls;
       addCalls(rank_.cannCalls, step.hostWindow, calls);
       addCalls(rank_.frameworkCalls, step.hostWindow, calls);
-      std::ranges::copy_if(calls, std::back_inserter(own.calls), [](auto& c) { return c.count > 0; });
+      std::ranges::copy_if(calls, std::back_inserter(own.calls),
+                           [](auto& c) { return c.count > 0; });
       addPauses(step, own);
-      own.launches = static_cast<std::int32_t>(std::ranges::count_if(step.work, [](auto& kernel) { return kernel.launch.has_value(); }));
+      own.launches = static_cast<std::int32_t>(
+          std::ranges::count_if(step.work, [](auto& kernel) { return kernel.launch.has_value(); }));
       for (const Pause& piece : events_.time.idleIn(step.window))
         own.idle[static_cast<std::size_t>(piece.cause)] += static_cast<double>(piece.span.length());
     }
@@ -49,13 +52,16 @@ class HostMeasurer {
 
   template <typename Call>
   void addCalls(const std::vector<Call>& all, Interval window, std::vector<CallTiming>& timings) {
-    auto call = std::ranges::lower_bound(all, window.start, {}, [](auto& c) { return c.span.start; });
-    auto pause = std::ranges::upper_bound(apart_, window.start, {}, [](auto& p) { return p.span.end; });
+    auto call =
+        std::ranges::lower_bound(all, window.start, {}, [](auto& c) { return c.span.start; });
+    auto pause =
+        std::ranges::upper_bound(apart_, window.start, {}, [](auto& p) { return p.span.end; });
     for (; call != all.end() && call->span.start < window.end; ++call) {
       while (pause != apart_.end() && pause->span.end <= call->span.start) ++pause;
       if (!call->name || (pause != apart_.end() && pause->span.start < call->span.end)) continue;
       if constexpr (std::is_same_v<Call, FrameworkCall>) {
-        if (call->kind == FrameworkCallKind::Python || call->kind == FrameworkCallKind::Mark) continue;
+        if (call->kind == FrameworkCallKind::Python || call->kind == FrameworkCallKind::Mark)
+          continue;
       }
       const Index name = indexOf(call->name);
       if (!isOrdinary_[name]) continue;
@@ -70,8 +76,10 @@ class HostMeasurer {
     own.dispatchTime = static_cast<double>(step.hostWindow.length());
     for (const Pause& pause : events_.pausesIn(step.hostWindow)) {
       const Index name = indexOf(pause.call);
-      PauseTiming& timing = byCall.try_emplace({pause.cause, name}, PauseTiming{pause.cause, name}).first->second;
-      const auto length = static_cast<double>(pause.span.end - std::max(pause.span.start, step.hostWindow.start));
+      PauseTiming& timing =
+          byCall.try_emplace({pause.cause, name}, PauseTiming{pause.cause, name}).first->second;
+      const auto length =
+          static_cast<double>(pause.span.end - std::max(pause.span.start, step.hostWindow.start));
       ++timing.count;
       timing.total += length;
       own.dispatchTime -= length;

@@ -29,7 +29,7 @@ struct HostStep {
   std::vector<CallTiming> calls{};  ///< those that neither block nor hold a named pause
   std::vector<PauseTiming> pauses{};
   std::array<double, kIdleCauseCount> idle{};  ///< of the device
-  double dispatchTime = 0;    ///< the host's, outside its pauses
+  double dispatchTime = 0;                     ///< the host's, outside its pauses
   std::int32_t launches = 0;
 
   double paused(IdleCause cause) const;

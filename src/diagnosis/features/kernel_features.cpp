@@ -26,7 +26,8 @@ KernelTotals KernelFeatures::totals(KernelKey key, std::span<const StepId> chose
     const KernelKind& kind = kinds[i];
     if (byKind[i].count == 0) continue;
     const bool byType = key == KernelKey::Type;
-    byKey[{key == KernelKey::NameAndShapes ? kind.name : kind.type, byType ? kind.core : kind.shapes}] += byKind[i];
+    byKey[{key == KernelKey::NameAndShapes ? kind.name : kind.type,
+           byType ? kind.core : kind.shapes}] += byKind[i];
   }
   for (const auto& [name, timing] : byKey)
     totals.rows.push_back({std::string(name.first), std::string(name.second), timing});
@@ -46,13 +47,14 @@ KernelFeatures kernelFeaturesOf(const RankEvents& events) {
     KernelStep own;
     for (const Row row : step.kernels) {
       const Kernel& kernel = rank.kernels[row];
-      const auto [entry, isNew] =
-          kinds.try_emplace({kernel.name, kernel.type, kernel.inputs.shapes}, static_cast<Index>(kinds.size()));
+      const auto [entry, isNew] = kinds.try_emplace(
+          {kernel.name, kernel.type, kernel.inputs.shapes}, static_cast<Index>(kinds.size()));
       if (isNew) {
-        features.kinds.push_back({std::string(kernel.name.view()), std::string(kernel.typeOrName().view()),
-                                  std::string(kernel.core.view()), std::string(kernel.inputs.shapes.view()),
-                                  events.time.classes[row], operationsOf(kernel).value_or(0),
-                                  peakOperationsPerCycle(kernel), bytesOf(kernel)});
+        features.kinds.push_back(
+            {std::string(kernel.name.view()), std::string(kernel.typeOrName().view()),
+             std::string(kernel.core.view()), std::string(kernel.inputs.shapes.view()),
+             events.time.classes[row], operationsOf(kernel).value_or(0),
+             peakOperationsPerCycle(kernel), bytesOf(kernel)});
         durations.emplace_back();
       }
       if (durations[entry->second].empty()) present.push_back(entry->second);
@@ -67,7 +69,8 @@ KernelFeatures kernelFeaturesOf(const RankEvents& events) {
       durations[kind].clear();
     }
     if (!rank.frequencies.empty()) {
-      const IntervalSet busy = step.work.empty() ? IntervalSet({step.window}) : IntervalSet::covering(step.work);
+      const IntervalSet busy =
+          step.work.empty() ? IntervalSet({step.window}) : IntervalSet::covering(step.work);
       features.clocks[id] = clock.during(busy.intervals());
     }
     if (!present.empty()) features.steps.emplace(id, std::move(own));

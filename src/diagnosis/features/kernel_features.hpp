@@ -48,7 +48,7 @@ struct KernelFeatures {
   std::vector<KernelKind> kinds{};
   std::map<StepId, KernelStep> steps{};
   std::map<StepId, CoreClock> clocks{};  ///< where they were recorded, even without kernels
-  int aiCores = 0;  ///< 0 if unknown, as is the rated clock
+  int aiCores = 0;                       ///< 0 if unknown, as is the rated clock
   int ratedMegahertz = 0;
 
   bool hasShapes() const;

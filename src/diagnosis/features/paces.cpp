@@ -51,12 +51,13 @@ double exponentOf(std::span<const Sample> samples) {
 
 class PaceFinder {
  public:
-  PaceFinder(const Job& job, const Represented& represented) : job_(job), represented_(represented) {}
+  PaceFinder(const Job& job, const Represented& represented)
+      : job_(job), represented_(represented) {}
 
   void add(const Families& families) {
     for (const auto& entry : families) {
- if (!entry.second.empty()) add(entry.second);
-}
+      if (!entry.second.empty()) add(entry.second);
+    }
   }
 
   /// The weighted median over each rank's families; or, if `common`, the lower quartile of many.
@@ -71,10 +72,14 @@ class PaceFinder {
         std::vector<double> plain(shared.size());
         std::ranges::transform(shared, plain.begin(), &Ratios::value_type::first);
         const bool isKnown = shared.size() >= (common ? kFewestNames : 1);
-        own.push_back(!isKnown ? NAN : common ? lowerQuartile(plain) : weightedMedian(std::move(shared)));
+        own.push_back(!isKnown ? NAN
+                      : common ? lowerQuartile(plain)
+                               : weightedMedian(std::move(shared)));
       }
     }
-    std::erase_if(paces, [](auto& entry) { return std::ranges::all_of(entry.second, [](double v) { return std::isnan(v); }); });
+    std::erase_if(paces, [](auto& entry) {
+      return std::ranges::all_of(entry.second, [](double v) { return std::isnan(v); });
+    });
     return paces;
   }
 
@@ -88,7 +93,9 @@ class PaceFinder {
 
   void add(std::span<const Sample> samples) {
     const double exponent = exponentOf(samples);
-    const auto valueOf = [&](const Sample& sample) { return sample.logTime - exponent * sample.logWork; };
+    const auto valueOf = [&](const Sample& sample) {
+      return sample.logTime - exponent * sample.logWork;
+    };
     std::map<int, std::vector<double>> byRank;
     for (const Sample& sample : samples) byRank[sample.rank].push_back(valueOf(sample));
     std::vector<std::pair<double, double>> levels;
@@ -103,9 +110,12 @@ class PaceFinder {
     }
     const double reference = weightedQuantile(std::move(levels), 0.25);
     for (const Sample& sample : samples) {
-      StepRatios& step = ratios_.try_emplace(sample.rank, job_.steps.size()).first->second[sample.step];
+      StepRatios& step =
+          ratios_.try_emplace(sample.rank, job_.steps.size()).first->second[sample.step];
       step.total += sample.weight;
-      if (count > 1) (spansHosts ? step.shared : step.local).emplace_back(valueOf(sample) - reference, sample.weight);
+      if (count > 1)
+        (spansHosts ? step.shared : step.local)
+            .emplace_back(valueOf(sample) - reference, sample.weight);
     }
   }
 
@@ -114,7 +124,8 @@ class PaceFinder {
   std::map<int, std::vector<StepRatios>> ratios_;
 };
 
-/// The model's own sizes: those that every rank of some stage has in every step. Others count tokens.
+/// The model's own sizes: those that every rank of some stage has in every step. Others count
+/// tokens.
 std::set<std::int64_t> constantSizes(const Job& job, const Represented& represented) {
   std::map<int, std::pair<std::size_t, std::map<std::int64_t, std::size_t>>> byCohort;
   for (const auto& entry : represented) {
@@ -153,16 +164,19 @@ struct Family {
 Family familyOf(const KernelKind& kind, const std::set<std::int64_t>& constant) {
   if (kind.kernelClass == KernelClass::Attention) return {kAttention, kind.type + kind.shapes};
   const bool isMatmul = kind.kernelClass == KernelClass::Matmul && kind.operations > 0;
-  const bool isCube = kind.kernelClass == KernelClass::Convolution || kind.kernelClass == KernelClass::Matmul;
+  const bool isCube =
+      kind.kernelClass == KernelClass::Convolution || kind.kernelClass == KernelClass::Matmul;
   if (isCube && !isMatmul) return {kCube, kind.type + kind.shapes};
   if (kind.bytes <= 0 || (!isMatmul && kind.kernelClass != KernelClass::Vector)) return {};
   std::string key = kind.name + kind.type;
   for (const Shape& shape : parseShapes(kind.shapes)) {
-    for (const std::int64_t size : shape) key += constant.contains(size) ? fmt::format(",{}", size) : ",?";
+    for (const std::int64_t size : shape)
+      key += constant.contains(size) ? fmt::format(",{}", size) : ",?";
     key += ';';
   }
   if (kind.bytes < kSmallBytes) return {kSmall, kind.name + kind.shapes};
-  if (isMatmul && kind.operations > kCubeIntensity * kind.bytes) return {kCube, key, kind.operations};
+  if (isMatmul && kind.operations > kCubeIntensity * kind.bytes)
+    return {kCube, key, kind.operations};
   return {kMemory, key, kind.bytes};
 }
 
@@ -182,17 +196,20 @@ Family familyByName(const KernelKind& kind, int cohort) {
   }
 }
 
-void addSamples(int rank, const Job& job, const std::vector<Family>& ofKinds, std::array<Families, kBounds>& families) {
+void addSamples(int rank, const Job& job, const std::vector<Family>& ofKinds,
+                std::array<Families, kBounds>& families) {
   const KernelFeatures& kernels = *job.kernelsOf(rank);
   std::vector<std::vector<Sample>*> lists;
   lists.reserve(ofKinds.size());
-  for (const Family& family : ofKinds) lists.push_back(family.bound == kBounds ? nullptr : &families.at(family.bound)[family.key]);
+  for (const Family& family : ofKinds)
+    lists.push_back(family.bound == kBounds ? nullptr : &families.at(family.bound)[family.key]);
   for (std::size_t step = 0; step < job.stepIds.size(); ++step) {
     const auto own = kernels.steps.find(job.stepIds[step]);
     if (own == kernels.steps.end()) continue;
     for (const KindTiming& row : own->second.timings) {
       if (lists[row.kind] == nullptr || row.median <= 0) continue;
-      lists[row.kind]->push_back({rank, step, std::log(ofKinds[row.kind].work), std::log(row.median),
+      lists[row.kind]->push_back({rank, step, std::log(ofKinds[row.kind].work),
+                                  std::log(row.median),
                                   row.median * static_cast<double>(row.timing.count)});
     }
   }
@@ -204,7 +221,8 @@ void extendToLookalikes(Paces& paces, const Job& job) {
     std::vector<double>& own = paces[rank] = paces.at(read);
     const std::vector<double> times = job.byStep(rank, &RankMeasure::computing);
     const std::vector<double> readTimes = job.byStep(read, &RankMeasure::computing);
-    for (std::size_t step = 0; step < own.size(); ++step) own[step] += std::log(times[step] / readTimes[step]);
+    for (std::size_t step = 0; step < own.size(); ++step)
+      own[step] += std::log(times[step] / readTimes[step]);
   }
 }
 
@@ -217,7 +235,8 @@ bool isMemoryBound(const KernelKind& kind) {
 DevicePaces devicePacesOf(const Job& job) {
   Represented represented;
   for (const auto& [rank, read] : job.lookalikes) represented[read].push_back(rank);
-  const bool hasShapes = std::ranges::any_of(represented, [&](auto& entry) { return job.kernelsOf(entry.first)->hasShapes(); });
+  const bool hasShapes = std::ranges::any_of(
+      represented, [&](auto& entry) { return job.kernelsOf(entry.first)->hasShapes(); });
   const std::set<std::int64_t> constant = constantSizes(job, represented);
   std::array<Families, kBounds> families;
   for (const auto& entry : represented) {
@@ -227,10 +246,12 @@ DevicePaces devicePacesOf(const Job& job) {
     std::vector<Family> ofKinds;
     ofKinds.reserve(kinds.size());
     for (const KernelKind& kind : kinds)
-      ofKinds.push_back(hasShapes ? familyOf(kind, constant) : familyByName(kind, job.peers.of(rank).cohort));
+      ofKinds.push_back(hasShapes ? familyOf(kind, constant)
+                                  : familyByName(kind, job.peers.of(rank).cohort));
     addSamples(rank, job, ofKinds, families);
     if (hasShapes) continue;
-    for (std::size_t i = 0; i < kinds.size(); ++i) ofKinds[i] = {ofKinds[i].bound == kBounds ? kBounds : kAnyName, kinds[i].name};
+    for (std::size_t i = 0; i < kinds.size(); ++i)
+      ofKinds[i] = {ofKinds[i].bound == kBounds ? kBounds : kAnyName, kinds[i].name};
     addSamples(rank, job, ofKinds, families);
   }
   const auto pacesOf = [&](Bound bound) {
@@ -240,7 +261,8 @@ DevicePaces devicePacesOf(const Job& job) {
     extendToLookalikes(paces, job);
     return paces;
   };
-  DevicePaces paces{pacesOf(kCube), pacesOf(kMemory), pacesOf(kAttention), pacesOf(kAnyName), hasShapes};
+  DevicePaces paces{pacesOf(kCube), pacesOf(kMemory), pacesOf(kAttention), pacesOf(kAnyName),
+                    hasShapes};
   if (paces.cube.empty()) paces.cube = pacesOf(kSmall);
   return paces;
 }
@@ -256,7 +278,8 @@ Paces callPacesOf(const Job& job) {
       // Weighted by their number: a call that wraps a whole pass follows the work, not the host.
       for (const CallTiming& call : own->second.calls) {
         if (call.total > 0)
-          families[host.names[call.name]].push_back({rank, step, 0, std::log(call.total / call.count), static_cast<double>(call.count)});
+          families[host.names[call.name]].push_back(
+              {rank, step, 0, std::log(call.total / call.count), static_cast<double>(call.count)});
       }
     }
   }

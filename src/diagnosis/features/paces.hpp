@@ -16,7 +16,8 @@ using Paces = std::map<int, std::vector<double>>;
 /// Ranks whose kernels were not read have the paces of their lookalikes, adjusted by their compute
 /// time.
 struct DevicePaces {
-  Paces cube;       ///< of matmuls that the cube bounds; without any, of kernels too small for memory to bound
+  Paces cube;  ///< of matmuls that the cube bounds; without any, of kernels too small for memory to
+               ///< bound
   Paces memory;
   Paces attention;  ///< at equal shapes, which may hide unequal work
   /// Without shapes, the first three are of kernels of one name within a stage, and follow the

@@ -13,21 +13,27 @@ double valueOf(const CounterFeatures& features, SystemCounter counter) {
   return found == features.counters.end() ? 0 : found->second;
 }
 
-void quoteNetwork(Verdict& fault, std::span<const int> ranks, std::span<const CounterFeatures> all) {
+void quoteNetwork(Verdict& fault, std::span<const int> ranks,
+                  std::span<const CounterFeatures> all) {
   const auto quote = [&](const auto& countOf, const Text& what) {
     const auto most = std::ranges::max_element(all, {}, countOf);
     if (countOf(*most) <= 0) return false;
-    fault.evidence.push_back(tr("Rank {} recorded {:.0f} {}.", "rank {} 记录了 {:.0f} 个{}。", ranks[most - all.begin()], countOf(*most), what));
+    fault.evidence.push_back(tr("Rank {} recorded {:.0f} {}.", "rank {} 记录了 {:.0f} 个{}。",
+                                ranks[most - all.begin()], countOf(*most), what));
     return true;
   };
   const auto sumOf = [](SystemCounter a, SystemCounter b) {
     return [=](const CounterFeatures& f) { return valueOf(f, a) + (a == b ? 0 : valueOf(f, b)); };
   };
-  const bool opsRetried = quote([](const CounterFeatures& f) { return static_cast<double>(f.retriedOps); },
-                                tr("ops that were run again", "重新执行的通信算子"));
-  quote(sumOf(SystemCounter::RoceRetries, SystemCounter::RoceRetries), tr("packets that were sent again", "重传报文"));
-  quote(sumOf(SystemCounter::RoceErrors, SystemCounter::RoceDrops), tr("bad or dropped packets", "错误或丢弃的报文"));
-  quote(sumOf(SystemCounter::PfcPausesSent, SystemCounter::PfcPausesReceived), tr("PFC pause frames", " PFC 反压帧"));
+  const bool opsRetried =
+      quote([](const CounterFeatures& f) { return static_cast<double>(f.retriedOps); },
+            tr("ops that were run again", "重新执行的通信算子"));
+  quote(sumOf(SystemCounter::RoceRetries, SystemCounter::RoceRetries),
+        tr("packets that were sent again", "重传报文"));
+  quote(sumOf(SystemCounter::RoceErrors, SystemCounter::RoceDrops),
+        tr("bad or dropped packets", "错误或丢弃的报文"));
+  quote(sumOf(SystemCounter::PfcPausesSent, SystemCounter::PfcPausesReceived),
+        tr("PFC pause frames", " PFC 反压帧"));
   if (opsRetried) fault.cause = Cause::Retransmission;
 }
 
@@ -45,13 +51,20 @@ void quoteCounters(Verdict& fault, Job& job) {
   ranks = {ranks.front(), *fault.peer};
   const std::vector<CounterFeatures> both = job.countersOf(ranks);
   if (fault.cause == Cause::Dispatch && valueOf(both[0], SystemCounter::CpuLoad) > 0) {
-    fault.evidence.push_back(tr("The host's CPUs are {:.0f}% busy; on the host of rank {} it is {:.0f}%.", "其主机 CPU 占用率为 {:.0f}%，rank {} 所在主机为 {:.0f}%。",
-                                valueOf(both[0], SystemCounter::CpuLoad), ranks[1], valueOf(both[1], SystemCounter::CpuLoad)));
+    fault.evidence.push_back(
+        tr("The host's CPUs are {:.0f}% busy; on the host of rank {} it is {:.0f}%.",
+           "其主机 CPU 占用率为 {:.0f}%，rank {} 所在主机为 {:.0f}%。",
+           valueOf(both[0], SystemCounter::CpuLoad), ranks[1],
+           valueOf(both[1], SystemCounter::CpuLoad)));
   }
-  const auto trafficOf = [](const CounterFeatures& f) { return (valueOf(f, SystemCounter::HbmRead) + valueOf(f, SystemCounter::HbmWrite)) / 1e9; };
+  const auto trafficOf = [](const CounterFeatures& f) {
+    return (valueOf(f, SystemCounter::HbmRead) + valueOf(f, SystemCounter::HbmWrite)) / 1e9;
+  };
   if (fault.cause == Cause::Memory && trafficOf(both[0]) > 0) {
-    fault.evidence.push_back(tr("Its memory moves {:.0f} GB/s on average; on rank {} it is {:.0f} GB/s.", "其显存平均带宽为 {:.0f} GB/s，rank {} 为 {:.0f} GB/s。",
-                                trafficOf(both[0]), ranks[1], trafficOf(both[1])));
+    fault.evidence.push_back(
+        tr("Its memory moves {:.0f} GB/s on average; on rank {} it is {:.0f} GB/s.",
+           "其显存平均带宽为 {:.0f} GB/s，rank {} 为 {:.0f} GB/s。", trafficOf(both[0]), ranks[1],
+           trafficOf(both[1])));
   }
 }
 

@@ -6,7 +6,8 @@
 namespace rankscope::diagnosis {
 
 /// Also notifies, if `notifies`, of each rank whose dump is there and cannot be used.
-Coverage coverageOf(const Job& job, const DevicePaces& paces, const Settings& settings, bool notifies);
+Coverage coverageOf(const Job& job, const DevicePaces& paces, const Settings& settings,
+                    bool notifies);
 /// For dumps of which none has step times.
 Coverage coverageOfNone(const Cluster& cluster);
 

@@ -40,8 +40,8 @@ std::optional<Text> describeTellingDimension(const Joined& joined) {
     if (times.second < times.first / 4 && times.first >= best.second) best = {size, times.first};
   }
   if (best.second <= extra / 2) return std::nullopt;
-  return tr("Kernels with a dimension of {} take {:.1f} ms more.", "含有维度 {} 的算子多耗时 {:.1f} ms。",
-            best.first, msFromNs(best.second));
+  return tr("Kernels with a dimension of {} take {:.1f} ms more.",
+            "含有维度 {} 的算子多耗时 {:.1f} ms。", best.first, msFromNs(best.second));
 }
 
 }  // namespace
@@ -49,23 +49,27 @@ std::optional<Text> describeTellingDimension(const Joined& joined) {
 std::string kernelLabel(std::string_view type, std::string_view shapes) {
   constexpr std::size_t kLongestShapes = 60;
   if (shapes.empty()) return std::string(type);
-  return fmt::format("{} [{}{}]", type, shapes.substr(0, kLongestShapes), shapes.size() > kLongestShapes ? "..." : "");
+  return fmt::format("{} [{}{}]", type, shapes.substr(0, kLongestShapes),
+                     shapes.size() > kLongestShapes ? "..." : "");
 }
 
 std::vector<Text> describeSlowKernels(const KernelFeatures& own, const KernelFeatures& peer,
                                       std::span<const StepId> steps) {
   Joined joined(own, peer, steps);
   const auto lostIn = [&](const KernelDifference& kernel) {
-    return (kernel.suspect.mean() - kernel.peer.mean()) * static_cast<double>(kernel.suspect.count) / joined.steps;
+    return (kernel.suspect.mean() - kernel.peer.mean()) *
+           static_cast<double>(kernel.suspect.count) / joined.steps;
   };
-  std::erase_if(joined.rows, [&](auto& kernel) { return kernel.peer.total <= 0 || lostIn(kernel) <= 0; });
+  std::erase_if(joined.rows,
+                [&](auto& kernel) { return kernel.peer.total <= 0 || lostIn(kernel) <= 0; });
   keepLargest(joined.rows, kKernelsNamed, lostIn);
   std::vector<Text> lines;
   lines.reserve(joined.rows.size());
   for (const KernelDifference& kernel : joined.rows) {
-    lines.push_back(tr("{} takes {:.2f} times as long: {:.1f} ms a step.", "{} 耗时为 {:.2f} 倍，每迭代多 {:.1f} ms。",
-                       kernelLabel(kernel.name, kernel.detail), kernel.suspect.mean() / kernel.peer.mean(),
-                       msFromNs(lostIn(kernel))));
+    lines.push_back(tr("{} takes {:.2f} times as long: {:.1f} ms a step.",
+                       "{} 耗时为 {:.2f} 倍，每迭代多 {:.1f} ms。",
+                       kernelLabel(kernel.name, kernel.detail),
+                       kernel.suspect.mean() / kernel.peer.mean(), msFromNs(lostIn(kernel))));
   }
   return lines;
 }
@@ -85,10 +89,12 @@ std::vector<Text> describeExtraWork(const KernelFeatures& own, const KernelFeatu
   }
   keepLargest(types, kKernelsNamed, [](const auto& entry) { return entry.first; });
   for (const auto& [lost, largest] : types) {
-    const Text amount = tr("{:.1f} ms more in {}", "{1} 多耗时 {0:.1f} ms", msFromNs(lost), largest->name);
-    lines.push_back(amount + (largest->detail.empty() ? tr(".", "。")
-                                                      : tr(", above all {}.", "，其中最多的是 {}。",
-                                                           kernelLabel(largest->name, largest->detail))));
+    const Text amount =
+        tr("{:.1f} ms more in {}", "{1} 多耗时 {0:.1f} ms", msFromNs(lost), largest->name);
+    lines.push_back(amount + (largest->detail.empty()
+                                  ? tr(".", "。")
+                                  : tr(", above all {}.", "，其中最多的是 {}。",
+                                       kernelLabel(largest->name, largest->detail))));
   }
   return lines;
 }

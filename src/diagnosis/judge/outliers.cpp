@@ -37,7 +37,8 @@ class Comparison {
       for (std::size_t i = 0; i < members.size(); ++i) clusters_.push_back({i});
     }
     for (std::size_t step = 0; !limits.isRelative && step < usual_.size(); ++step) {
-      const std::vector<double> values = ofClusters([&](std::size_t i) { return members[i]->values[step]; });
+      const std::vector<double> values =
+          ofClusters([&](std::size_t i) { return members[i]->values[step]; });
       usual_[step] = values.empty() ? NAN : fastEndOf(values).centre;
     }
     for (const Series* series : members) {
@@ -51,17 +52,21 @@ class Comparison {
     const auto count = static_cast<double>(members_.size());
     const auto steps = static_cast<double>(usual_.size());
     const double noise = noiseOfSteps();
-    const double spread = std::max({pairwiseDeviation(known(levels_)), noise / std::sqrt(steps),
-                                    pairwiseDeviation(ofClusters([&](std::size_t i) { return levels_[i]; }))});
+    const double spread =
+        std::max({pairwiseDeviation(known(levels_)), noise / std::sqrt(steps),
+                  pairwiseDeviation(ofClusters([&](std::size_t i) { return levels_[i]; }))});
     const double lasting = limitFor(spread, count, limits_.least);
-    const double once = std::max(lasting, limitFor(std::max(noise, spread), count * steps, limits_.leastOnce));
+    const double once =
+        std::max(lasting, limitFor(std::max(noise, spread), count * steps, limits_.leastOnce));
 
     std::vector<Outlier> found;
     for (std::size_t i = 0; i < members_.size(); ++i) {
       const bool isLasting = levels_[i] > lasting;
       const double limit = isLasting ? limits_.least / 2 : once;
-      if (std::ranges::none_of(residuals_[i], [&](double excess) { return excess > limit; })) continue;
-      Outlier& outlier = found.emplace_back(Outlier{members_[i]->id, residuals_[i], usual_, isLasting});
+      if (std::ranges::none_of(residuals_[i], [&](double excess) { return excess > limit; }))
+        continue;
+      Outlier& outlier =
+          found.emplace_back(Outlier{members_[i]->id, residuals_[i], usual_, isLasting});
       outlier.others = clusters_.size() - 1;
       // Once it has stood out, less is enough for the other steps of a fault that grows.
       for (double& excess : outlier.excess) excess = excess > std::min(limit, lasting) ? excess : 0;
@@ -91,7 +96,8 @@ class Comparison {
     for (std::size_t i = 0; i < members_.size(); ++i) {
       const std::vector<double> own = known(ofValues ? members_[i]->values : residuals_[i]);
       double total = 0;
-      for (std::size_t step = 1; step < own.size(); ++step) total += std::abs(own[step] - own[step - 1]);
+      for (std::size_t step = 1; step < own.size(); ++step)
+        total += std::abs(own[step] - own[step - 1]);
       // The mean difference of two normal values is 1.13 deviations; heavy tails raise it.
       if (own.size() > 1) noises.push_back(total / static_cast<double>(own.size() - 1) / 1.13);
     }
@@ -105,7 +111,8 @@ class Comparison {
 
   void markTurns(std::vector<Outlier>& found) const {
     const auto totalOf = [](const Outlier& outlier) {
-      return outlier.isLasting ? 0 : std::accumulate(outlier.excess.begin(), outlier.excess.end(), 0.0);
+      return outlier.isLasting ? 0
+                               : std::accumulate(outlier.excess.begin(), outlier.excess.end(), 0.0);
     };
     if (found.empty()) return;
     const Outlier& worst = *std::ranges::max_element(found, {}, totalOf);
@@ -113,9 +120,11 @@ class Comparison {
     const auto strikesWithWorst = [&](const Outlier& other) {
       return worst.excess[std::ranges::max_element(other.excess) - other.excess.begin()] > 0;
     };
-    const bool isShared = std::ranges::any_of(
-        found, [&](const Outlier& other) { return totalOf(other) > least && !strikesWithWorst(other); });
-    for (Outlier& outlier : found) outlier.takesTurns = !outlier.isLasting && (isShared || totalOf(outlier) < least);
+    const bool isShared = std::ranges::any_of(found, [&](const Outlier& other) {
+      return totalOf(other) > least && !strikesWithWorst(other);
+    });
+    for (Outlier& outlier : found)
+      outlier.takesTurns = !outlier.isLasting && (isShared || totalOf(outlier) < least);
   }
 
   const Members& members_;
@@ -130,7 +139,8 @@ class Comparison {
 
 Limits Limits::ofPaces() const {
   Limits limits = *this;
-  for (double* limit : {&limits.least, &limits.leastOnce, &limits.most}) *limit = std::log1p(*limit);
+  for (double* limit : {&limits.least, &limits.leastOnce, &limits.most})
+    *limit = std::log1p(*limit);
   return limits;
 }
 

@@ -13,8 +13,8 @@ namespace rankscope::diagnosis {
 /// step.
 struct Series {
   int id = 0;
-  int peers = 0;    ///< those with the same value are compared
-  int cluster = 0;  ///< those that vary together, as a host's ranks do, count once
+  int peers = 0;                 ///< those with the same value are compared
+  int cluster = 0;               ///< those that vary together, as a host's ranks do, count once
   std::vector<double> values{};  ///< by step; NaN where unknown
 };
 
@@ -39,9 +39,10 @@ struct Outlier {
   int id = 0;
   std::vector<double> excess{};  ///< by step, over `usual`; 0 in a step that was not struck
   std::vector<double> usual{};
-  bool isLasting = false;   ///< else it stands out in single steps
-  bool takesTurns = false;  ///< with others that do so in other steps: the job's noise, and no fault
-  std::size_t others = 0;   ///< the clusters that it was compared with
+  bool isLasting = false;  ///< else it stands out in single steps
+  bool takesTurns =
+      false;               ///< with others that do so in other steps: the job's noise, and no fault
+  std::size_t others = 0;  ///< the clusters that it was compared with
 };
 
 /// In the order of `all` within each set of peers.

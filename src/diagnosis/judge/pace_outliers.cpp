@@ -16,36 +16,47 @@ class PaceTests {
 
   /// For a pace that does not depend on the data.
   void acrossTheJob(Measure measure, const Paces& paces, const char* limits) {
-    for (Outlier& outlier : culpritsAmong(seriesOf(paces, nullptr, &Role::host), limitsNamed(limits)))
+    for (Outlier& outlier :
+         culpritsAmong(seriesOf(paces, nullptr, &Role::host), limitsNamed(limits)))
       found.try_emplace(outlier.id, SlowPace{measure, std::move(outlier)});
   }
 
   /// For one that does: a team shares its data, and other teams may have more or less.
-  void amongLoads(Measure measure, const Paces& paces, const char* limits, int Role::*peers = &Role::cohort) {
+  void amongLoads(Measure measure, const Paces& paces, const char* limits,
+                  int Role::*peers = &Role::cohort) {
     const auto keep = [&](Outlier& outlier, bool mayBeWork) {
       if (measure != Measure::Computing || !looksLikeExperts(outlier))
         found.try_emplace(outlier.id, SlowPace{measure, std::move(outlier), mayBeWork});
     };
-    for (Outlier& outlier : culpritsAmong(seriesOf(paces, &Role::team, nullptr), limitsNamed("pace"))) keep(outlier, false);
+    for (Outlier& outlier :
+         culpritsAmong(seriesOf(paces, &Role::team, nullptr), limitsNamed("pace")))
+      keep(outlier, false);
     Limits loose = limitsNamed(limits);
     loose.followsData = true;
     for (Outlier& outlier : culpritsAmong(seriesOf(paces, peers, &Role::team), loose)) {
       const bool hasNoSpread = outlier.others < 2 || job_.steps.size() < 2;
-      if ((measure == Measure::Attention && hasNoSpread) || batchIsAlike(outlier, paces) || movesMore(outlier)) continue;
-      if (peers != nullptr || job_.liesOnOneHost(job_.peers.cohorts[job_.peers.of(outlier.id).cohort])) keep(outlier, true);
+      if ((measure == Measure::Attention && hasNoSpread) || batchIsAlike(outlier, paces) ||
+          movesMore(outlier))
+        continue;
+      if (peers != nullptr ||
+          job_.liesOnOneHost(job_.peers.cohorts[job_.peers.of(outlier.id).cohort]))
+        keep(outlier, true);
     }
   }
 
   std::map<int, SlowPace> found;
 
  private:
-  Limits limitsNamed(const char* name) const { return limitsOf(rules_[name], job_.rules).ofPaces(); }
+  Limits limitsNamed(const char* name) const {
+    return limitsOf(rules_[name], job_.rules).ofPaces();
+  }
 
   std::vector<Series> seriesOf(const Paces& paces, int Role::*peers, int Role::*cluster) const {
     std::vector<Series> series;
     for (const auto& [rank, values] : paces) {
       const Role& role = job_.peers.of(rank);
-      series.push_back({rank, peers != nullptr ? role.*peers : 0, cluster != nullptr ? role.*cluster : rank, values});
+      series.push_back({rank, peers != nullptr ? role.*peers : 0,
+                        cluster != nullptr ? role.*cluster : rank, values});
     }
     return series;
   }
@@ -55,17 +66,20 @@ class PaceTests {
     const auto isSlowToo = [&](int other) {
       if (!paces.contains(other)) return false;
       std::vector<double> others;
-      for (const int peer : evenSample(job_.peers.cohorts[job_.peers.of(other).cohort], kPeersSampled)) {
+      for (const int peer :
+           evenSample(job_.peers.cohorts[job_.peers.of(other).cohort], kPeersSampled)) {
         if (paces.contains(peer)) others.push_back(whenStruck(outlier, paces.at(peer)));
       }
-      const double usual = job_.peers.of(other).cohort == job_.peers.of(outlier.id).cohort || others.empty()
-                               ? whenStruck(outlier, outlier.usual)
-                               : std::ranges::min(others);
+      const double usual =
+          job_.peers.of(other).cohort == job_.peers.of(outlier.id).cohort || others.empty()
+              ? whenStruck(outlier, outlier.usual)
+              : std::ranges::min(others);
       return whenStruck(outlier, paces.at(other)) - usual > whenStruck(outlier, outlier.excess) / 2;
     };
     const std::vector<int>& batch = batches_.at(job_.peers.of(outlier.id).batch);
     if (batch.size() < 2 || !std::ranges::all_of(batch, isSlowToo)) return false;
-    return !job_.liesOnOneHost(batch) || !std::ranges::all_of(job_.hostMates(outlier.id), isSlowToo);
+    return !job_.liesOnOneHost(batch) ||
+           !std::ranges::all_of(job_.hostMates(outlier.id), isSlowToo);
   }
 
   /// More tokens make larger messages.
@@ -74,7 +88,8 @@ class PaceTests {
     const double own = whenStruck(outlier, job_.byStep(outlier.id, &RankMeasure::megabytes));
     std::vector<double> others;
     for (const int peer : evenSample(job_.peers.cohorts[role.cohort], kPeersSampled)) {
-      if (job_.peers.of(peer).team != role.team) others.push_back(whenStruck(outlier, job_.byStep(peer, &RankMeasure::megabytes)));
+      if (job_.peers.of(peer).team != role.team)
+        others.push_back(whenStruck(outlier, job_.byStep(peer, &RankMeasure::megabytes)));
     }
     const double usual = median(std::move(others));
     return usual > 0 && own > usual * (1 + rules_["same_traffic"].number());
@@ -104,7 +119,8 @@ std::vector<double> clockOf(int rank, const Job& job, double CoreClock::*member)
   const auto read = job.kernels.find(rank);
   for (std::size_t step = 0; read != job.kernels.end() && step < values.size(); ++step) {
     const auto clock = read->second.clocks.find(job.stepIds[step]);
-    if (clock != read->second.clocks.end() && clock->second.*member > 0) values[step] = clock->second.*member;
+    if (clock != read->second.clocks.end() && clock->second.*member > 0)
+      values[step] = clock->second.*member;
   }
   return values;
 }
@@ -112,13 +128,18 @@ std::vector<double> clockOf(int rank, const Job& job, double CoreClock::*member)
 std::map<int, SlowPace> findSlowPaces(const Job& job, const DevicePaces& paces) {
   Paces clocks;
   for (const auto& [rank, kernels] : job.kernels) {
-    if (!kernels.clocks.empty()) clocks[rank] = logarithms(clockOf(rank, job, &CoreClock::working), -1);
+    if (!kernels.clocks.empty())
+      clocks[rank] = logarithms(clockOf(rank, job, &CoreClock::working), -1);
   }
   // Step times stand in for kernels in a stage where some rank's say nothing.
   Paces computing;
   for (const std::vector<int>& cohort : job.peers.cohorts) {
-    if (std::ranges::all_of(cohort, [&](int rank) { return paces.cube.contains(rank) || paces.memory.contains(rank); })) continue;
-    for (const int rank : cohort) computing[rank] = logarithms(job.byStep(rank, &RankMeasure::computing), 1);
+    if (std::ranges::all_of(cohort, [&](int rank) {
+          return paces.cube.contains(rank) || paces.memory.contains(rank);
+        }))
+      continue;
+    for (const int rank : cohort)
+      computing[rank] = logarithms(job.byStep(rank, &RankMeasure::computing), 1);
   }
 
   PaceTests tests(job);

@@ -14,7 +14,8 @@ struct Prices {
   Replayed recorded;
   Replayed mended;
   Replayed balanced;
-  std::vector<double> ofOthers;  ///< what each of `others` saves in the mean step, all else as recorded
+  std::vector<double>
+      ofOthers;  ///< what each of `others` saves in the mean step, all else as recorded
 };
 
 /// Each suspect is replayed twice, mended alone and left alone, since stragglers hide each other.

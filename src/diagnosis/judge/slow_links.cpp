@@ -58,11 +58,13 @@ Suspect SlowLink::suspect(LinkEnds ends, const Job& job) const {
     suspect.delay += excess / static_cast<double>(job.steps.size());
   }
   std::vector<Text>& evidence = suspect.verdict.evidence;
-  evidence.push_back(tr("The {} link between ranks {} and {} moves {:.2f} GB/s; similar links move {:.2f} GB/s.",
-                        "rank {1} 与 {2} 之间的 {0} 链路带宽为 {3:.2f} GB/s，同类链路为 {4:.2f} GB/s。",
-                        nameOf(transport), ends.first, ends.second, megabytes / milliseconds, megabytes / expected));
+  evidence.push_back(tr(
+      "The {} link between ranks {} and {} moves {:.2f} GB/s; similar links move {:.2f} GB/s.",
+      "rank {1} 与 {2} 之间的 {0} 链路带宽为 {3:.2f} GB/s，同类链路为 {4:.2f} GB/s。",
+      nameOf(transport), ends.first, ends.second, megabytes / milliseconds, megabytes / expected));
   if (retransmits)
-    evidence.push_back(tr("Single transfers stall, for up to {:.1f} ms.", "个别传输发生停顿，最长 {:.1f} ms。", worst));
+    evidence.push_back(tr("Single transfers stall, for up to {:.1f} ms.",
+                          "个别传输发生停顿，最长 {:.1f} ms。", worst));
   return suspect;
 }
 
@@ -89,7 +91,8 @@ SlowLinks findSlowLinks(const Job& job) {
       took[step] += use->milliseconds;
       expected[step] += use->expectedMilliseconds;
     }
-    std::ranges::transform(took, expected, took.begin(), [](double a, double b) { return b > 0 ? std::log(a / b) : NAN; });
+    std::ranges::transform(took, expected, took.begin(),
+                           [](double a, double b) { return b > 0 ? std::log(a / b) : NAN; });
     const auto id = static_cast<int>(series.size());
     series.push_back({id, static_cast<int>(transport), id, std::move(took)});
     directions.push_back(&direction);
@@ -107,7 +110,9 @@ SlowLinks findSlowLinks(const Job& job) {
     link.others = outlier.others / 2;
     link.retransmits = link.retransmits || retransmits(direction, outlier, rules);
     for (const auto& [step, use] : direction.uses) {
-      if (!(outlier.excess[step] > 0) || use->milliseconds < use->expectedMilliseconds * std::exp(limits.least / 2)) continue;
+      if (!(outlier.excess[step] > 0) ||
+          use->milliseconds < use->expectedMilliseconds * std::exp(limits.least / 2))
+        continue;
       link.uses.emplace_back(job.stepIds[step], *use);
       link.groups.insert(use->group);
     }

@@ -13,9 +13,9 @@ namespace rankscope::diagnosis {
 
 struct Suspect {
   Verdict verdict;
-  Edit edit{};           ///< that mends it
-  double delay = 0;      ///< ns in the mean step: roughly, the most that it can cost
-  double leastCost = 0;  ///< of the steps that it struck
+  Edit edit{};            ///< that mends it
+  double delay = 0;       ///< ns in the mean step: roughly, the most that it can cost
+  double leastCost = 0;   ///< of the steps that it struck
   bool isProven = false;  ///< in every step, by its own kernels or clock
   Text caveat{};          ///< what its dump left undecided: a note, if it is kept
 };
@@ -31,7 +31,8 @@ Suspects hostPause(Job& job);
 Suspects unexplainedIdle(const Job& job);
 /// Links that are slow, and the port, host or network that several have in common.
 Suspects slowLink(const Job& job);
-/// Groups whose transfers are slow where links were not recorded, and that `known` does not explain.
+/// Groups whose transfers are slow where links were not recorded, and that `known` does not
+/// explain.
 Suspects slowGroup(Job& job, const Suspects& known);
 
 /// Suspects of single ranks, of which those with one cause become one of their host if they are

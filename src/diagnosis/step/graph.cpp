@@ -15,7 +15,7 @@ void addTrack(Graph& graph, int rank, RankStep step, const Peers& peers,
               step.span,
               step.computing,
               step.idle,
- step.overlapped,
+              step.overlapped,
               static_cast<Index>(graph.ops.size()),
               static_cast<Index>(step.ops.size())};
   for (const std::string& hash : step.groups) track.groups.push_back(peers.groupIndex(hash));
@@ -145,14 +145,13 @@ Graph buildGraph(const GatheredStream& step, const Peers& peers) {
   std::vector<std::uint64_t> names;
   graph.ops.reserve(mostOpsIn(step));
   names.reserve(graph.ops.capacity());
-  forEachOfKind<RankStep>(step, [&](int rank, RankStep sent) {
-    addTrack(graph, rank, std::move(sent), peers, names);
-  });
+  forEachOfKind<RankStep>(
+      step, [&](int rank, RankStep sent) { addTrack(graph, rank, std::move(sent), peers, names); });
   joinTracks(graph, std::move(names), peers);
   for (Channel& channel : graph.channels) {
     const auto cohortOf = [&](Index track) { return graph.tracks[track].role.cohort; };
-    channel.spansStages = std::ranges::count(channel.tracks, cohortOf(channel.tracks[0]), cohortOf) <
-                          std::ssize(channel.tracks);
+    channel.spansStages = std::ranges::count(channel.tracks, cohortOf(channel.tracks[0]),
+                                             cohortOf) < std::ssize(channel.tracks);
   }
   return graph;
 }

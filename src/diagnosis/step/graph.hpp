@@ -69,7 +69,7 @@ struct Graph {
   std::vector<Meeting> meetings;
   std::vector<Channel> channels;
   std::vector<GroupStep> traffic;
-  std::vector<Index> order;      ///< all ops, each after those that its start depends on
+  std::vector<Index> order;  ///< all ops, each after those that its start depends on
   std::size_t droppedOps = 0;
   std::size_t unmatchedOps = 0;  ///< whose partners have dumps, but were not found in them
 

@@ -33,13 +33,17 @@ Norm normOf(std::span<const Traffic* const> alike) {
   std::vector<double> rates;
   std::vector<double> bestRates;
   bool isOfSeveral = false;
-  const auto endsOf = [](const Traffic* traffic) { return std::minmax({traffic->source, traffic->destination}); };
+  const auto endsOf = [](const Traffic* traffic) {
+    return std::minmax({traffic->source, traffic->destination});
+  };
   for (const Traffic* traffic : alike) {
     rates.push_back(std::log(traffic->use->milliseconds / traffic->use->megabytes));
-    if (traffic->use->bestBandwidth > 0) bestRates.push_back(-std::log(traffic->use->bestBandwidth));
+    if (traffic->use->bestBandwidth > 0)
+      bestRates.push_back(-std::log(traffic->use->bestBandwidth));
     isOfSeveral = isOfSeveral || endsOf(traffic) != endsOf(alike.front());
   }
-  return {std::exp(fastEndOf(std::move(rates)).centre), std::exp(fastEndOf(std::move(bestRates)).centre), isOfSeveral};
+  return {std::exp(fastEndOf(std::move(rates)).centre),
+          std::exp(fastEndOf(std::move(bestRates)).centre), isOfSeveral};
 }
 
 std::vector<Traffic> trafficOf(const Graph& graph, const Peers& peers) {
@@ -51,7 +55,8 @@ std::vector<Traffic> trafficOf(const Graph& graph, const Peers& peers) {
       const int destination = globalRankOf(use.destination, peers.groups[group].globalRanks);
       // An end without a name still counts as a link of its own.
       all.push_back({&use, track.rank,
-                     destination >= 0 ? destination : -1 - std::abs(use.destination % 65536), group});
+                     destination >= 0 ? destination : -1 - std::abs(use.destination % 65536),
+                     group});
     }
   }
   return all;
@@ -65,7 +70,8 @@ int doubleOctaves(double megabytes) {
 
 std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers) {
   const std::vector<Traffic> all = trafficOf(graph, peers);
-  std::map<std::tuple<Transport, OpKind, std::size_t, int, int, std::string_view>, std::vector<const Traffic*>>
+  std::map<std::tuple<Transport, OpKind, std::size_t, int, int, std::string_view>,
+           std::vector<const Traffic*>>
       classes;
   std::map<Transport, std::vector<const Traffic*>> large;
   for (const Traffic& traffic : all) {
@@ -93,11 +99,13 @@ std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers) {
         continue;
       }
       if (traffic->destination < 0 || (use.milliseconds < leastMs && use.megabytes < 1)) continue;
-      measures.push_back({traffic->source, traffic->destination, traffic->group, use.family, use.transport,
-                          use.megabytes > 1.5 * use.bestMegabytes, amongAlike.isOfSeveral,
-                          static_cast<float>(use.megabytes), static_cast<float>(use.milliseconds),
-                          static_cast<float>(use.megabytes * norm.rate), static_cast<float>(use.worstMilliseconds),
-                          use.bestBandwidth > 0 ? static_cast<float>(1 / (use.bestBandwidth * norm.bestRate)) : 0});
+      measures.push_back(
+          {traffic->source, traffic->destination, traffic->group, use.family, use.transport,
+           use.megabytes > 1.5 * use.bestMegabytes, amongAlike.isOfSeveral,
+           static_cast<float>(use.megabytes), static_cast<float>(use.milliseconds),
+           static_cast<float>(use.megabytes * norm.rate), static_cast<float>(use.worstMilliseconds),
+           use.bestBandwidth > 0 ? static_cast<float>(1 / (use.bestBandwidth * norm.bestRate))
+                                 : 0});
     }
   }
   return measures;

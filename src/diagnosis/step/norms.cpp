@@ -39,7 +39,8 @@ std::vector<OpNorm> opNorms(const Graph& graph, std::vector<const Track*> tracks
       norm.size = std::max(norm.size, size);
       if (size == norm.size) transfers.push_back(static_cast<double>(op.end - graph.readyOf(op)));
     }
-    norm = {lowerMedian(gaps), std::ranges::min(gaps), lowerMedian(waits), lowerQuartile(transfers), norm.size};
+    norm = {lowerMedian(gaps), std::ranges::min(gaps), lowerMedian(waits), lowerQuartile(transfers),
+            norm.size};
   }
   return norms;
 }

@@ -100,7 +100,8 @@ std::vector<ChannelMeasure> measureChannels(const Graph& graph, const Norms& nor
     for (const Index member : channel.tracks) {
       const Track& track = graph.tracks[member];
       measure.ranks.push_back(track.rank);
-      if (std::ranges::none_of(track.links, [&](auto& use) { return track.groups[use.group] == channel.group; }))
+      if (std::ranges::none_of(track.links,
+                               [&](auto& use) { return track.groups[use.group] == channel.group; }))
         measure.ranksWithoutLinks.push_back(track.rank);
     }
   }

@@ -40,7 +40,7 @@ struct ChannelMeasure {
   std::vector<int> ranks{};
   std::vector<int> ranksWithoutLinks{};  ///< whose links in it the profiler did not record
   bool isPair = false;
-  double transfer = 0;   ///< of its meetings that have a like, as are the next two
+  double transfer = 0;  ///< of its meetings that have a like, as are the next two
   double expected = 0;
   double slowShare = 0;  ///< of the expected time, that of the transfers that were slow
 

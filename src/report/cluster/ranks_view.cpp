@@ -29,12 +29,9 @@ std::vector<TimesByStep> timesOf(const Sources& sources) {
   for (const auto& [step, report] : sources.diagnosis.steps) {
     for (const diagnosis::RankMeasure& own : report.ranks) {
       Times& row = ofRank(own.rank)[step];
-      row = {own.computing,
-             own.overlapped,
-             std::max(0.0, own.period - own.computing - own.idle),
-             own.idle,
-             own.waitingSuffered,
-             own.waitingCaused};
+      row = {
+          own.computing, own.overlapped,      std::max(0.0, own.period - own.computing - own.idle),
+          own.idle,      own.waitingSuffered, own.waitingCaused};
       for (double& time : row) time /= 1e3;
     }
   }
