@@ -37,6 +37,13 @@ std::string_view nameOf(Subject subject) {
   return kNames.at(static_cast<std::size_t>(subject));
 }
 
+Text labelOf(Action action) {
+  static const std::array kLabels{
+      tr("Exclude the host", "剔除该主机"), tr("Check the network", "检查网络"),
+      tr("Fix the software", "修改软件"), tr("Investigate", "进一步排查")};
+  return kLabels.at(static_cast<std::size_t>(action));
+}
+
 Action Verdict::action() const {
   if (confidence == Confidence::Low || cause == Cause::Unknown) return Action::Investigate;
   if (kind == Kind::Network || kind == Kind::Group) return Action::CheckNetwork;

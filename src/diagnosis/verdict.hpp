@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "diagnosis/budget/lines.hpp"
 #include "diagnosis/features/kernel_features.hpp"
 #include "diagnosis/step/report.hpp"
 #include "rankscope/intervals.hpp"
@@ -57,6 +58,9 @@ std::string_view nameOf(Subject subject);
 std::string_view nameOf(Kind kind);
 std::string_view nameOf(Cause cause);
 std::string_view nameOf(Confidence confidence);
+
+/// For a reader: "Exclude the host".
+Text labelOf(Action action);
 
 struct Device {
   int rank = 0;
@@ -121,14 +125,32 @@ struct Bubble {
   int microbatches = 0;  ///< times the model chunks of an interleaved schedule; 0 if unknown
 };
 
+/// One thing that accounts for the difference from a baseline's step.
+struct Change {
+  std::string cause{};   ///< the name of a `Cause`, or "layout" or "work"
+  double usPerStep = 0;  ///< what this job would save with that one thing as it was
+  Text summary{};
+  std::vector<Text> evidence{};
+};
+
+struct BaselineStep {
+  double stepUs = 0;
+  Budget budget{};
+};
+
 struct Diagnosis {
   std::vector<Verdict> verdicts{};  ///< faults, most costly first, as are the imbalances
   std::vector<Verdict> imbalances{};
   std::vector<Text> notes{};  ///< what the data could not decide, and what to capture next time
   Coverage coverage{};
-  double stepUs = 0;  ///< the mean step time
+  double stepUs = 0;  ///< start to start, on the mean rank
   std::size_t stepCount = 0;
   std::optional<Bubble> bubble{};
+  Budget budget{};
+  std::optional<FlopUtilisation> mfu{};      ///< where shapes were recorded and the chip is known
+  std::vector<Opportunity> opportunities{};  ///< the greatest gain first
+  std::optional<BaselineStep> baseline{};
+  std::vector<Change> changes{};            ///< from the baseline, the greatest first
   std::map<StepId, StepReport> steps{};     ///< what it was drawn from
   std::map<int, KernelFeatures> kernels{};  ///< of the ranks whose kernels were read
 
