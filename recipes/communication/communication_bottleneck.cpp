@@ -12,6 +12,7 @@
 #include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
+#include "recipes/communication/blame.hpp"
 #include "recipes/communication/late_visits.hpp"
 
 namespace rankscope::recipes {
@@ -53,6 +54,9 @@ constexpr auto kLongestFirst = [](const Case& c) {
 
 using Groups = std::set<std::string>;
 
+/// The groups in which a rank sends or receives, and its stage.
+using RankSummary = std::pair<Groups, int>;
+
 Groups transferGroups(const RankProfile& rank) {
   Groups groups;
   for (const CommOp& op : rank.commOps) {
@@ -64,11 +68,11 @@ Groups transferGroups(const RankProfile& rank) {
 /// The ranks that send or receive in a group in which `target` does.
 std::vector<int> pipelineOf(int target, std::span<const Message> groupsByRank) {
   const auto own = std::ranges::find(groupsByRank, target, &Message::rank);
-  const Groups groups = own == groupsByRank.end() ? Groups() : own->as<Groups>();
+  const Groups groups = own == groupsByRank.end() ? Groups() : own->as<RankSummary>().first;
   std::vector<int> ranks;
   for (const Message& other : groupsByRank) {
     const auto isShared = [&](const std::string& group) { return groups.contains(group); };
-    if (std::ranges::any_of(other.as<Groups>(), isShared)) ranks.push_back(other.rank);
+    if (std::ranges::any_of(other.as<RankSummary>().first, isShared)) ranks.push_back(other.rank);
   }
   return ranks;
 }
@@ -81,11 +85,18 @@ void describe(const std::vector<Case>& cases, int target, Cluster& cluster) {
     Ns waited = 0;
     Text reason{};  ///< of the longest
   };
+  Stages stages;
+  for (const Message& rank : cluster.summaries()) stages[rank.rank] = rank.as<RankSummary>().second;
   std::map<int, Blame> byRank;
+  Blame pipeline;
   for (const Case& c : cases) {
     if (!c.lateness) continue;
     const int rank = c.lateness->slowRank;
-    Blame& blame = byRank.try_emplace(rank, Blame{.rank = rank, .reason = c.reason}).first->second;
+    const bool spansStages = c.lateness->isTransfer || stages[rank] != stages[c.lateness->fastRank];
+    Blame& blame =
+        spansStages
+            ? pipeline
+            : byRank.try_emplace(rank, Blame{.rank = rank, .reason = c.reason}).first->second;
     ++blame.ops;
     blame.waited += c.lateness->fast.length() - c.lateness->slow.length();
   }
@@ -102,6 +113,14 @@ void describe(const std::vector<Case>& cases, int target, Cluster& cluster) {
     cluster.say(tr("  rank {}: for {}, by {:.3f} ms in all. {}",
                    "  rank {}：{} 次，共 {:.3f} ms。{}", rank, ops, msFromNs(waited), reason));
   }
+  if (pipeline.ops > 0) {
+    cluster.say(
+        tr("  another pipeline stage: for {}, by {:.3f} ms in all. Such waits hold the "
+           "pipeline's bubble, so no rank is named.",
+           "  其他流水线阶段：{} 次，共 {:.3f} ms。这类等待包含流水线空泡，不归咎于任何 rank。",
+           pipeline.ops, msFromNs(pipeline.waited)));
+  }
+  cluster.say(seeTheVerdict());
 }
 
 class CommunicationBottleneck final : public Analysis {
@@ -113,7 +132,7 @@ class CommunicationBottleneck final : public Analysis {
 
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
     sendCollectives(rank, Match::ByName, out);
-    out.toRoot(transferGroups(rank));
+    out.toRoot(RankSummary(transferGroups(rank), stageOf(rank)));
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {

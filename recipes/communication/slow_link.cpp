@@ -12,6 +12,7 @@
 #include "rankscope/pooled.hpp"
 #include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
+#include "recipes/communication/blame.hpp"
 #include "recipes/communication/outliers.hpp"
 #include "recipes/communication/top_count.hpp"
 
@@ -213,6 +214,7 @@ class SlowLink final : public Analysis {
           ranks, msFromNs(bucket.transmit.median), msFromNs(bucket.transmit.max), bucket.maxRank));
     }
     cluster.emit(std::move(sums));
+    cluster.say(seeTheVerdict());
   }
 
  private:

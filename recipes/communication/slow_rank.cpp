@@ -9,6 +9,7 @@
 #include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
+#include "recipes/communication/blame.hpp"
 #include "recipes/communication/outliers.hpp"
 
 namespace rankscope::recipes {
@@ -37,29 +38,41 @@ struct Vote {
   std::string op{};
   std::vector<int> ranks{};
   Statistics durations{};
+  bool spansStages = false;
 
-  void serialize(auto& archive) { archive(start, group, op, ranks, durations); }
+  void serialize(auto& archive) { archive(start, group, op, ranks, durations, spansStages); }
 };
 
-using VotesByRank = std::map<int, int>;
+struct Votes {
+  int all = 0;
+  int withinStage = 0;
+
+  void serialize(auto& archive) { archive(all, withinStage); }
+};
+using VotesByRank = std::map<int, Votes>;
+
+/// A rank's groups and its stage.
+using RankSummary = std::pair<std::vector<std::string>, int>;
 
 /// Counts of collectives.
 struct Turnout {
   std::size_t tested = 0;
   std::size_t incomplete = 0;
   std::size_t withVote = 0;
+  std::size_t acrossStages = 0;  ///< of those with a vote
 
   Turnout& operator+=(const Turnout& more) {
     tested += more.tested;
     incomplete += more.incomplete;
     withVote += more.withVote;
+    acrossStages += more.acrossStages;
     return *this;
   }
-  void serialize(auto& archive) { archive(tested, incomplete, withVote); }
+  void serialize(auto& archive) { archive(tested, incomplete, withVote, acrossStages); }
 };
 
 /// Absent if no rank was late.
-std::optional<Vote> voteOf(const Instance& collective) {
+std::optional<Vote> voteOf(const Instance& collective, const Stages& stages) {
   std::vector<Ns> durations;
   durations.reserve(collective.participants.size());
   for (const Participant& op : collective.participants) durations.push_back(op.duration());
@@ -69,6 +82,9 @@ std::optional<Vote> voteOf(const Instance& collective) {
   Vote vote{.group = std::string(collective.groupId),
             .op = std::string(collective.participants[0].name),
             .durations = summarizeDurations(durations)};
+  const int stage = stages.at(collective.participants[0].rank);
+  vote.spansStages = std::ranges::any_of(
+      collective.participants, [&](const Participant& op) { return stages.at(op.rank) != stage; });
   for (const std::size_t index : late) {
     vote.ranks.push_back(collective.participants[index].rank);
     vote.start = std::min(vote.start, collective.participants[index].span.start);
@@ -84,17 +100,18 @@ std::string periodOf(const Vote& vote) {
 }
 
 void castVotes(const Gathered& gathered, WorkerEmitter& out) {
-  const auto sizes = unpack<GroupSizes>(gathered.request);
+  const auto request = unpack<std::pair<GroupSizes, Stages>>(gathered.request);
   Turnout turnout;
   std::map<std::string, std::vector<Vote>> byPeriod;
   forEachInstance(gathered, [&](const Instance& collective) {
-    if (!sizes.isWhole(collective)) {
+    if (!request.first.isWhole(collective)) {
       ++turnout.incomplete;
       return;
     }
     turnout.tested += collective.participants.size() >= kFewestTested ? 1 : 0;
-    if (std::optional<Vote> vote = voteOf(collective)) {
+    if (std::optional<Vote> vote = voteOf(collective, request.second)) {
       ++turnout.withVote;
+      turnout.acrossStages += vote->spansStages ? 1 : 0;
       byPeriod[periodOf(*vote)].push_back(std::move(*vote));
     }
   });
@@ -113,7 +130,10 @@ void listVotes(const Gathered& period, WorkerEmitter& out) {
   VotesByRank byRank;
   for (const Vote& vote : votes) {
     addRow(ops, joinRanks(vote.ranks, ","), vote.op, vote.group, vote.start, vote.durations);
-    for (const int rank : vote.ranks) ++byRank[rank];
+    for (const int rank : vote.ranks) {
+      ++byRank[rank].all;
+      byRank[rank].withinStage += vote.spansStages ? 0 : 1;
+    }
   }
   out.emit(std::move(ops));
   out.toRoot(byRank);
@@ -134,10 +154,18 @@ void describe(const Turnout& turnout, const VotesByRank& votesByRank, Cluster& c
   cluster.say(tr("slow_rank: a rank arrived late at {} of {} collectives",
                  "slow_rank：{} 次集合通信（共 {} 次）中有 rank 迟到", turnout.withVote,
                  turnout.tested));
-  std::vector<std::pair<int, int>> ranks(votesByRank.begin(), votesByRank.end());
+  std::vector<std::pair<int, int>> ranks;
+  for (const auto& [rank, votes] : votesByRank) {
+    if (votes.withinStage > 0) ranks.emplace_back(rank, votes.withinStage);
+  }
   keepLargest(ranks, kRanksShown, [](const auto& rank) { return rank.second; });
   for (const auto& [rank, votes] : ranks) {
     cluster.say(tr("  rank {}: at {}", "  rank {}：{} 次", rank, votes));
+  }
+  if (turnout.acrossStages > 0) {
+    cluster.say(tr(
+        "  no rank is named for {} that span pipeline stages, which arrive at different times",
+        "  其中 {} 次跨越流水线阶段，各阶段本就先后到达，不归咎于任何 rank", turnout.acrossStages));
   }
 }
 
@@ -145,7 +173,7 @@ class SlowRank final : public Analysis {
  public:
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
     sendCollectives(rank, Match::ByName, out);
-    out.toRoot(groupsOf(rank));
+    out.toRoot(RankSummary(groupsOf(rank), stageOf(rank)));
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
@@ -155,22 +183,31 @@ class SlowRank final : public Analysis {
 
   void reduce(Cluster& cluster) override {
     GroupSizes sizes;
-    for (const Message& rank : cluster.summaries())
-      sizes.count(rank.as<std::vector<std::string>>());
+    Stages stages;
+    for (const Message& rank : cluster.summaries()) {
+      const auto [groups, stage] = rank.as<RankSummary>();
+      sizes.count(groups);
+      stages[rank.rank] = stage;
+    }
     Turnout turnout;
-    for (const Message& reply : cluster.combine(pack(sizes))) turnout += reply.as<Turnout>();
+    for (const Message& reply : cluster.combine(pack(std::pair(sizes, stages))))
+      turnout += reply.as<Turnout>();
 
     cluster.emit(Table(kRanks));
     cluster.emit(Table(kOps));
     VotesByRank votesByRank;
     cluster.combine(cluster.keys(kVoteRound), {}, kVoteRound, [&](const Message& reply) {
-      for (const auto& [rank, votes] : reply.as<VotesByRank>()) votesByRank[rank] += votes;
+      for (const auto& [rank, votes] : reply.as<VotesByRank>()) {
+        votesByRank[rank].all += votes.all;
+        votesByRank[rank].withinStage += votes.withinStage;
+      }
     });
     Table ranks(kRanks);
-    for (const auto& [rank, votes] : votesByRank) ranks.add(rank, votes);
+    for (const auto& [rank, votes] : votesByRank) ranks.add(rank, votes.all);
     cluster.emit(std::move(ranks));
 
     describe(turnout, votesByRank, cluster);
+    cluster.say(seeTheVerdict());
   }
 };
 

@@ -1,6 +1,9 @@
 #include "recipes/modules/kernel_rates.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
 
 #include "rankscope/kernel_work.hpp"
 #include "rankscope/nesting.hpp"
@@ -19,6 +22,7 @@ std::optional<FlopsRange> parseRange(std::string_view message) {
 
 /// Counts the ranges that are left out for one reason.
 struct LeftOut {
+  Text noun = tr("ranges", "区间");
   std::size_t count = 0;
   std::string_view example{};
 
@@ -27,10 +31,10 @@ struct LeftOut {
   }
   void warn(int rank, const Text& reason, Emitter& out) const {
     if (count == 0) return;
-    out.notify(
-        {.rank = rank,
-         .cause = tr("operator_mfu leaves out {} ranges {}, such as '{}'",
-                     "operator_mfu 未计入 {} 个{}的区间，例如 '{}'", count, reason, example)});
+    out.notify({.rank = rank,
+                .cause = tr("operator_mfu leaves out {0} {1} {2}, such as '{3}'",
+                            "operator_mfu 未计入 {0} 个{2}的{1}，例如 '{3}'", count, noun, reason,
+                            example)});
   }
 };
 
@@ -77,13 +81,35 @@ std::vector<RatedKernel> kernelsIn(std::span<const ThreadSpan> ranges, const Ran
   return kernels;
 }
 
+/// Makes a range of each kernel whose shapes tell its FLOPs.
+std::vector<RatedKernel> kernelsByShapes(const RankProfile& rank, std::vector<FlopsRange>& ranges) {
+  constexpr double kMostFlops = 1e18;
+  std::map<std::array<std::uint32_t, 5>, std::optional<double>> known;
+  std::vector<RatedKernel> kernels;
+  for (Row row = 0; row < std::ssize(rank.kernels); ++row) {
+    const Kernel& k = rank.kernels[row];
+    if (!isMeasurable(k)) continue;
+    const auto [flops, isNew] =
+        known.try_emplace({k.typeOrName().index(), k.core.index(), k.inputs.shapes.index(),
+                           k.inputs.formats.index(), k.outputs.shapes.index()});
+    if (isNew) flops->second = operationsOf(k);
+    const double count = flops->second.value_or(0);
+    if (count <= 0 || count > kMostFlops) continue;
+    kernels.push_back({row, ranges.size()});
+    ranges.push_back({std::llround(count), k.typeOrName().view()});
+  }
+  return kernels;
+}
+
 }  // namespace
 
 KernelRates rateKernels(const RankProfile& rank, const Hardware& chip, const WorkByOp& work,
                         Emitter& out) {
   KernelRates rates;
   rates.kernels = kernelsIn(readRanges(rank, rates.ranges, out), rank, work);
-  LeftOut ofOtherTypes;
+  const bool byShapes = rates.kernels.empty();
+  if (byShapes) rates.kernels = kernelsByShapes(rank, rates.ranges);
+  LeftOut ofOtherTypes{.noun = byShapes ? tr("kernels", "算子") : tr("ranges", "区间")};
   for (const RatedKernel& rated : rates.kernels) {
     const Kernel& kernel = rank.kernels[rated.kernel];
     FlopsRange& range = rates.ranges[rated.range];

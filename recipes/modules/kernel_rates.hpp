@@ -1,4 +1,5 @@
-// The rates at which kernels did the FLOPs that MSTX ranges of the domain `mfu_flops` announce.
+// The rates at which kernels did their FLOPs: those that MSTX ranges of the domain `mfu_flops`
+// announce or, without such ranges, those that the kernels' shapes give.
 #pragma once
 
 #include <string_view>
@@ -9,7 +10,8 @@
 
 namespace rankscope::recipes {
 
-/// A range named `<FLOPs>-<op>`, with the kernels whose ops start in it and in no inner one.
+/// A range named `<FLOPs>-<op>`, with the kernels whose ops start in it and in no inner one; or
+/// one kernel, under its type.
 struct FlopsRange {
   std::int64_t flops = 0;
   std::string_view op{};

@@ -17,7 +17,8 @@ const Column kRank = headed("Rank ID", rankColumn("rank_id"));
 
 const Schema kKernels = declareTable(
     {"OperatorMFU",
-     "A kernel inside an `mfu_flops` range; the rates are those of the whole range",
+     "A kernel inside an `mfu_flops` range, with the rates of the whole range; without such "
+     "ranges, a matmul",
      {kRank,
       {"op_name", ColumnType::Text, "", "The framework op that issued it", "Op Name"},
       {"kernel_name", ColumnType::Text, "", "The kernel", "Kernel Name"},
@@ -27,8 +28,9 @@ const Schema kKernels = declareTable(
       {"mfu", ColumnType::Real, "", "Actual rate / peak rate", "MFU"},
       {"actual_tflops", ColumnType::Real, "TFLOPS", "The range's FLOPs / its kernels' time"},
       {"chip_peak_tflops", ColumnType::Real, "TFLOPS", "The peak for the range's input type"},
-      {"flops", ColumnType::Integer, "", "The FLOPs that the range announces"},
-      {"flops_op_name", ColumnType::Text, "", "The op that it names"},
+      {"flops", ColumnType::Integer, "",
+       "The FLOPs that the range announces, or that the shapes give"},
+      {"flops_op_name", ColumnType::Text, "", "The op that the range names, or the kernel's type"},
       {"input_shapes", ColumnType::Text, "", "The kernel's input shapes"},
       {"output_shapes", ColumnType::Text, "", "Its output shapes"}},
      "OperatorMfu/operator_mfu_kernel_{rank_id}.xlsx",
@@ -51,11 +53,12 @@ Table kernelRows(const RankProfile& rank, const KernelRates& rates) {
   for (const RatedKernel& rated : rates.kernels) {
     const Kernel& kernel = rank.kernels[rated.kernel];
     const FlopsRange& range = rates.ranges[rated.range];
-    table.add(rank.info.rank, rank.frameworkCalls[kernel.frameworkCall].name, kernel.name,
-              kernel.span.start, kernel.span.end, kernel.span.length(),
-              roundTo(range.utilisation(), 4), roundTo(range.rate() / kTera, 2),
-              roundTo(range.peak / kTera, 2), range.flops, range.op, kernel.inputs.shapes,
-              kernel.outputs.shapes);
+    const Symbol op =
+        kernel.frameworkCall == kNoRow ? Symbol() : rank.frameworkCalls[kernel.frameworkCall].name;
+    table.add(rank.info.rank, op, kernel.name, kernel.span.start, kernel.span.end,
+              kernel.span.length(), roundTo(range.utilisation(), 4),
+              roundTo(range.rate() / kTera, 2), roundTo(range.peak / kTera, 2), range.flops,
+              range.op, kernel.inputs.shapes, kernel.outputs.shapes);
   }
   return table;
 }
@@ -125,10 +128,10 @@ EffortByOp effortsOf(const KernelRates& rates) {
 /// Why a rank has no rates.
 Shortfall shortfallOf(const RankSummary& summary) {
   if (!summary.knowsChip) return {nameOf(Part::Hardware), settingFor(Part::Hardware)};
-  return {tr("kernels with shapes inside MSTX ranges of the domain `mfu_flops`",
-             "位于 `mfu_flops` 域 MSTX 区间内且带有形状的算子"),
-          tr("profile at Level1 or above with mstx=True and with_flops=True",
-             "请使用 Level1 或更高级别，并设置 mstx=True 和 with_flops=True 采集")};
+  return {tr("matmuls with shapes, nor kernels inside MSTX ranges of the domain `mfu_flops`",
+             "带有形状的矩阵乘，也没有位于 `mfu_flops` 域 MSTX 区间内的算子"),
+          tr("profile at Level1 or above; for other operators, with mstx=True and with_flops=True",
+             "请使用 Level1 或更高级别采集；如需其他算子，请再设置 mstx=True 和 with_flops=True")};
 }
 
 void sayUtilisation(const std::map<std::string, Effort>& byOp, Cluster& cluster) {
@@ -189,8 +192,8 @@ const Registration<OperatorMfu> registration({
     .name = "operator_mfu",
     .category = "Computation",
     .summary = "The share of the chip's peak FLOPS that each kernel and module reaches",
-    .needs = kModuleNeeds,
-    .wants = kModuleWants | Part::Hardware,
+    .needs = Part::Kernels,
+    .wants = kModuleNeeds | kModuleWants | Part::Hardware,
     .tables = {kKernels, kModules},
 });
 

@@ -1,5 +1,7 @@
 #include "advisor/advice.hpp"
 
+#include <algorithm>
+
 namespace rankscope::advisor {
 
 Text nameOf(Dimension dimension) {
@@ -27,7 +29,14 @@ Text nameOf(Priority priority) {
 
 Text nameOf(CheckState state) {
   if (state == CheckState::Fired) return {"fired", "发现问题"};
+  if (state == CheckState::Partial) return {"partial", "仅检查了部分 rank"};
   return state == CheckState::Clean ? Text{"clean", "未发现问题"} : Text{"skipped", "已跳过"};
+}
+
+std::size_t Report::checksRun() const {
+  return std::ranges::count_if(checks, [](const CheckStatus& check) {
+    return check.state != CheckState::Skipped && check.name != kBreakdown;
+  });
 }
 
 }  // namespace rankscope::advisor

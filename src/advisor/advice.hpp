@@ -56,7 +56,7 @@ struct Evidence {
   void serialize(auto& archive) { archive(sheet, rows, chineseRows); }
 };
 
-/// One finding. Its figures and evidence are those of `shownRank`, where most time is at stake.
+/// One finding. Its figures and evidence are those of `shownRank`, which is typical of `ranks`.
 struct Advice {
   std::string check{};  ///< `CheckStatus::name`
   Dimension dimension = Dimension::Overall;
@@ -78,9 +78,15 @@ struct Advice {
   Priority priority = Priority::Low;
 
   std::vector<Evidence> evidence{};
+
+  bool isReplayed = false;  ///< the stake is the diagnosis's price, and no estimate of a check
+  bool isMinor = false;     ///< too little is at stake for more than a mention
+  std::vector<std::string> witnesses{};  ///< the other checks that saw the same loss
+  std::vector<Text> observations{};      ///< what they saw
 };
 
-enum class CheckState : std::uint8_t { Fired, Clean, Skipped };
+/// `Partial`: it found nothing on the ranks where it ran, and was skipped on others.
+enum class CheckState : std::uint8_t { Fired, Clean, Partial, Skipped };
 Text nameOf(CheckState state);
 
 /// Why a check did not run on some ranks.
@@ -100,6 +106,9 @@ struct CheckStatus {
   std::vector<Skip> skips{};
 };
 
+/// The check that only shows where the step goes.
+inline constexpr const char* kBreakdown = "time_breakdown";
+
 /// What is reported whether or not anything is wrong.
 struct Overview {
   std::string check{};  ///< `time_breakdown`, `slow_rank` or `slow_link`
@@ -113,6 +122,9 @@ struct Report {
   std::vector<CheckStatus> checks{};  ///< every check of the scope, by dimension
   /// For `tune_ops_name` in the AOE tuning file; empty if there is nothing to tune.
   std::vector<std::string> kernelsToTune{};
+
+  /// How many checks that can fire ran on some rank.
+  std::size_t checksRun() const;
 };
 
 /// Throws `Error` if the analysis could not run.

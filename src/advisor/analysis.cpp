@@ -11,17 +11,14 @@
 namespace rankscope::advisor {
 namespace {
 
-/// Of each check and kind, the costliest hit that this process has seen. Most findings show that
-/// one, so on the root it spares reading the rank again.
-class CostliestHits {
+/// Of each check and kind, the hit of the lowest rank that this process has seen. Most findings
+/// show that one, so on the root it spares reading the rank again.
+class FirstHits {
  public:
   void offer(HitKey key, Hit hit) {
     const std::lock_guard lock(mutex_);
     const auto [place, isNew] = hits_.try_emplace({key.second, hit.kind});
-    auto& [rank, kept] = place->second;
-    if (isNew || std::pair(-hit.stakeNs, key.first) < std::pair(-kept.stakeNs, rank)) {
-      place->second = {key.first, std::move(hit)};
-    }
+    if (isNew || key.first < place->second.first) place->second = {key.first, std::move(hit)};
   }
 
   std::map<HitKey, Hit> take() {
@@ -55,7 +52,8 @@ class Advisor : public Analysis {
       brief.kind = hit->kind;
       brief.stakeNs = hit->stakeNs;
       brief.steps = hit->found.steps;
-      costliest_.offer({rank.info.rank, check}, std::move(*hit));
+      brief.signOf = hit->signOf;
+      first_.offer({rank.info.rank, check}, std::move(*hit));
     }
     out.toRoot(digest);
   }
@@ -78,7 +76,7 @@ class Advisor : public Analysis {
 
  private:
   std::map<HitKey, Hit> fetch(std::vector<HitKey> keys, Cluster& cluster) {
-    std::map<HitKey, Hit> hits = costliest_.take();
+    std::map<HitKey, Hit> hits = first_.take();
     std::erase_if(keys, [&](const HitKey& key) { return hits.contains(key); });
     if (keys.empty()) return hits;
 
@@ -98,7 +96,7 @@ class Advisor : public Analysis {
 
   Checklist checks_;
   std::optional<StepId> onlyStep_;
-  mutable CostliestHits costliest_;
+  mutable FirstHits first_;
   Report report_;
 };
 

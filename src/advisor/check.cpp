@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "advisor/lacking.hpp"
+
 namespace rankscope::advisor {
 namespace {
 
@@ -37,8 +39,8 @@ Tally& Tally::operator+=(const Tally& more) {
   return *this;
 }
 
-Inapplicable::Inapplicable(Part lacking)
-    : Error(tr("the dump has no {}", "数据中没有{}", nameOf(lacking)), settingFor(lacking)) {}
+Inapplicable::Inapplicable(Part lacking, const RankView& rank)
+    : Error(whyLacking(lacking, rank.profile())) {}
 
 void registerCheck(CheckInfo info) {
   auto key = std::pair(info.dimension, info.name);

@@ -40,17 +40,38 @@ struct Hit {
   double stakeNs = 0;
   std::vector<Evidence> evidence{};
   std::vector<std::string> kernelsToTune{};
+  /// Besides the check's subject, the losses of which this is a sign.
+  std::vector<std::string> signOf{};
 
   void serialize(auto& archive) {
-    archive(kind, problem, remedies, found, examined, stakeNs, evidence, kernelsToTune);
+    archive(kind, problem, remedies, found, examined, stakeNs, evidence, kernelsToTune, signOf);
   }
+};
+
+/// A loss that the diagnosis found and priced. Hits that show the same become its evidence.
+struct Loss {
+  /// Which ranks' hits do.
+  enum class Reach : std::uint8_t { OwnRanks, OwnStages, AllRanks };
+
+  std::string subject{};  ///< a cause or a kind of opportunity, as `verdict.json` spells them
+  bool isFault = false;
+  Reach reach = Reach::OwnRanks;
+  bool takesRemedies = true;  ///< of those hits; none would mend a device or a link
+  std::vector<int> ranks{};   ///< ascending
+  std::vector<StepId> steps{};
+  double usPerStep = 0;
+  Text title{};  ///< if not the check's
+  Text problem{};
+  Text remedy{};
+  Evidence evidence{};
 };
 
 /// Thrown where the dump lacks what a check needs, with the setting that would record it.
 class Inapplicable : public Error {
  public:
   using Error::Error;
-  explicit Inapplicable(Part lacking);
+  /// Says why `rank` lacks it.
+  Inapplicable(Part lacking, const RankView& rank);
 };
 
 /// The root's view of one check, after every rank was examined.
@@ -61,10 +82,12 @@ class JobView {
   virtual const Cluster& cluster() const = 0;
   /// What `Check::summarize` returned, where that was not empty, in rank order.
   virtual std::span<const Message> summaries() const = 0;
-  /// How many steps of that rank were examined; at least 1.
-  virtual std::size_t stepCount(int rank) const = 0;
+
   /// A finding of `ranks` together, which ascend; its figures are those of `shownRank`.
   virtual void fire(std::vector<int> ranks, int shownRank, Hit hit) = 0;
+  virtual void adopt(Loss loss) = 0;
+  /// Takes back that the check ran on those ranks, which ascend.
+  virtual void skip(std::span<const int> ranks, const Text& reason) = 0;
   virtual void show(Text summary, Evidence evidence) = 0;
 };
 
@@ -89,6 +112,8 @@ struct CheckInfo {
   Parts needs{};  ///< a rank that lacks one of these is skipped
   Parts wants{};  ///< all else that it looks at, besides `RankView::kParts`
   bool appliesToMindSpore = true;
+  /// The `Loss::subject` that it is the check of. Beside such a loss it has fired, whatever it saw.
+  std::string subject{};
 
   std::function<std::unique_ptr<Check>(const Rule& rules)> create{};
 };

@@ -29,6 +29,7 @@ std::vector<std::string> disabledChecks(const Rule& rule) {
 ReportRules reportRulesOf(const Rule& rules) {
   return {.highShare = rules["high_share"].number(),
           .mediumShare = rules["medium_share"].number(),
+          .minorShare = rules["minor_share"].number(),
           .outlierFactor = rules["outlier_factor"].number(),
           .outlierShare = rules["outlier_share"].number(),
           .evidenceRows = static_cast<std::size_t>(rules["evidence_rows"].whole(1, 1'000'000))};
@@ -47,7 +48,7 @@ void requireApplicable(const CheckInfo& check, bool isDisabled, const RankView& 
     throw Inapplicable(tr("it does not apply to MindSpore", "该检查不适用于 MindSpore"));
   }
   const std::vector<Part> lacking = check.needs.without(rank.present()).dataParts();
-  if (!lacking.empty()) throw Inapplicable(lacking.front());
+  if (!lacking.empty()) throw Inapplicable(lacking.front(), rank);
 }
 
 }  // namespace

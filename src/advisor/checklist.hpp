@@ -13,6 +13,7 @@ namespace rankscope::advisor {
 struct ReportRules {
   double highShare = 0;
   double mediumShare = 0;
+  double minorShare = 0;
   double outlierFactor = 0;
   double outlierShare = 0;
   std::size_t evidenceRows = 0;

@@ -18,9 +18,10 @@ struct CheckDigest {
   std::string kind{};
   double stakeNs = 0;
   std::vector<StepId> steps{};
+  std::vector<std::string> signOf{};
   Bytes summary{};
 
-  void serialize(auto& archive) { archive(obstacle, fired, kind, stakeNs, steps, summary); }
+  void serialize(auto& archive) { archive(obstacle, fired, kind, stakeNs, steps, signOf, summary); }
 };
 
 struct RankDigest {

@@ -37,6 +37,9 @@ Text counted(std::int64_t count, std::string_view noun, std::string_view plural 
 /// Says so if only `listed` of `found` are in the evidence; else empty. Begins with a space.
 Text listedOf(std::size_t listed, std::size_t found);
 
+/// For a sentence: `MatMulV3 [4096,1024;1024,512]`.
+std::string nameAndShapes(const Kernel& kernel);
+
 /// Adds `item` to a list such as `a, b`.
 void appendItem(std::string& list, std::string_view item, std::string_view separator = ", ");
 

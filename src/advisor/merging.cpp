@@ -1,6 +1,7 @@
 #include "advisor/merging.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "model/order_statistics.hpp"
@@ -14,17 +15,34 @@ using Members = std::vector<const Standing*>;
 struct StageHits {
   Members members;
   std::size_t peers = 0;  ///< on which the check ran, these included
-  double typicalUs = 0;   ///< the members' lower median, which of two ranks is the healthy one
+  double typicalUs = 0;  ///< the sound members' lower median, which of two ranks is the healthy one
 };
 
 bool exceeds(double stakeUs, double otherUs, Tolerance tolerance) {
   return stakeUs > tolerance.factor * otherUs && stakeUs - otherUs > tolerance.marginUs;
 }
 
+/// Those not at fault, if there are any.
+Members soundest(const Members& members) {
+  Members sound = members;
+  std::erase_if(sound, [](const Standing* member) { return member->isAtFault; });
+  return sound.empty() ? members : sound;
+}
+
 double typicalStake(const Members& members) {
-  std::vector<double> stakes(members.size());
-  std::ranges::transform(members, stakes.begin(), &Standing::stakeUs);
+  std::vector<double> stakes;
+  for (const Standing* member : soundest(members)) stakes.push_back(member->stakeUs);
   return lowerMedian(stakes);
+}
+
+/// The lowest rank near the median, so that most findings quote one rank, which is read once.
+const Standing& typical(const Members& members) {
+  constexpr double kNear = 0.1;
+  const double middle = typicalStake(members);
+  const Members sound = soundest(members);
+  return **std::ranges::min_element(sound, {}, [&](const Standing* member) {
+    return std::pair(std::abs(member->stakeUs - middle) > kNear * middle, member->rank);
+  });
 }
 
 const Standing& costliest(const Members& members) {
@@ -33,8 +51,8 @@ const Standing& costliest(const Members& members) {
   });
 }
 
-Cohort cohortOf(const Members& members, Text distinction) {
-  Cohort cohort{.shownRank = costliest(members).rank, .distinction = std::move(distinction)};
+Cohort cohortOf(const Members& members, const Standing& shown, Text distinction) {
+  Cohort cohort{.shownRank = shown.rank, .distinction = std::move(distinction)};
   for (const Standing* member : members) cohort.ranks.push_back(member->rank);
   std::ranges::sort(cohort.ranks);
   return cohort;
@@ -64,7 +82,7 @@ Cohort cohortOf(std::span<const StageHits> stages, bool othersDiffer, std::size_
     distinction = tr("Other pipeline stages do not have it in this form.",
                      "其他流水线阶段没有出现这种情况。");
   }
-  return cohortOf(members, std::move(distinction));
+  return cohortOf(members, typical(members), std::move(distinction));
 }
 
 /// Moves those out of `stages` that have more at stake than their peers.
@@ -75,7 +93,8 @@ void takeOutliers(std::map<int, StageHits>& stages, Tolerance tolerance,
     stage.typicalUs = typicalStake(stage.members);
     Members ordinary;
     for (const Standing* member : stage.members) {
-      const bool standsOut = exceeds(member->stakeUs, stage.typicalUs, tolerance);
+      const bool standsOut =
+          !member->isAtFault && exceeds(member->stakeUs, stage.typicalUs, tolerance);
       (standsOut ? outliers : ordinary).push_back(member);
     }
     stage.peers -= stage.members.size() - ordinary.size();
@@ -83,10 +102,11 @@ void takeOutliers(std::map<int, StageHits>& stages, Tolerance tolerance,
   }
   if (outliers.empty()) return;
   const Standing& worst = costliest(outliers);
-  cohorts.push_back(cohortOf(
-      outliers, tr("Rank {} has {:.3f} ms a step at stake, where other {} have {:.3f} ms.",
-                   "Rank {} 每个迭代受影响 {:.3f} ms，而其他{}为 {:.3f} ms。", worst.rank,
-                   worst.stakeUs / 1000, peersOf(worst), stages.at(worst.stage).typicalUs / 1000)));
+  cohorts.push_back(
+      cohortOf(outliers, worst,
+               tr("Rank {} has {:.3f} ms a step at stake, where other {} have {:.3f} ms.",
+                  "Rank {} 每个迭代受影响 {:.3f} ms，而其他{}为 {:.3f} ms。", worst.rank,
+                  worst.stakeUs / 1000, peersOf(worst), stages.at(worst.stage).typicalUs / 1000)));
 }
 
 void mergeKind(std::map<int, StageHits>& byStage, Tolerance tolerance, std::size_t checked,
@@ -110,6 +130,12 @@ void mergeKind(std::map<int, StageHits>& byStage, Tolerance tolerance, std::size
 }
 
 }  // namespace
+
+Cohort asOne(std::span<const Standing> standings, bool showsCostliest) {
+  Members members;
+  for (const Standing& standing : standings) members.push_back(&standing);
+  return cohortOf(members, showsCostliest ? costliest(members) : typical(members), {});
+}
 
 std::vector<Cohort> mergeRanks(std::span<const Standing> standings, Tolerance tolerance) {
   std::map<int, std::size_t> stageSizes;

@@ -16,6 +16,8 @@ struct Standing {
   bool fired = false;
   std::string kind{};
   double stakeUs = 0;  ///< per step
+  /// The diagnosis blames it. Its figures then show that fault, which is a finding already.
+  bool isAtFault = false;
 };
 
 /// One stake differs from another if it is above `factor` times that, and `marginUs` more.
@@ -26,12 +28,15 @@ struct Tolerance {
 
 struct Cohort {
   std::vector<int> ranks{};  ///< ascending
-  int shownRank = 0;         ///< the lowest of those with most at stake
+  int shownRank = 0;         ///< a typical one; of ranks that stand out, the one with most at stake
   Text distinction{};
 };
 
-/// Every rank that fired is in exactly one cohort, with ranks of its kind alone. Those with more at
-/// stake than their peers have their own, as have stages that differ. `standings` ascend by rank.
+/// Every rank that fired is in exactly one cohort, with ranks of its kind alone. Sound ranks with
+/// more at stake than their peers have their own, as have stages that differ. `standings` ascend.
 std::vector<Cohort> mergeRanks(std::span<const Standing> standings, Tolerance tolerance);
+
+/// Ranks that all fired, as one cohort. It shows the one with most at stake, or else a typical one.
+Cohort asOne(std::span<const Standing> standings, bool showsCostliest);
 
 }  // namespace rankscope::advisor

@@ -6,8 +6,10 @@
 #include <array>
 
 #include "advisor/check.hpp"
+#include "advisor/lacking.hpp"
 #include "model/symbols_hash.hpp"
 #include "rankscope/nesting.hpp"
+#include "rankscope/strings.hpp"
 
 namespace rankscope::advisor {
 namespace {
@@ -29,14 +31,16 @@ RankView::RankView(const RankProfile& rank, const Versions& chosen, std::size_t 
 Counter RankView::neededCounter(std::string_view name) const {
   if (const Counter found = counter(name)) return found;
   throw Inapplicable(tr("the dump has no counter {}", "数据中没有计数器 {}", name),
-                     settingFor(Part::KernelCounters));
+                     settingIfOff(Part::KernelCounters, rank_));
 }
 
 void RankView::requireOfKernels(bool (*has)(const Kernel&), const Text& what) const {
   if (std::ranges::any_of(rank_.kernels, has)) return;
-  throw Inapplicable(tr("the kernels have no {}", "算子没有记录{}", what),
-                     tr("profile at ProfilerLevel.Level1 or above, with a recent CANN",
-                        "请使用较新的 CANN，并以 ProfilerLevel.Level1 或更高级别采集"));
+  const Text absence = tr("the kernels have no {}", "算子没有记录{}", what);
+  if (rank_.info.level >= Level::Level1) {
+    throw Inapplicable(absence, tr("a newer CANN may record it", "较新的 CANN 可能会记录该信息"));
+  }
+  throw Inapplicable(absence, settingIfOff(Part::OpSummaries, rank_));
 }
 
 double RankView::stepNs() const {
@@ -51,10 +55,11 @@ double RankView::stepNs() const {
 }
 
 Ns RankView::deviceTime() const {
+  if (deviceTime_) return *deviceTime_;
   Ns sum = summedLength(rank_.commOps);
   for (const Kernel& kernel : rank_.kernels)
     sum += classOf(kernel) == KernelClass::Twin ? 0 : kernel.span.length();
-  return sum;
+  return deviceTime_.emplace(sum);
 }
 
 const RankTime& RankView::time() const {
@@ -62,8 +67,37 @@ const RankTime& RankView::time() const {
   return *time_;
 }
 
-double RankView::exposed(std::vector<Interval> spans) const {
-  return (IntervalSet(std::move(spans)) - time().work).length();
+bool RankView::suits(const Text& remedy) const {
+  return usesPyTorch() || !containsIgnoringCase(remedy.en, "torch");
+}
+
+Ns RankView::exposed(const Kernel& kernel) const {
+  if (!time().isOnDevice(kernel)) return 0;
+  if (!sideBySide_) {
+    std::vector<Interval> shared;
+    Ns reached = std::numeric_limits<Ns>::min();
+    for (const Kernel& each : rank_.kernels) {
+      if (!computes(each) || !time().isOnDevice(each)) continue;
+      if (each.span.start < reached)
+        shared.push_back({each.span.start, std::min(reached, each.span.end)});
+      reached = std::max(reached, each.span.end);
+    }
+    sideBySide_.emplace(std::move(shared));
+  }
+  return kernel.span.length() - sideBySide_->clippedTo(kernel.span).length();
+}
+
+Ns RankView::uncovered(Interval transfer) const {
+  return transfer.length() - time().work.clippedTo(transfer).length();
+}
+
+Ns RankView::uncovered(const OpSummary& op, const OpTransfer& transfer) const {
+  const Ns end = op.start + nsOfMs(op.elapsedMs);
+  return uncovered({end - nsOfMs(transfer.timeMs), end});
+}
+
+double RankView::idleDuring(std::vector<Interval> spans) const {
+  return (IntervalSet(std::move(spans)) - time().work - time().communication).length();
 }
 
 const std::vector<Row>& RankView::callers() const {

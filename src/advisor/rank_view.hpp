@@ -86,8 +86,19 @@ class RankView {
   }
   /// Else it is communication, which no tuning of the kernel would shorten.
   bool computes(const Kernel& kernel) const { return isCompute(classOf(kernel)); }
-  /// How much of `spans` no compute hides: the most that the host can have cost there.
-  double exposed(std::vector<Interval> spans) const;
+  /// Whether the job is known to run on PyTorch, so that advice may speak of it.
+  bool usesPyTorch() const { return rank_.info.producer == Producer::PyTorch; }
+  /// Whether a remedy from the rules does not name a framework that the job lacks.
+  bool suits(const Text& remedy) const;
+  /// How long one of its kernels computes with no other beside it: the most that it can cost.
+  Ns exposed(const Kernel& kernel) const;
+  /// How much of a transfer no compute hides.
+  Ns uncovered(Interval transfer) const;
+  /// The same for an op's `transfer`, which is taken to end with the op.
+  Ns uncovered(const OpSummary& op, const OpTransfer& transfer) const;
+  /// For how much of `spans` the device is idle: the most that the host can have cost there. While
+  /// it communicates, its queue fills and any call may block.
+  double idleDuring(std::vector<Interval> spans) const;
   /// Of each framework call, the one that it was made in. Needs `Part::FrameworkCalls`.
   const std::vector<Row>& callers() const;
   /// The stack of that framework call, or of the nearest around it that has one. Takes `kNoRow`.
@@ -103,6 +114,8 @@ class RankView {
   Versions versions_;
   std::size_t evidenceRows_;
   mutable std::optional<RankTime> time_;
+  mutable std::optional<IntervalSet> sideBySide_;  ///< when several kernels compute
+  mutable std::optional<Ns> deviceTime_;
   mutable std::optional<std::vector<Row>> callers_;
   mutable std::vector<std::uint32_t> signatures_;
 };

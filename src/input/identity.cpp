@@ -94,14 +94,15 @@ void readFromFiles(OpenDump& source, RankProfile& profile) {
                      "文件缺失，rank 和采集级别取自其他文件"),
                   tr("copy the whole dump again", "请重新完整拷贝这份数据"));
   }
+  source.withFile(&DumpFiles::metadata,
+                  [&](const std::string& path) { profile.metadata = readMetadataFile(path); });
   source.withFile(&DumpFiles::profilerInfo, [&](const std::string& path) {
     ProfilerInfo recorded = readProfilerInfo(path);
     profile.info.level = recorded.level;
     profile.info.cannVersion = std::move(recorded.cannVersion);
     profile.info.frameworkVersion = std::move(recorded.frameworkVersion);
+    std::ranges::move(recorded.settings, std::back_inserter(profile.metadata.other));
   });
-  source.withFile(&DumpFiles::metadata,
-                  [&](const std::string& path) { profile.metadata = readMetadataFile(path); });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "input/info_files.hpp"
 
 #include "input/json_file.hpp"
+#include "model/profiler_settings.hpp"
 
 namespace rankscope::input {
 namespace {
@@ -11,6 +12,17 @@ std::string firstText(JsonObject object, std::initializer_list<std::string_view>
     if (const auto value = findMember(object, name)) return textOf(value);
   }
   return {};
+}
+
+Metadata::Entries settingsOf(JsonObject info) {
+  Metadata::Entries settings;
+  for (const auto& [key, name] :
+       {std::pair(kActivitiesSetting, "activities"), std::pair(kMetricsSetting, "_aic_metrics"),
+        std::pair(kMetricsSetting, "aic_metrics"), std::pair(kGcSetting, "_gc_detect_threshold")}) {
+    if (const auto value = findMember(info, name))
+      settings.emplace_back(key, simdjson::minify(*value));
+  }
+  return settings;
 }
 
 /// `Level1`, `ProfilerLevel.Level1`, `level1` or `l1`.
@@ -32,6 +44,7 @@ ProfilerInfo readProfilerInfo(const std::string& path) {
       .cannVersion = firstText(info, {"cann_version"}),
       .frameworkVersion = firstText(info, {"torch_npu_version", "ms_version"}),
       .endedAt = std::max<Ns>(integerOf(findMember(info, "collectionTimeEnd")).value_or(0), 0),
+      .settings = settingsOf(info),
   };
 }
 

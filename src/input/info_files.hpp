@@ -23,6 +23,7 @@ struct ProfilerInfo {
   std::string cannVersion{};
   std::string frameworkVersion{};
   Ns endedAt = 0;
+  Metadata::Entries settings{};  ///< under the keys of `profiler_settings.hpp`
 };
 
 /// `profiler_info[_<rank>].json` of either framework, or msprof's `sample.json`.

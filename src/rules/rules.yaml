@@ -9,6 +9,7 @@ disabled: []  # names of checks
 report:
   high_share: 0.05  # of the step at stake, for a finding of high priority
   medium_share: 0.03
+  minor_share: 0.005  # findings with less are folded into one line
   outlier_factor: 1.5  # a rank stands out with this many times its peers' stake,
   outlier_share: 0.01  # if the difference is at least this part of the step
   evidence_rows: 1000  # listed for one finding
@@ -174,6 +175,11 @@ vector_performance:
   vec: 0.7
   listed: 5
   recoverable: 0.25
+
+unfused_loss:
+  min_vocabulary: 4000  # the width of the logits on one rank
+  min_kernels: 4  # different vector kernels that read them
+  recoverable: 0.5
 
 block_dim:
   ai_cores: 0  # 0 takes the dump's, as with the vector cores

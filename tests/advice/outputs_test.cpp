@@ -133,6 +133,26 @@ TEST(Terminal, ListsFindingsAndSkippedChecks) {
            "    no hardware counters; set aic_metrics"}));
 }
 
+std::vector<std::string> linesOf(const Report& report) {
+  std::vector<std::string> lines;
+  for (const Text& line : terminalLines({.report = &report})) lines.push_back(line.en);
+  return lines;
+}
+
+TEST(Terminal, FoldsMinorFindingsIntoOneLine) {
+  Report report = exampleReport();
+  for (Advice& advice : report.findings) advice.isMinor = true;
+  EXPECT_THAT(linesOf(report), ::testing::Contains(HasSubstr("AICPU Issues")).Times(1));
+  EXPECT_THAT(linesOf(report), ::testing::Each(Not(HasSubstr("Avoid it."))));
+}
+
+TEST(Terminal, CallsNothingCleanThatWasNotChecked) {
+  Report report{.checks = {{.name = kBreakdown, .state = CheckState::Clean}, {.name = "aicpu"}}};
+  EXPECT_THAT(linesOf(report), ::testing::Contains(HasSubstr("Nothing could be checked")));
+  report.checks[1].state = CheckState::Partial;
+  EXPECT_THAT(linesOf(report), ::testing::Contains(HasSubstr("1 clean, 1 run on some ranks only")));
+}
+
 TEST(Page, HoldsNoMarkupFromADumpAndSurvivesBadBytes) {
   Document document = example(Language::English);
   document.benchmark = "cut \xE4\xB8";

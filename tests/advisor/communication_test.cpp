@@ -20,6 +20,24 @@ TEST(SmallPackets, FiresAboveAFifth) {
   EXPECT_EQ(advice.stakeUs, 375);
 }
 
+TEST(SmallPackets, AdvisesOnZeroOnlyForAllGathersOutsideMegatron) {
+  const auto remedies = [](const char* op, bool isMegatron) {
+    Rank rank;
+    if (isMegatron) rank->metadata.parallel = ParallelSizes{.data = 2};
+    return remediesOf(
+        findingOf(advise(rank.transfer(0, 1, Transport::Sdma, 1, 0.5, op)), "small_packets"));
+  };
+  EXPECT_THAT(remedies("hcom_allGather__1_0_1", false), HasSubstr("ZeRO"));
+  EXPECT_THAT(remedies("hcom_allGather__1_0_1", true), Not(HasSubstr("ZeRO")));
+  EXPECT_THAT(remedies("hcom_allReduce__1_0_1", false), Not(HasSubstr("ZeRO")));
+}
+
+TEST(SmallPackets, HasNothingAtStakeUnderCompute) {
+  Rank rank;
+  rank.kernel(0, 2000).transfer(500, 1, Transport::Sdma, 1, 0.5);
+  EXPECT_EQ(findingOf(advise(rank), "small_packets").stakeUs, 0);
+}
+
 TEST(SmallPackets, PassesAFifth) {
   EXPECT_EQ(outcomeOf(adviseOnPackets(1, 4), "small_packets"), "clean");
 }

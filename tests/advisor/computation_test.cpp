@@ -36,15 +36,30 @@ TEST(Aicpu, IgnoresAShortOneBesideALongOtherKernel) {
             "clean");
 }
 
-TEST(DynamicShape, FiresOnlyIfAllKnownStatesAreDynamic) {
-  const auto outcome = [](const std::string& first, const std::string& second) {
+TEST(Aicpu, PutsOnlyWhatOtherCoresDoNotHideAtStake) {
+  const auto stakeUs = [](double start) {
     Rank rank;
-    rank.kernel(0, 5, {.state = first}).kernel(5, 5, {.state = second});
+    rank.kernel(0, 500, {"mm", "MatMulV2", "AI_CORE"});
+    rank.kernel(start, 100, {.core = "AI_CPU"}).kernel(start, 100, {.core = "AI_CPU"});
+    return findingOf(advise(rank), "aicpu").stakeUs;
+  };
+  EXPECT_EQ(stakeUs(100), 0);
+  EXPECT_EQ(stakeUs(430), 30);
+}
+
+TEST(DynamicShape, FiresOnlyIfAllKnownStatesAreDynamicAndSomethingIsCompiled) {
+  const auto outcome = [](const std::string& first, const std::string& second,
+                          const std::string& call) {
+    Rank rank;
+    rank.kernel(0, 5, {.state = first}).kernel(9000, 5, {.state = second});
+    if (!call.empty()) rank.cann(10, 8000, call);
     return outcomeOf(advise(rank), "dynamic_shape");
   };
-  EXPECT_EQ(outcome("dynamic", ""), "fired");
-  EXPECT_EQ(outcome("dynamic", "static"), "clean");
-  EXPECT_THAT(outcome("", ""), HasSubstr("no static or dynamic state"));
+  EXPECT_EQ(outcome("dynamic", "", "aclopCompileAndExecute"), "fired");
+  EXPECT_EQ(outcome("dynamic", "static", "aclopCompileAndExecute"), "clean");
+  EXPECT_EQ(outcome("dynamic", "", "aclnnAdd"), "clean");
+  EXPECT_THAT(outcome("dynamic", "", ""), HasSubstr("no CANN calls"));
+  EXPECT_THAT(outcome("", "", ""), HasSubstr("no static or dynamic state"));
 }
 
 Report adviseOnMatmul(const std::string& inputs, double mac, double mte2) {
@@ -60,10 +75,12 @@ Report adviseOnMatmul(const std::string& inputs, double mac, double mte2) {
 
 TEST(CubePerformance, SortsLargeMatmulsIntoThreeClasses) {
   const auto row = [](const std::string& inputs, double mac, double mte2) {
-    return evidenceOf(findingOf(adviseOnMatmul(inputs, mac, mte2), "cube_performance")).at(0);
+    return evidenceOf(findingOf(adviseOnMatmul(inputs, mac, mte2), "cube_performance"),
+                      {"Type", "Description"})
+        .at(0);
   };
   EXPECT_THAT(row("8192,1000;1000,8192", 0.9, 0.1), RowIs("unaligned", TextThat(HasSubstr("256"))));
-  EXPECT_THAT(row("8192,512;512,8192", 0.85, 0.1), RowIs("bound", TextThat(HasSubstr("by mac;"))));
+  EXPECT_THAT(row("8192,512;512,8192", 0.85, 0.1), RowIs("bound", TextThat(HasSubstr("by mac"))));
   EXPECT_THAT(row("2,4096,512;512,8192", 0.4, 0.7),
               RowIs("has headroom", TextThat(HasSubstr("40.00%"))));
   EXPECT_THAT(row("4,16,16,16;4,8,16,16", 0.4, 0.7), RowIs("unaligned", ::testing::_));
@@ -72,6 +89,60 @@ TEST(CubePerformance, SortsLargeMatmulsIntoThreeClasses) {
 TEST(CubePerformance, PutsAQuarterOfTheUnusedTimeAtStake) {
   EXPECT_DOUBLE_EQ(
       findingOf(adviseOnMatmul("8192,512;512,8192", 0.4, 0.1), "cube_performance").stakeUs, 125);
+}
+
+TEST(CubePerformance, ListsMixedCoresTooByTimeWithNamesAndShapes) {
+  const auto matmul = [](const char* core, const char* inputs, double mac) {
+    return KernelSpec{.name = "mm",
+                      .type = "MatMulV3",
+                      .core = core,
+                      .inputs = inputs,
+                      .outputs = "8192,8192",
+                      .counters = {{"aic_mac_ratio", mac}, {"aic_mte2_ratio", 0.1}}};
+  };
+  Rank rank;
+  rank.kernel(0, 100, matmul("AI_CORE", "8192,256;256,8192", 0.2));
+  rank.kernel(100, 800, matmul("MIX_AIC", "8192,512;512,8192", 0.4));
+  const Advice advice = findingOf(advise(rank), "cube_performance");
+  EXPECT_THAT(evidenceOf(advice, {"input shapes", "total time(us)", "at stake(us)", "busiest pipe",
+                                  "busy(%)"}),
+              ElementsAre(RowIs("8192,512;512,8192", 800, 100, "mac", 40),
+                          RowIs("8192,256;256,8192", 100, 18.75, "mac", 20)));
+  EXPECT_THAT(advice.problem.en, HasSubstr("MatMulV3 [8192,512;512,8192] takes 0.800 ms"));
+}
+
+/// The output layer, the vector kernels of those types on its result, and its backward pass.
+Report adviseOnLogits(const std::vector<std::string>& types,
+                      const std::string& weights = "32000,64", bool trains = true) {
+  Rank rank;
+  rank.kernel(0, 100, {"mm", "MatMulV3", "AI_CORE", "128,64;" + weights, "128,32000"});
+  for (const std::string& type : types) {
+    rank.kernel(100.0 * std::ssize(rank->kernels), 100,
+                {type, type, "AI_VECTOR_CORE", "128,1,32000", "128,1,32000"});
+  }
+  rank.kernel(800, 100, {"Add", "Add", "AI_VECTOR_CORE", "128,64;128,64", "128,64"});
+  if (trains)
+    rank.kernel(900, 100, {"mm", "MatMulV3", "AI_CORE", "128,32000;" + weights, "128,64"});
+  return advise(rank);
+}
+
+TEST(UnfusedLoss, FiresOnAChainOfVocabularySizedKernels) {
+  const Advice advice =
+      findingOf(adviseOnLogits({"Cast", "Sub", "Exp", "RealDiv"}), "unfused_loss");
+  EXPECT_THAT(evidenceOf(advice, {"op name"}),
+              ElementsAre(RowIs("Cast"), RowIs("Sub"), RowIs("Exp"), RowIs("RealDiv")));
+  EXPECT_EQ(advice.stakeUs, 200);
+  EXPECT_THAT(advice.problem.en, HasSubstr("32000"));
+}
+
+TEST(UnfusedLoss, PassesAFusedLossAnActivationAnAttentionAndSampling) {
+  const std::vector<std::string> softmax{"Cast", "Sub", "Exp", "RealDiv"};
+  for (const Report& report :
+       {adviseOnLogits({"Cast", "CrossEntropyLoss", "CrossEntropyLossGrad"}),
+        adviseOnLogits({"Cast", "Slice", "Swish", "Mul"}), adviseOnLogits(softmax, "8,32000,64"),
+        adviseOnLogits(softmax, "32000,64", false)}) {
+    EXPECT_EQ(outcomeOf(report, "unfused_loss"), "clean");
+  }
 }
 
 TEST(CubePerformance, IgnoresSmallMatmuls) {
@@ -103,9 +174,9 @@ TEST(AttentionPerformance, FindsTheTrueSizesInBothDirections) {
     return evidenceOf(findingOf(report, "attention_performance")).at(0).at(1).text();
   };
   EXPECT_THAT(text("FlashAttentionScore", "96,1,1024", "1,16,96,8"), HasSubstr("D = 64, S = 96,"));
-  EXPECT_THAT(text("FlashAttentionScore", "1,8,256,128", "1,8,256,8"), HasSubstr("bound by mte2;"));
+  EXPECT_THAT(text("FlashAttentionScore", "1,8,256,128", "1,8,256,8"), HasSubstr("bound by mte2"));
   EXPECT_THAT(text("FlashAttentionScoreGrad", "200,1,2048;1;1;1;;1,16,200,8", "200,1,2048"),
-              HasSubstr(": S = 200,"));
+              ::testing::StartsWith("S = 200,"));
 }
 
 TEST(AttentionPerformance, IgnoresOtherKernels) {
@@ -125,9 +196,10 @@ TEST(VectorPerformance, AveragesTheLaunchesOfAShape) {
   Rank rank;
   rank.kernel(0, 10, vectorKernel("Add", 0.1, 0.2)).kernel(10, 10, vectorKernel("Add", 0.3, 0.2));
   rank.kernel(20, 10, vectorKernel("Mul", 0.5, 0.45));
-  EXPECT_THAT(evidenceOf(findingOf(advise(rank), "vector_performance")),
-              ElementsAre(RowIs("has headroom", TextThat(HasSubstr("70.00%; 2 calls"))),
-                          RowIs("bound", TextThat(HasSubstr("vec_mte2_mte3")))));
+  EXPECT_THAT(
+      evidenceOf(findingOf(advise(rank), "vector_performance"), {"Type", "Description", "calls"}),
+      ElementsAre(RowIs("has headroom", "headroom 70.00%", 2),
+                  RowIs("bound", "bound by vec_mte2_mte3", 1)));
 }
 
 TEST(VectorPerformance, IgnoresTypesThatTakeLittleTime) {
@@ -147,6 +219,15 @@ TEST(NoBound, LooksAtBothKindsOfCoreInEveryKernel) {
   EXPECT_DOUBLE_EQ(advice.stakeUs, (40 * 0.5 + 5 * 0.75) / 4);
   EXPECT_THAT(remediesOf(advice), HasSubstr("AOE"));
   EXPECT_THAT(report.kernelsToTune, ElementsAre("Slack", "Short"));
+}
+
+TEST(NoBound, HasNothingAtStakeInAHiddenKernel) {
+  Rank rank;
+  rank.kernel(0, 500, vectorKernel("Busy", 0.1, 0.9))
+      .kernel(50, 90, vectorKernel("Slack", 0.1, 0.4));
+  const Advice advice = findingOf(advise(rank), "no_bound");
+  EXPECT_EQ(advice.stakeUs, 0);
+  EXPECT_THAT(advice.problem.en, HasSubstr("Slack [8] 0.090 ms"));
 }
 
 TEST(NoBound, IgnoresShortKernels) {

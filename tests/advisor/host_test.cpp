@@ -21,6 +21,19 @@ TEST(AffinityApi, ShowsTheFirstStackOfEachMatchOfEveryPattern) {
                           RowIs("torch_npu.optim.NpuFusedAdamW", kNull, 1)));
 }
 
+TEST(AffinityApi, CountsCallsAndPlacesApart) {
+  Rank rank;
+  for (const int start : {0, 10, 20}) rank.call(start, 8, "aten::gelu", "model.py(3)");
+  EXPECT_THAT(findingOf(advise(rank), "affinity_api").problem.en,
+              HasSubstr("3 times, from 1 place:"));
+}
+
+TEST(AffinityApi, DoesNotTakeAPauseInItsCallForItsOwnCost) {
+  Rank rank;
+  rank.call(0, 9000, "aten::gelu").gc(100, 8000);
+  EXPECT_EQ(findingOf(advise(rank), "affinity_api").stakeUs, 1000 / 4);
+}
+
 TEST(AffinityApi, SaysWhenItsStacksAreCut) {
   Rank rank = callsInTurn({"gelu", "relu", "gelu", "relu", "gelu"});
   const Advice advice = findingOf(advise(rank, "report: {evidence_rows: 2}"), "affinity_api");
@@ -60,6 +73,17 @@ TEST(OperatorDispatch, FiresAtTwentyWithWhatKernelsDoNotHideAtStake) {
   const Advice advice = findingOf(adviseOnCompiles(20), "operator_dispatch");
   EXPECT_THAT(evidenceOf(advice, {"counts", "total time"}), ElementsAre(RowIs(20, 2000)));
   EXPECT_EQ(advice.stakeUs, 1950);
+}
+
+TEST(OperatorDispatch, ListsTheCompilingOfDynamicShapesOnce) {
+  Rank rank;
+  rank.kernel(0, 50, {.state = "dynamic"});
+  for (int i = 0; i < 20; ++i) rank.cann(2000 * i, 2000, "aclopCompileAndExecute");
+  const Report report = advise(rank);
+  EXPECT_THAT(firedChecks(report), ::testing::IsSupersetOf({"dynamic_shape", "operator_dispatch"}));
+  EXPECT_EQ(
+      findingsOf(report, "dynamic_shape").size() + findingsOf(report, "operator_dispatch").size(),
+      1U);
 }
 
 TEST(OperatorDispatch, PassesNineteen) {
@@ -204,7 +228,8 @@ TEST(FusibleSequences, CountsEachKernelOnce) {
   ASSERT_EQ(advice.evidence.size(), 1U);
   EXPECT_EQ(advice.evidence[0].sheet.cn, "基于host瓶颈的算子序列分析");
   EXPECT_THAT(evidenceOf(advice),
-              ElementsAre(RowIs(0, 4, 6 * 410, 6 * 50, 6 * 5, 6, "False", "True")));
+              ElementsAre(RowIs(0, 4, 6 * 410, 6 * 50, 6 * 5, 6, "False", "True",
+                                "Add > Add > Add > Add > Add", ::testing::_)));
 }
 
 TEST(FusibleSequences, SetsMovingDataAgainstVectorTimeToo) {

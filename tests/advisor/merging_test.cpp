@@ -25,8 +25,19 @@ TEST(Merging, JoinsLikeRanksAcrossStages) {
   const std::vector<Cohort> cohorts = merged({{100, 104}, {120, 99}});
   ASSERT_EQ(cohorts.size(), 1U);
   EXPECT_THAT(cohorts[0].ranks, ElementsAre(0, 1, 2, 3));
-  EXPECT_EQ(cohorts[0].shownRank, 2);
+  EXPECT_EQ(cohorts[0].shownRank, 0);
   EXPECT_TRUE(cohorts[0].distinction.empty());
+}
+
+TEST(Merging, QuotesATypicalRankAndNeverSinglesOutOneAtFault) {
+  const std::vector<Standing> standings{{0, 0, true, "", 400, true},
+                                        {1, 0, true, "", 140},
+                                        {2, 0, true, "", 100},
+                                        {3, 0, true, "", 98}};
+  const std::vector<Cohort> cohorts = mergeRanks(standings, kTolerance);
+  ASSERT_EQ(cohorts.size(), 1U);
+  EXPECT_THAT(cohorts[0].ranks, ElementsAre(0, 1, 2, 3));
+  EXPECT_EQ(cohorts[0].shownRank, 2);
 }
 
 TEST(Merging, ComparesARankWithItsOwnStage) {
@@ -84,7 +95,9 @@ TEST(Report, OrdersByStakeAndShowsEachFindingsOwnRank) {
   EXPECT_THAT(lines,
               ElementsAre("gc 1 high", "dataloader 8 medium", "gc 6 low", "environment 1 low"));
   EXPECT_THAT(evidenceOf(report.findings.at(0)), ElementsAre(RowIs(5, 0, 90'000)));
-  EXPECT_THAT(evidenceOf(report.findings.at(2)), ElementsAre(RowIs(6, 0, 2006)));
+  EXPECT_THAT(evidenceOf(report.findings.at(2)), ElementsAre(RowIs(0, 0, 2000)));
+  EXPECT_TRUE(report.findings.at(2).isMinor);
+  EXPECT_FALSE(report.findings.at(1).isMinor);
   EXPECT_THAT(statusOf(report, "gc").cleanRanks, ElementsAre(7));
 }
 

@@ -14,9 +14,23 @@ std::vector<Value> mainTimes(const Report& report) {
   return times;
 }
 
+/// msprof-analyze lists the groups with most headroom, which need not be among the longest.
+Report adviseListingAll(const std::string& dump) {
+  const TempDir folder;
+  putFile(folder / "rules.yaml",
+          "{cube_performance: {listed: 999}, vector_performance: {listed: 999}}");
+  Settings settings = withOptions({{"rules", folder / "rules.yaml"}});
+  settings.options = withEnvironment(settings.options);
+  return adviseOnDumps(realDump(dump), Scope::All, settings);
+}
+
+Rows descriptionsOf(const Report& report, const char* check) {
+  return evidenceOf(findingOf(report, check), {"Description"});
+}
+
 TEST(RealDumps, Level2Database) {
   REQUIRE_SHARED_DATA();
-  const Report report = adviseOnDumps(realDump("pytorch-db-level2/rank0_ascend_pt"));
+  const Report report = adviseListingAll("pytorch-db-level2/rank0_ascend_pt");
   EXPECT_THAT(firedChecks(report), ElementsAre("affinity_api", "byte_alignment", "environment",
                                                "no_bound", "vector_performance"));
   // Free time, transit and the total are those of the profiler's own summaries.
@@ -32,8 +46,7 @@ TEST(RealDumps, Level2Database) {
                           RowIs("hcom_allReduce__865_0_1", 28647232, 1809.295, 237.025, 15.8334)));
   // msprof-analyze counts nine more, whose vector pipes it does not look at.
   EXPECT_EQ(findingOf(report, "no_bound").count, 162);
-  EXPECT_THAT(evidenceOf(findingOf(report, "vector_performance")).at(0).at(1).text(),
-              HasSubstr("67.08%"));
+  EXPECT_THAT(descriptionsOf(report, "vector_performance"), Contains(RowIs("headroom 67.08%")));
   EXPECT_THAT(
       evidenceOf(findingOf(report, "affinity_api")),
       ElementsAre(RowIs("torch_npu.optim.NpuFusedSGD", TextThat(HasSubstr("main.py(366)")), 1)));
@@ -73,20 +86,30 @@ TEST(RealDumps, Level0ClusterMergesItsRanksAndNamesWhatItLacks) {
 
 TEST(RealDumps, Qwen) {
   REQUIRE_SHARED_DATA();
-  const Report report = adviseOnDumps(realDump("qwen3-4rank/rank_0_ascend_pt"));
-  const auto description = [&](const char* check, int row) {
-    return evidenceOf(findingOf(report, check)).at(row).at(1).text();
-  };
-  EXPECT_THAT(description("cube_performance", 0), HasSubstr("25.66%"));
-  EXPECT_THAT(description("attention_performance", 0), HasSubstr("29.10%"));
-  EXPECT_THAT(description("attention_performance", 1), HasSubstr("22.49%"));
-  EXPECT_THAT(description("vector_performance", 0), HasSubstr("67.21%"));
+  const Report report = adviseListingAll("qwen3-4rank/rank_0_ascend_pt");
+  EXPECT_THAT(descriptionsOf(report, "cube_performance"), Contains(RowIs("headroom 25.66%")));
+  EXPECT_THAT(descriptionsOf(report, "attention_performance"),
+              ElementsAre(RowIs("headroom 29.10%"), RowIs("headroom 22.49%")));
+  EXPECT_THAT(descriptionsOf(report, "vector_performance"), Contains(RowIs("headroom 67.21%")));
   EXPECT_EQ(findingOf(report, "environment").count, 2);
-  EXPECT_EQ(outcomeOf(report, "dynamic_shape"), "fired");
+  // msprof-analyze advises against compiling, of which this dump shows none.
+  EXPECT_THAT(findingsOf(report, "dynamic_shape"), IsEmpty());
   // msprof-analyze counts two rows of totals as ops, and sums overlapping sequences to 2943 ms.
   EXPECT_THAT(evidenceOf(findingOf(report, "small_packets")),
               ElementsAre(RowIs(8, 3, 0.375, Near(0.8065, 1e-4))));
   EXPECT_LT(findingOf(report, "fusible_sequences").flaggedUs, 810'000);
+}
+
+// The figures are sums over kernel_details.csv.
+TEST(RealDumps, QwensLastStageHasAnUnfusedLossAndAnUnalignedMatmul) {
+  REQUIRE_SHARED_DATA();
+  const Report report = adviseOnDumps(realDump("qwen3-4rank/rank_2_ascend_pt"));
+  EXPECT_THAT(
+      evidenceOf(findingOf(report, "cube_performance"), {"Type", "input shapes", "total time(us)"})
+          .at(0),
+      RowIs("unaligned", "4096,151936;151936,1024", Near(36'818.6, 0.1)));
+  EXPECT_THAT(evidenceOf(findingOf(report, "unfused_loss"), {"Type", "total time(us)"}),
+              Contains(RowIs("Exp", Near(16'051.5, 0.1))));
 }
 
 TEST(RealDumps, EveryFindingIsCompleteInBothLanguages) {

@@ -26,6 +26,47 @@ TEST(SlowRank, NamesTheRankThatWasSlowed) {
   EXPECT_EQ(outcomeOf(report, "load_imbalance"), "clean");
 }
 
+Report adviseOnEvents(const Arguments& arguments) {
+  const TempDir folder;
+  const Finished simulated = testing::rankscope(
+      Arguments{"simulate", "-o", folder / "dumps", "--layers", "1", "--microbatches", "2"} +
+      arguments);
+  EXPECT_EQ(simulated.status, 0) << simulated.err;
+  return adviseOnDumps(folder / "dumps");
+}
+
+struct Fault {
+  const char* fault;
+  const char* check;
+};
+
+class OneVoice : public ::testing::TestWithParam<Fault> {};
+
+TEST_P(OneVoice, TheCheckOfAFaultGivesEvidenceAndNoSecondFinding) {
+  const auto [fault, check] = GetParam();
+  const Report report = adviseOnEvents({"--tp", "1", "--pp", "1", "--dp", "16", "--fault", fault});
+  const Advice& first = report.findings.at(0);
+  EXPECT_THAT(first.check, ::testing::StartsWith("slow_"));
+  EXPECT_TRUE(first.isReplayed);
+  EXPECT_THAT(first.witnesses, Contains(check));
+  EXPECT_EQ(outcomeOf(report, check), "fired");
+  EXPECT_THAT(findingsOf(report, check), IsEmpty());
+  for (const Advice& other : std::span(report.findings).subspan(1)) {
+    EXPECT_LT(other.stakeUs, first.stakeUs / 2) << other.check;
+    EXPECT_THAT(first.ranks, Not(Contains(other.shownRank))) << other.check;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Faults, OneVoice,
+    ::testing::Values(Fault{"rank=0,cause=gc,cost=30", "gc"},
+                      Fault{"rank=0,cause=dataloader,cost=30", "dataloader"},
+                      Fault{"rank=0,cause=frequency,cost=20", "frequency"},
+                      Fault{"rank=0,cause=allocator,cost=30", "memory_operators"},
+
+                      Fault{"link=0-8,cause=retransmission", "retransmission"}),
+    [](const auto& each) { return each.param.check; });
+
 TEST(SlowLink, NamesBothEnds) {
   const Report report =
       adviseOnJob({"--pp", "1", "--dp", "8", "--fault", "link=1-2,cause=bandwidth,cost=20"});

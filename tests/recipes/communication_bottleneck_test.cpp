@@ -58,6 +58,16 @@ TEST(CommunicationBottleneck, BlamesTheKernelBeforeTheOpAndNoneAfterIt) {
   EXPECT_THAT(result.summary[1], StartsWith("  rank 1: for 1, by 5.000 ms"));
 }
 
+TEST(CommunicationBottleneck, NamesNoRankOnTheTerminalForAPipelinesBubble) {
+  std::vector<RankProfile> ranks = example(5 * kMs);
+  for (RankProfile& rank : ranks) rank.metadata.groups = {{.role = "pp", .ranks = {0, 1}}};
+  const Analysed result = analyse(kRecipe, std::move(ranks));
+  EXPECT_THAT(result.rows(kTable, {"slowRankId"}), ElementsAre(RowIs(1)));
+  EXPECT_THAT(result.summary,
+              ElementsAre(::testing::_, StartsWith("  another pipeline stage: for 1, by 5.000 ms"),
+                          ::testing::HasSubstr("`rankscope cluster`")));
+}
+
 TEST(CommunicationBottleneck, LooksAtTheHostWhereTasksDoNotQueue) {
   EXPECT_EQ(
       reasonOf(example(0)),

@@ -185,6 +185,18 @@ TEST(OperatorMfu, AveragesEachKernelPositionOverTheRunsOfAModule) {
               ElementsAre(RowIs("a, shapeless, b", "33.33%,33.33%")));
 }
 
+TEST(OperatorMfu, RatesMatmulsByTheirShapesWithoutRangesOrFrameworkCalls) {
+  RankSketch rank = rankWithChip();
+  // 2 x 320 x 256 x 500 FLOPs in 1000 ns are half the peak.
+  Kernel& matmul = rank.kernel("MatMulV2", {0, 1000}, kNoRow);
+  matmul.inputs = {rank.symbol("320,256;500,256"), rank.symbol("DT_BF16")};
+  matmul.outputs.shapes = rank.symbol("320,500");
+  addShaped(rank, "Add", kNoRow, {1000, 2000}, "FLOAT");
+  EXPECT_THAT(analyse("operator_mfu", finished(rank))
+                  .rows("OperatorMFU", {"op_name", "kernel_name", "flops", "mfu"}),
+              ElementsAre(RowIs(kNull, "MatMulV2", 81'920'000, 0.5)));
+}
+
 TEST(OperatorMfu, NamesTheDataThatItLacks) {
   const auto run = [](RankSketch rank, const char* domain) {
     rank.range(domain, "163840-mm", {0, 10});

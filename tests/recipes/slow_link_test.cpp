@@ -41,7 +41,8 @@ TEST(SlowLink, NoOutlierGivesEmptyTables) {
   const Analysed result = analyse("slow_link", ranksWith(ops));
   EXPECT_THAT(result.rows("SlowLinkSum"), IsEmpty());
   EXPECT_THAT(result.rows("SlowLinkOps"), IsEmpty());
-  EXPECT_THAT(result.summary, ElementsAre(StartsWith("slow_link: 0 of 2 buckets")));
+  EXPECT_THAT(result.summary, ElementsAre(StartsWith("slow_link: 0 of 2 buckets"),
+                                          ::testing::HasSubstr("`rankscope cluster`")));
 }
 
 TEST(SlowLink, TopNumLimitsTheBucketsButNotTheOps) {

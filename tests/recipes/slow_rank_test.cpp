@@ -66,8 +66,17 @@ TEST(SlowRank, VotesForTheRankThatWaitedLeastInNanoseconds) {
   EXPECT_THAT(result.rows("SlowOpStats"),
               ElementsAre(RowIs("2", allReduce(0), "1001", 1000 * kMs - 1000, 4, 4000, 2000, 1000,
                                 4000, 5000, 5000, 5000, 16000)));
-  EXPECT_THAT(result.summary, ElementsAre("slow_rank: a rank arrived late at 1 of 1 collectives",
-                                          "  rank 2: at 1"));
+  EXPECT_THAT(result.summary,
+              ElementsAre("slow_rank: a rank arrived late at 1 of 1 collectives", "  rank 2: at 1",
+                          ::testing::HasSubstr("`rankscope cluster`")));
+}
+
+TEST(SlowRank, NamesNoRankOnTheTerminalForArrivingFromAnotherStage) {
+  std::vector<RankProfile> ranks = ranksWith(oneCollective({5000, 5000, 1000, 5000}));
+  for (RankProfile& rank : ranks) rank.metadata.groups = {{.role = "pp", .ranks = {0, 1, 2, 3}}};
+  const Analysed result = analyse("slow_rank", std::move(ranks));
+  EXPECT_THAT(result.rows("SlowRank"), ElementsAre(RowIs(2, 1)));
+  EXPECT_THAT(result.summary.at(1), StartsWith("  no rank is named for 1 that span pipeline"));
 }
 
 TEST(SlowRank, SkipsOnlyTheCollectiveThatAMemberLacks) {

@@ -1,8 +1,11 @@
 // Sequences of PyTorch ops, and optimizers, for which torch_npu has one fused API.
 #include <map>
+#include <unordered_set>
 #include "advisor/check.hpp"
 #include "advisor/checks/shared/call_stacks.hpp"
+#include "advisor/checks/shared/host_stalls.hpp"
 #include "advisor/checks/shared/sequence_matcher.hpp"
+#include "advisor/lacking.hpp"
 
 namespace rankscope::advisor {
 namespace {
@@ -80,15 +83,12 @@ double costOf(const RankView& rank, std::vector<char> marked) {
     if (marked[row] != 0) spans.push_back(rank->frameworkCalls[row].span);
     if (callers[row] != kNoRow && marked[callers[row]] != 0) marked[row] = 1;
   }
-  // While the device communicates, its queue fills and any call may block: that is not the op's
-  // cost.
-  double cost =
-      (IntervalSet(std::move(spans)) - rank.time().work - rank.time().communication).length();
+  double cost = idleForDispatch(rank, std::move(spans));
   const auto isCube = rank.is("AI_CORE");
   const auto isMixed = rank.is("MIX_AIC");
   for (const Kernel& kernel : rank->kernels) {
     if (kernel.frameworkCall == kNoRow || isCube(kernel.core) || isMixed(kernel.core)) continue;
-    if (marked[kernel.frameworkCall] != 0 && rank.computes(kernel)) cost += kernel.span.length();
+    if (marked[kernel.frameworkCall] != 0 && rank.computes(kernel)) cost += rank.exposed(kernel);
   }
   return cost;
 }
@@ -114,20 +114,21 @@ class AffinityApi final : public Check {
     const std::vector<Sequence> sequences = sequencesOf(rank, vocabulary_);
     if (sequences.empty()) {
       throw Inapplicable(tr("the dump has no aten ops", "数据中没有 aten 算子"),
-                         tr("profile a PyTorch job with ProfilerActivity.CPU",
-                            "请对 PyTorch 任务启用 ProfilerActivity.CPU 采集"));
+                         settingIfOff(Part::FrameworkCalls, rank.profile()));
     }
     Hit hit;
     Evidence evidence =
         sheetOf(kTitle, {{"Affinity API"}, {"Code stacks"}, integerColumn("Stack called counts")});
     std::vector<char> matched(rank->frameworkCalls.size());
     std::size_t distinctStacks = 0;
+    std::unordered_set<Symbol> sites;
     for (const auto& [api, matchers] : apis) {
       std::vector<Symbol> stacks;
       for (const std::span<const Row> match : matchesOf(*matchers, sequences)) {
         const FrameworkCall& first = rank->frameworkCalls[match.front()];
         hit.found.add(first.step, rank->frameworkCalls[match.back()].span.end - first.span.start);
         stacks.push_back(rank.stackOf(match.front()));
+        sites.insert(stacks.back());
         for (const Row row : match) matched[row] = 1;
       }
       if (stacks.empty()) continue;
@@ -137,15 +138,19 @@ class AffinityApi final : public Check {
     if (hit.found.count == 0) return std::nullopt;
 
     hit.stakeNs = recoverable_ * costOf(rank, std::move(matched));
-    hit.problem = tr("In {}, one fused API could replace what the script calls: {}.",
-                     "有 {} 处调用可以替换为融合的亲和 API：{}。",
-                     counted(hit.found.count, "place"), hit.kind);
+    hit.problem =
+        tr("One fused API could replace what the script calls {}{}: {}.",
+           "有 {} 次调用{}可以替换为融合的亲和 API：{}。", counted(hit.found.count, "time"),
+           sites.contains({})
+               ? Text()
+               : tr(", from {}", "（来自 {} 处代码）", counted(std::ssize(sites), "place")),
+           hit.kind);
     hit.problem += stacksListed(evidence.rows, distinctStacks);
     hit.remedies = {
         tr("Call those APIs instead, and check that the results stay the same: the match "
            "goes by operator names alone.",
            "请改用这些 API，并确认结果不变：匹配仅依据算子名称。")};
-    if (!rank.present().has(Part::CallStacks)) hit.remedies.push_back(recordStacks());
+    adviseStacks(rank, hit);
     hit.evidence.push_back(std::move(evidence));
     return hit;
   }
@@ -178,7 +183,8 @@ const CheckRegistration<AffinityApi> registration({
     .dimension = Dimension::Schedule,
     .title = kTitle,
     .needs = Part::FrameworkCalls,
-    .wants = Part::CallStacks,
+    .wants = kHostParts | Part::CallStacks,
+    .appliesToMindSpore = false,
 });
 
 }  // namespace

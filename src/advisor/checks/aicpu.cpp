@@ -46,6 +46,17 @@ std::set<std::string> typesIn(std::string_view list, char separator) {
   return types;
 }
 
+/// When kernels run on the AI CPU, and on no other core. They may well run beside each other.
+Ns exposedTime(const RankView& rank) {
+  std::vector<Interval> others;
+  for (const Kernel& kernel : rank->kernels) {
+    if (rank.computes(kernel) && rank.time().isOnDevice(kernel) &&
+        rank.classOf(kernel) != KernelClass::AiCpu)
+      others.push_back(kernel.span);
+  }
+  return rank.time().work.length() - IntervalSet(std::move(others)).length();
+}
+
 class Aicpu final : public Check {
  public:
   explicit Aicpu(const Rule& rules) : minDuration_(rules["min_duration_us"].duration()) {
@@ -74,8 +85,13 @@ class Aicpu final : public Check {
         rank, rows,
         tr("{} ran on the AI CPU, which is much slower than the AI Core.",
            "{} 个算子在 AI CPU 上执行，速度远低于 AI Core，", counted(rows.size(), "kernel")));
-    hit.stakeNs = hit.found.time;
+    hit.stakeNs = exposedTime(rank);
+    if (hit.stakeNs < hit.found.time) {
+      hit.problem += tr(" Other kernels hide all but {:.3f} ms of it.",
+                        "其中未被其他算子掩盖的只有 {:.3f} ms。", msFromNs(hit.stakeNs));
+    }
     hit.remedies = std::move(remedies);
+    adviseStacks(rank, hit);
     Evidence& evidence = hit.evidence.emplace_back(
         sheetOf(kTitle, joined({{{"op_name"}, {"op_type"}, realColumn("task_duration")},
                                 tensorColumns(),
@@ -95,7 +111,8 @@ class Aicpu final : public Check {
     std::set<std::array<std::uint32_t, 3>> seen;
     std::set<std::string> said;
     const auto add = [&](const Text& remedy) {
-      if (!remedy.empty() && said.insert(remedy.en).second) remedies.push_back(remedy);
+      if (!remedy.empty() && rank.suits(remedy) && said.insert(remedy.en).second)
+        remedies.push_back(remedy);
     };
     for (const Row row : rows) {
       const Kernel& k = rank->kernels[row];
@@ -114,7 +131,6 @@ class Aicpu final : public Check {
         add(conversion(k, k.outputs, supported->output));
       }
     }
-    if (!rank.present().has(Part::CallStacks)) add(recordStacks());
     return remedies;
   }
 

@@ -61,13 +61,11 @@ class AttentionPerformance final : public Check {
     PipeSurvey survey(rank, survey_);
     for (const KernelGroup& group : groups) {
       const bool backward = isBackward(group.first->type);
-      if (const Text why = misalignment(sizesOf(*group.first, backward)); !why.empty()) {
-        survey.addUnaligned(group, why);
-        continue;
-      }
-      survey.addAligned(group, {{{"mte2", group.mean(mte2), mte2_},
-                                 backward ? Pipe{"fixpipe", group.mean(fixpipe), fixpipe_}
-                                          : Pipe{"vec", group.mean(vec), vec_}}});
+      survey.add(group,
+                 {{{"mte2", group.mean(mte2), mte2_},
+                   backward ? Pipe{"fixpipe", group.mean(fixpipe), fixpipe_}
+                            : Pipe{"vec", group.mean(vec), vec_}}},
+                 misalignment(sizesOf(*group.first, backward)));
     }
     return std::move(survey).finish(
         kTitle, tr("FlashAttention", " FlashAttention "),

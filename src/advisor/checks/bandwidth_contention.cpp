@@ -31,7 +31,7 @@ class BandwidthContention final : public Check {
 
   std::optional<Hit> examine(const RankView& rank) const override {
     const IntervalSet matmuls = matmulTime(rank);
-    Hit hit;
+    Hit hit{.signOf = {"bandwidth", "retransmission"}};
     std::vector<std::pair<const OpSummary*, double>> slowed;
     for (const OpSummary& op : rank->opSummaries) {
       const OpTransfer* sdma = rank.transfer(op, Transport::Sdma);
@@ -42,7 +42,11 @@ class BandwidthContention final : public Check {
       if (!meets(matmuls, {op.start, op.start + nsOfMs(op.elapsedMs)})) continue;
       slowed.emplace_back(&op, sdma->bandwidth);
       hit.found.add(op.step, time);
-      hit.stakeNs += time * std::max(0.0, 1 - sdma->bandwidth / fullBandwidth_);
+      // A quicker transfer would end sooner, which gains nothing while compute goes on.
+      const Ns end = op.start + nsOfMs(op.elapsedMs);
+      const Ns lost =
+          std::llround(time * std::clamp(1 - sdma->bandwidth / fullBandwidth_, 0.0, 1.0));
+      hit.stakeNs += rank.uncovered({end - lost, end});
     }
     if (slowed.empty()) return std::nullopt;
 

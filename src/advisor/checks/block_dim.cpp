@@ -52,7 +52,7 @@ class BlockDim final : public Check {
     const Hardware cores = coresOf(rank);
     const IdleShare idleShare(rank, cores);
     const auto savingNs = [&](const Kernel& k) {
-      return recoverable_ * idleShare(k) * k.span.length();
+      return recoverable_ * idleShare(k) * rank.exposed(k);
     };
     std::vector<Row> rows;
     double stakeNs = 0;

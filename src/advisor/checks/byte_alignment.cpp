@@ -14,6 +14,7 @@ struct Copies {
   double bytes = 0;
   Ns time = 0;
   Ns unalignedTime = 0;
+  Ns uncoveredTime = 0;  ///< the part of that which no compute hides
   bool isUnaligned = false;
 };
 
@@ -26,19 +27,20 @@ class ByteAlignment final : public Check {
 
   std::optional<Hit> examine(const RankView& rank) const override {
     if (std::ranges::none_of(rank->commTasks, [](const CommTask& t) { return t.bytes > 0; })) {
-      throw Inapplicable(Part::CommTasks);
+      throw Inapplicable(Part::CommTasks, rank);
     }
     Hit hit;
     std::vector<Copies> ops = copiesByOp(rank);
     for (const Copies& op : ops) {
       hit.examined += op.time;
+      hit.stakeNs += recoverable_ * op.uncoveredTime;
       if (op.isUnaligned) hit.found.add(rank->commOps[op.op].step, op.unalignedTime);
     }
     if (hit.found.count == 0) return std::nullopt;
 
     std::erase_if(ops, [](const Copies& op) { return !op.isUnaligned; });
     keepLargest(ops, rank.evidenceRows(), &Copies::unalignedTime);
-    hit.stakeNs = recoverable_ * hit.found.time;
+
     hit.problem =
         tr("{} copied blocks that are not a multiple of {} bytes, which "
            "SDMA moves more slowly. Those copies take {:.3f} ms.",
@@ -83,6 +85,7 @@ class ByteAlignment final : public Check {
       if (task.bytes % alignment_ == 0) continue;
       op.isUnaligned = true;
       op.unalignedTime += task.span.length();
+      op.uncoveredTime += rank.uncovered(task.span);
     }
     return ops;
   }

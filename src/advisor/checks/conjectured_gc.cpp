@@ -1,6 +1,7 @@
 // Long gaps on the device in which the host did not call CANN either.
 #include "advisor/check.hpp"
 #include "advisor/checks/shared/host_stalls.hpp"
+#include "advisor/lacking.hpp"
 
 namespace rankscope::advisor {
 namespace {
@@ -44,13 +45,17 @@ class ConjecturedGc final : public Check {
         maxCallsPerUs_(rules["max_acl_calls_per_us"].number()) {}
 
   std::optional<Hit> examine(const RankView& rank) const override {
-    if (!rank->gcPauses.empty()) {
+    if (rank->info.producer == Producer::Msprof) {
+      throw Inapplicable(tr("nothing in the dump shows that the job runs Python",
+                            "数据中没有任务使用 Python 的迹象"));
+    }
+    if (!rank->gcPauses.empty() || wasAskedFor(Part::GcPauses, rank.profile())) {
       throw Inapplicable(tr("collections were recorded, and the check gc examines them",
                             "数据中已有 GC 记录，由检查项 gc 分析"));
     }
     if (std::ranges::count(rank->cannCalls, CannLayer::Acl, &CannCall::layer) == 0) {
       throw Inapplicable(tr("the dump has no AscendCL calls", "数据中没有 AscendCL 调用"),
-                         settingFor(Part::CommTasks));
+                         settingIfOff(Part::CannCalls, rank.profile()));
     }
     const std::vector<Gap> gaps = longGaps(rank);
     HostEvents silent;
@@ -70,8 +75,10 @@ class ConjecturedGc final : public Check {
            "Python 垃圾回收所致。",
            counted(silent.size(), "time"), msFromNs(hit.found.time));
     hit.remedies = tameCollector();
-    hit.remedies.push_back(tr("To confirm the cause, profile with gc_detect_threshold=1.",
-                              "如需确认原因，请设置 gc_detect_threshold=1 重新采集。"));
+    hit.signOf = {"unknown"};
+    if (rank.usesPyTorch())
+      hit.remedies.push_back(tr("To confirm the cause, profile with gc_detect_threshold=1.",
+                                "如需确认原因，请设置 gc_detect_threshold=1 重新采集。"));
     listLongest(rank, std::move(silent), Text::verbatim("ConjecturedGcAnalysis"), hit);
     return hit;
   }
@@ -103,6 +110,7 @@ const CheckRegistration<ConjecturedGc> registration({
     .title = Text::verbatim("Conjectured Gc"),
     .needs = Part::Kernels | Part::CannCalls,
     .wants = Part::GcPauses | Part::FrameworkCalls,
+    .subject = "gc",
 });
 
 }  // namespace

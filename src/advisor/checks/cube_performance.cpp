@@ -46,22 +46,16 @@ class CubePerformance final : public Check {
   std::optional<Hit> examine(const RankView& rank) const override {
     const Counter mac = rank.neededCounter("aic_mac_ratio");
     const Counter mte2 = rank.neededCounter("aic_mte2_ratio");
-    const auto isCube = rank.is("AI_CORE");
     const std::vector<KernelGroup> groups = groupKernels(rank, [&](const Kernel& k) {
       const KernelClass kind = rank.classOf(k);
-      return isCube(k.core) && (kind == KernelClass::Matmul || kind == KernelClass::Expert);
+      return kind == KernelClass::Matmul || kind == KernelClass::Expert;
     });
 
     PipeSurvey survey(rank, survey_);
     for (const KernelGroup& group : groups) {
       if (trafficMib(group) < minTrafficMib_) continue;
-      if (isAligned(group.first->inputs)) {
-        survey.addAligned(group,
-                          {{{"mac", group.mean(mac), mac_}, {"mte2", group.mean(mte2), mte2_}}});
-      } else {
-        survey.addUnaligned(
-            group, tr("an inner axis is not a multiple of {}", "内轴不是 {} 的整数倍", alignment_));
-      }
+      survey.add(group, {{{"mac", group.mean(mac), mac_}, {"mte2", group.mean(mte2), mte2_}}},
+                 misalignment(group.first->inputs));
     }
     return std::move(survey).finish(
         kTitle, tr("matmul", "矩阵乘"),
@@ -71,13 +65,18 @@ class CubePerformance final : public Check {
   }
 
  private:
-  bool isAligned(const Tensors& inputs) const {
+  Text misalignment(const Tensors& inputs) const {
     std::vector<Shape> shapes = parseShapes(inputs.shapes.view());
     std::vector<std::string_view> formats = split(inputs.formats.view(), ';');
     shapes.resize(2);
     formats.resize(2);
-    return innerAxis(shapes[0], formats[0]) % alignment_ == 0 &&
-           innerAxis(shapes[1], formats[1]) % alignment_ == 0;
+    for (std::size_t i = 0; i < shapes.size(); ++i) {
+      const std::int64_t axis = innerAxis(shapes[i], formats[i]);
+      if (axis % alignment_ == 0) continue;
+      return tr("its inner axis {} is not a multiple of {}", "内轴 {} 不是 {} 的整数倍", axis,
+                alignment_);
+    }
+    return {};
   }
 
   SurveyRules survey_;

@@ -8,7 +8,11 @@ namespace {
 
 const Text kTitle = Text::verbatim("Slow Dataloader Issues");
 
-std::vector<Text> remediesFor(bool hasWorkers) {
+std::vector<Text> remediesFor(const RankView& rank, bool hasWorkers) {
+  if (!rank.usesPyTorch()) {
+    return {tr("Prepare batches ahead in more workers, and read the data from a fast local disk.",
+               "请用更多的 worker 提前准备数据，并从高速本地磁盘读取。")};
+  }
   std::vector<Text> remedies{
       tr("Raise the DataLoader's num_workers, so that batches are prepared ahead.",
          "请增大 DataLoader 的 num_workers，使数据得以提前准备。"),
@@ -36,9 +40,9 @@ class Dataloader final : public Check {
         tr("{} of {} from the dataloader took {:g} ms or more, {:.3f} ms in all.",
            "{1} 次 dataloader 取数中有 {0} 次不少于 {2:g} ms，共 {3:.3f} ms。", slow.size(),
            counted(fetches, "fetch", "es"), msFromNs(minDuration_), msFromNs(hit.found.time));
-    hit.remedies = remediesFor(std::ranges::any_of(slow, [](const HostEvent* call) {
-      return !containsIgnoringCase(call->name.view(), "singleprocess");
-    }));
+    hit.remedies = remediesFor(rank, std::ranges::any_of(slow, [](const HostEvent* call) {
+                                 return !containsIgnoringCase(call->name.view(), "singleprocess");
+                               }));
     listLongest(rank, std::move(slow), kTitle, hit);
     return hit;
   }
@@ -52,6 +56,7 @@ const CheckRegistration<Dataloader> registration({
     .dimension = Dimension::Dataloader,
     .title = kTitle,
     .needs = Part::FrameworkCalls,
+    .subject = "dataloader",
 });
 
 }  // namespace

@@ -61,8 +61,10 @@ class Environment final : public Check {
     const Metadata::Entries& recorded = rank->metadata.environment;
     if (recorded.empty()) {
       throw Inapplicable(tr("the dump has no environment variables", "数据中没有环境变量"),
-                         tr("profile with a recent torch_npu and keep profiler_metadata.json",
-                            "请使用较新的 torch_npu 采集，并保留 profiler_metadata.json"));
+                         rank.usesPyTorch()
+                             ? tr("profile with a recent torch_npu and keep profiler_metadata.json",
+                                  "请使用较新的 torch_npu 采集，并保留 profiler_metadata.json")
+                             : Text());
     }
     Hit hit;
     Evidence evidence =
@@ -78,7 +80,10 @@ class Environment final : public Check {
       appendItem(names, variable.name);
       appendItem(hit.kind, variable.name + "=" + value);
       hit.remedies.push_back(variable.remedy);
-      if (std::ranges::count(variable.stalls, trimmed(value)) > 0) hit.stakeNs = freeNs(rank);
+      if (std::ranges::count(variable.stalls, trimmed(value)) > 0) {
+        hit.stakeNs = freeNs(rank);
+        hit.signOf = {"dispatch", "sync"};
+      }
       evidence.rows.add(variable.name, value, variable.meaning.en, variable.remedy.en);
       chinese.add(variable.name, value, variable.meaning.cn, variable.remedy.cn);
     }

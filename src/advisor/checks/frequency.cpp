@@ -163,6 +163,7 @@ const CheckRegistration<Frequency> registration({
     .title = kTitle,
     .needs = Part::Kernels | Part::Frequencies,
     .wants = Part::Hardware,
+    .subject = "frequency",
 });
 
 }  // namespace

@@ -1,6 +1,8 @@
 // Recurring runs of kernels that wait for the host or for memory, and might be one kernel.
+#include <fmt/format.h>
 #include <tsl/robin_map.h>
 #include "advisor/check.hpp"
+#include "advisor/checks/shared/host_stalls.hpp"
 #include "rankscope/ranking.hpp"
 
 namespace rankscope::advisor {
@@ -169,29 +171,47 @@ std::vector<Occurrences> chooseDisjoint(std::vector<Occurrences> candidates,
   return chosen;
 }
 
-/// The time for which its vector kernels move data. Fusing does not spare a cube kernel that.
-double vectorMovingNs(const Occurrences& sequence, const std::vector<Item>& items) {
+/// The exposed time for which its vector kernels move data. Fusing does not spare a cube kernel
+/// that.
+double vectorMovingNs(const RankView& rank, const Occurrences& sequence,
+                      const std::vector<Item>& items) {
   double time = 0;
   for (const std::uint32_t start : sequence.starts) {
-    for (const Item& item : std::span(items).subspan(start, sequence.length)) {
-      if (!item.usesCube) time += std::min<double>(item.mteNs, item.span.length());
+    for (std::size_t row = start; row < start + sequence.length; ++row) {
+      if (!items[row].usesCube)
+        time += std::min<double>(items[row].mteNs, rank.exposed(rank->kernels[row]));
     }
   }
   return time;
 }
 
+/// One text of each kernel of the sequence, in their order.
+std::string listOf(const RankView& rank, const Occurrences& sequence, const auto& textOf) {
+  std::vector<std::string> texts;
+  for (const Kernel& kernel : std::span(rank->kernels).subspan(sequence.starts[0], sequence.length))
+    texts.emplace_back(textOf(kernel));
+  return fmt::to_string(fmt::join(texts, " > "));
+}
+
+std::string typesOf(const RankView& rank, const Occurrences& sequence) {
+  return listOf(rank, sequence, [](const Kernel& kernel) { return kernel.typeOrName().view(); });
+}
+
 Evidence sequenceSheet(Text name) {
-  return sheetOf(std::move(name), {integerColumn("start index"),
-                                   integerColumn("end index"),
+  return sheetOf(std::move(name), {{"start index", ColumnType::Integer, "",
+                                    "Its first kernel's row in kernel_details.csv, from 0"},
+                                   {"end index", ColumnType::Integer, "", "Its last kernel's"},
                                    realColumn("total time(us)"),
                                    realColumn("execution time(us)"),
                                    realColumn("mte time(us)"),
                                    integerColumn("occurrences"),
                                    {"mte bound"},
-                                   {"host bound"}});
+                                   {"host bound"},
+                                   {"kernels"},
+                                   {"input shapes"}});
 }
 
-std::vector<Evidence> evidenceOf(std::span<const Occurrences> sequences,
+std::vector<Evidence> evidenceOf(const RankView& rank, std::span<const Occurrences> sequences,
                                  const std::vector<Item>& items) {
   std::vector<Evidence> sheets{
       sequenceSheet({"Host Bound Operator Sequences", "基于host瓶颈的算子序列分析"}),
@@ -200,7 +220,9 @@ std::vector<Evidence> evidenceOf(std::span<const Occurrences> sequences,
     const auto addTo = [&](Table& rows) {
       rows.add(items[s.starts[0]].position, items[s.starts[0] + s.length - 1].position,
                usFromNs(s.wall), usFromNs(s.execution), std::round(s.mteNs) / 1000, s.starts.size(),
-               s.isMteBound() ? "True" : "False", s.isHostBound() ? "True" : "False");
+               s.isMteBound() ? "True" : "False", s.isHostBound() ? "True" : "False",
+               typesOf(rank, s),
+               listOf(rank, s, [](const Kernel& kernel) { return kernel.inputs.shapes.view(); }));
     };
     if (s.isHostBound()) addTo(sheets[0].rows);
     if (s.isMteBound()) addTo(sheets[1].rows);
@@ -229,36 +251,45 @@ class FusibleSequences final : public Check {
 
     Hit hit{.examined = capture};
     Ns execution = 0;
+    double moving = 0;
+    std::vector<Interval> starved;
     for (const Occurrences& sequence : sequences) {
-      for (const std::uint32_t start : sequence.starts) hit.found.add(rank->kernels[start].step, 0);
+      for (const std::uint32_t start : sequence.starts) {
+        hit.found.add(rank->kernels[start].step, 0);
+        if (sequence.isHostBound())
+          starved.push_back({items[start].span.start, items[start + sequence.length - 1].span.end});
+      }
       hit.found.time += sequence.wall;
       execution += sequence.execution;
-      if (sequence.isHostBound())
-        hit.stakeNs += std::max<Ns>(0, sequence.wall - sequence.execution);
-      if (sequence.isMteBound()) hit.stakeNs += vectorMovingNs(sequence, items);
+      if (sequence.isMteBound()) moving += vectorMovingNs(rank, sequence, items);
     }
-    hit.stakeNs *= recoverable_;
+    const double idle = idleForDispatch(rank, std::move(starved));
+    hit.stakeNs = recoverable_ * (idle + moving);
+    if (idle > moving) hit.signOf = {"dispatch", "unknown"};
     hit.found.count = std::ssize(sequences);
     const std::size_t listed = std::min(sequences.size(), rank.evidenceRows());
+    const Occurrences& longest = sequences.front();
     hit.problem =
-        tr("{} waited mostly for the host or for data to be moved (MTE). "
-           "The occurrences span {:.3f} ms, of which kernels run for {:.3f} ms. The indices in the "
-           "evidence "
-           "are the rows of kernel_details.csv, from 0, where each first occurs.",
+        tr("{} waited mostly for the host or for data to be moved (MTE). They span {:.3f} ms, of "
+           "which "
+           "kernels run for {:.3f} ms. The longest, {:.3f} ms in {}, starts with {}: {}.",
            "{} 个反复出现的算子序列主要在等待 Host 下发或数据搬运（MTE），共跨越 {:.3f} "
-           "ms，其中算子执行 {:.3f} ms。明细中的序号是各序列首次出现时在 kernel_details.csv "
-           "中的行号（从 0 起）。",
+           "ms，其中算子执行 {:.3f} ms。耗时最长的序列共 {:.3f} ms（出现 {} 次），始于 {}：{}。",
            counted(sequences.size(), "recurring kernel sequence"), msFromNs(hit.found.time),
-           msFromNs(execution)) +
+           msFromNs(execution), msFromNs(longest.wall), counted(std::ssize(longest.starts), "run"),
+           nameAndShapes(rank->kernels[longest.starts[0]]), typesOf(rank, longest)) +
         listedOf(listed, sequences.size());
-    hit.remedies = {
-        tr("For a host-bound sequence, find its code by the call stack, and remove "
-           "synchronizations and Python work between the operators.",
-           "对 Host 瓶颈的序列，请借助调用栈找到代码，去掉算子之间的同步和 Python 开销。"),
+    if (std::ranges::any_of(sequences, &Occurrences::isHostBound)) {
+      hit.remedies.push_back(
+          tr("For a host-bound sequence, remove synchronizations and other host work between its "
+             "operators.",
+             "对 Host 瓶颈的序列，请去掉算子之间的同步和其他 Host 开销。"));
+    }
+    hit.remedies.push_back(
         tr("Replace a sequence by one fused operator, which saves launches and the trips "
            "of intermediate results through memory.",
-           "请将序列替换为一个融合算子，以减少下发次数和中间结果的搬运。")};
-    hit.evidence = evidenceOf(std::span(sequences).first(listed), items);
+           "请将序列替换为一个融合算子，以减少下发次数和中间结果的搬运。"));
+    hit.evidence = evidenceOf(rank, std::span(sequences).first(listed), items);
     return hit;
   }
 
@@ -272,6 +303,7 @@ const CheckRegistration<FusibleSequences> registration({
     .dimension = Dimension::Schedule,
     .title = {"Fusible Operator Analysis", "可融合算子分析"},
     .needs = Part::Kernels | Part::KernelCounters,
+    .wants = kHostParts,
 });
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Recorded pauses of Python's garbage collector.
 #include "advisor/check.hpp"
 #include "advisor/checks/shared/host_stalls.hpp"
+#include "advisor/lacking.hpp"
 
 namespace rankscope::advisor {
 namespace {
@@ -26,12 +27,26 @@ class Gc final : public Check {
     return hit;
   }
 
-  /// A rank without collections is clean if another shows that they were being recorded.
+  /// A rank without collections is clean if its settings, or another rank, show that they were
+  /// being recorded. One that cannot tell sends why it would not be.
   Bytes summarize(const RankView& rank) const override {
-    return rank->gcPauses.empty() ? Bytes() : pack(true);
+    std::optional<Notice> doubt;
+    if (rank->gcPauses.empty() && !rank->info.present.has(Part::GcPauses)) {
+      if (!wasAskedFor(Part::GcPauses, rank.profile())) {
+        doubt = toNotice(whyLacking(Part::GcPauses, rank.profile()), Severity::Note);
+      } else if (!hasTimeline(rank.profile())) {
+        throw Inapplicable(Part::GcPauses, rank);
+      }
+    }
+    return pack(doubt);
   }
   void conclude(JobView& job) const override {
-    if (job.summaries().empty()) throw Inapplicable(Part::GcPauses);
+    std::optional<Notice> doubt;
+    for (const Message& message : job.summaries()) {
+      doubt = message.as<std::optional<Notice>>();
+      if (!doubt) return;
+    }
+    if (doubt) throw Inapplicable(doubt->cause, doubt->remedy);
   }
 
  private:
@@ -44,6 +59,7 @@ const CheckRegistration<Gc> registration({
     .title = kTitle,
     .wants = Part::GcPauses,
     .appliesToMindSpore = false,
+    .subject = "gc",
 });
 
 }  // namespace

@@ -11,7 +11,7 @@ class LoadImbalance final : public Check {
  public:
   void conclude(JobView& job) const override {
     using diagnosis::Kind;
-    fireVerdicts(job, {Kind::Stage, Kind::Workload, Kind::Expert}, kTitle);
+    fireVerdicts(job, {Kind::Stage, Kind::Workload, Kind::Expert}, {}, kTitle);
   }
 };
 

@@ -28,7 +28,8 @@ class MemoryOperators final : public Check {
       if (calls.empty() || tally.time < minTotal_) continue;
       slow.insert(slow.end(), calls.begin(), calls.end());
       appendItem(names, name);
-      if (std::ranges::count(remedies, remedy) == 0) remedies.push_back(remedy);
+      if (rank.suits(remedy) && std::ranges::count(remedies, remedy) == 0)
+        remedies.push_back(remedy);
       evidence.rows.add(name, tally.count, usFromNs(tally.time));
     }
     if (slow.empty()) return std::nullopt;
@@ -38,6 +39,10 @@ class MemoryOperators final : public Check {
     hit.problem = tr("{} to allocate or free device memory ({}) held the host for {:.3f} ms.",
                      "{} 次申请或释放设备内存的调用（{}）使 Host 阻塞了 {:.3f} ms。",
                      counted(slow.size(), "call"), names, msFromNs(hit.found.time));
+    if (remedies.empty()) {
+      remedies = {
+          tr("Allocate device memory once, and reuse it.", "请一次性申请设备内存并加以复用。")};
+    }
     hit.remedies = std::move(remedies);
     hit.evidence.push_back(std::move(evidence));
     return hit;
@@ -53,6 +58,7 @@ const CheckRegistration<MemoryOperators> registration({
     .dimension = Dimension::Memory,
     .title = kTitle,
     .needs = Part::CannCalls,
+    .subject = "allocator",
 });
 
 }  // namespace

@@ -69,7 +69,7 @@ class NoBound final : public Check {
       const Ns duration = rank->kernels[row].span.length();
       rows.push_back(row);
       longest = std::max(longest, duration);
-      wastedNs += duration * (1 - busiest / boundRatio_);
+      wastedNs += rank.exposed(rank->kernels[row]) * (1 - busiest / boundRatio_);
     }
     if (longest <= minDuration_) return std::nullopt;
 

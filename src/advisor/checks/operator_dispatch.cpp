@@ -19,7 +19,7 @@ class OperatorDispatch final : public Check {
         tr("{} operators are dispatched through the compiler ({}), which takes {:.3f} ms.",
            "{} 个算子经由在线编译（{}）下发，共耗时 {:.3f} ms。", calls.size(), kCompileCall,
            msFromNs(hit.found.time));
-    hit.remedies = {avoidCompiling()};
+    hit.remedies = {avoidCompiling(rank)};
     Evidence& evidence = hit.evidence.emplace_back(sheetOf(
         kTitle, {{"Issues"}, {"op name"}, integerColumn("counts"), realColumn("total time")}));
     evidence.rows.add("operator dispatch", kCompileCall, hit.found.count, usFromNs(hit.found.time));
@@ -36,6 +36,7 @@ const CheckRegistration<OperatorDispatch> registration({
     .title = kTitle,
     .needs = Part::CannCalls,
     .appliesToMindSpore = false,
+    .subject = "compile",
 });
 
 }  // namespace

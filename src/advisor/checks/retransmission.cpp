@@ -101,7 +101,7 @@ class Retransmission final : public Check {
 
   Bytes summarize(const RankView& rank) const override {
     std::map<OpKey, LongOp> found = retriedOps(rank);
-    if (found.empty() && rank->opSummaries.empty()) throw Inapplicable(Part::OpSummaries);
+    if (found.empty() && rank->opSummaries.empty()) throw Inapplicable(Part::OpSummaries, rank);
     std::vector<LongOp> ops;
     for (const OpSummary& op : rank->opSummaries) {
       const auto retried = found.extract({op.group.view(), op.name.view(), op.step});
@@ -195,6 +195,7 @@ const CheckRegistration<Retransmission> registration({
     .dimension = Dimension::Communication,
     .title = kTitle,
     .wants = Part::OpSummaries | Part::CommOpDetails,
+    .subject = "retransmission",
 });
 
 }  // namespace

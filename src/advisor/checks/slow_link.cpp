@@ -80,7 +80,8 @@ class SlowLink final : public Check {
 
   void conclude(JobView& job) const override {
     if (job.summaries().size() > 1) showTraffic(job);
-    fireVerdicts(job, {diagnosis::Kind::Link, diagnosis::Kind::Group},
+    using diagnosis::Kind;
+    fireVerdicts(job, {Kind::Link, Kind::Network, Kind::Group}, {diagnosis::Subject::Links},
                  tr("slow link evidence", "慢链路依据"));
   }
 };

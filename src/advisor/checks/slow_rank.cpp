@@ -47,6 +47,7 @@ class SlowRank final : public Check {
   void conclude(JobView& job) const override {
     if (job.summaries().size() > 1) showTimes(job);
     fireVerdicts(job, {diagnosis::Kind::Rank, diagnosis::Kind::Host},
+                 {diagnosis::Subject::Compute, diagnosis::Subject::Host},
                  tr("slow rank evidence", "慢卡依据"));
   }
 

@@ -7,6 +7,42 @@ namespace {
 
 const Text kTitle{"Packet Analysis", "包分析"};
 
+/// By the groups that the small ops are in.
+std::vector<Text> remediesFor(const RankView& rank, std::span<const OpSummary* const> ops) {
+  BySymbol roleOf(rank->strings, [&](std::string_view hash) {
+    const GroupInfo* group = rank->metadata.groupByHash(hash);
+    return group == nullptr ? std::string_view() : group->role;
+  });
+  const auto anyIn = [&](const auto& isRole) {
+    return std::ranges::any_of(ops, [&](const OpSummary* op) { return isRole(roleOf(op->group)); });
+  };
+  std::vector<Text> remedies{
+      tr("Join small tensors before they are sent.", "请将小张量合并后再通信。")};
+  if (anyIn([](std::string_view role) { return role.starts_with("dp"); })) {
+    remedies.push_back(
+        tr("In the data-parallel groups, use larger gradient buckets or accumulate gradients.",
+           "在数据并行通信域中，请增大梯度桶或使用梯度累积。"));
+  }
+  if (anyIn([](std::string_view role) {
+        return role == "tp" || role == "pp" || role == "cp" || isExpertRole(role);
+      })) {
+    remedies.push_back(
+        tr("In the model-parallel groups, a larger microbatch makes larger transfers.",
+           "在模型并行通信域中，增大 micro batch 可以增大单次传输量。"));
+  }
+  // Megatron records its parallel sizes and names its groups. ZeRO-3 gathers each layer's weights.
+  const bool isMegatron = rank->metadata.parallel || rank->metadata.groupByRole("tp") != nullptr;
+  const auto gathers = std::ranges::count(ops, OpKind::AllGather, &OpSummary::kind);
+  if (rank.usesPyTorch() && !isMegatron && 2 * gathers > std::ssize(ops)) {
+    remedies.push_back(tr(
+        "Most are all-gathers. If they gather sharded weights and memory allows, go from ZeRO-3 to "
+        "ZeRO-2 or ZeRO-1.",
+        "其中多数是 all-gather。若用于聚合切分的权重且内存允许，请将 ZeRO-3 改为 ZeRO-2 或 "
+        "ZeRO-1。"));
+  }
+  return remedies;
+}
+
 class SmallPackets final : public Check {
  public:
   explicit SmallPackets(const Rule& rules)
@@ -19,14 +55,20 @@ class SmallPackets final : public Check {
     Hit hit;
     Columns columns;
     std::vector<Cell> cells;
+    std::vector<const OpSummary*> flagged;
     for (const auto& [transport, smallMb] : limits_) {
       Tally all;
       Tally small;
+      Ns uncovered = 0;
+      std::vector<const OpSummary*> ops;
       for (const OpSummary& op : rank->opSummaries) {
         const OpTransfer* transfer = rank.transfer(op, transport);
         if (transfer == nullptr) continue;
         all.add(op.step, nsOfMs(transfer->timeMs));
-        if (transfer->sizeMb < smallMb) small.add(op.step, nsOfMs(transfer->timeMs));
+        if (transfer->sizeMb >= smallMb) continue;
+        small.add(op.step, nsOfMs(transfer->timeMs));
+        uncovered += rank.uncovered(op, *transfer);
+        ops.push_back(&op);
       }
       const double share = all.count == 0 ? 0 : static_cast<double>(small.count) / all.count;
       if (share <= maxShare_) continue;
@@ -36,6 +78,8 @@ class SmallPackets final : public Check {
       appendItem(hit.kind, name);
       hit.found += small;
       hit.examined += all.time;
+      hit.stakeNs += recoverable_ * uncovered;
+      flagged.insert(flagged.end(), ops.begin(), ops.end());
       hit.problem += tr("{} of {} ops over {} ({:.1f}%) move less than {:g} MB, in {:.4f} ms.",
                         "{1} 个经 {2} 传输的通信算子中有 {0} 个（{3:.1f}%）不足 {4:g} MB，共耗时 "
                         "{5:.4f} ms。",
@@ -48,15 +92,7 @@ class SmallPackets final : public Check {
     }
     if (cells.empty()) return std::nullopt;
 
-    hit.stakeNs = recoverable_ * hit.found.time;
-    hit.remedies = {
-        tr("In data-parallel groups, communicate less often: use a larger batch or accumulate "
-           "gradients.",
-           "若发生在数据并行通信域，请增大 batch 或使用梯度累积以减少通信次数。"),
-        tr("If memory allows, go from ZeRO-3 to ZeRO-2 or ZeRO-1.",
-           "若内存允许，请将 ZeRO-3 改为 ZeRO-2 或 ZeRO-1。"),
-        tr("Use a fused optimizer, which joins small tensors before they are sent.",
-           "请使用融合优化器，使小张量合并后再通信。")};
+    hit.remedies = remediesFor(rank, flagged);
     hit.evidence.emplace_back(sheetOf(kTitle, std::move(columns))).rows.addRow(cells);
     return hit;
   }

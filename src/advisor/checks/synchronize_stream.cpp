@@ -2,6 +2,7 @@
 #include "advisor/check.hpp"
 #include "advisor/checks/shared/call_stacks.hpp"
 #include "advisor/checks/shared/host_stalls.hpp"
+#include "advisor/lacking.hpp"
 #include "rankscope/nesting.hpp"
 
 namespace rankscope::advisor {
@@ -55,24 +56,29 @@ class SynchronizeStream final : public Check {
     auto [launches, syncs, restarts] = findSynchronizations(rank);
     if (launches == 0) {
       throw Inapplicable(tr("the dump has no kernel launches", "数据中没有算子下发记录"),
-                         settingFor(Part::CommTasks));
+                         settingIfOff(Part::CannCalls, rank.profile()));
     }
     if (syncs.size() <= maxShare_ * launches) return std::nullopt;
 
     Hit hit = hitOfStalls(rank, syncs);
     // During the wait the device works. It starves afterwards, until the next launch.
-    hit.stakeNs = rank.exposed(std::move(restarts));
+    hit.stakeNs = rank.idleDuring(std::move(restarts));
+    hit.signOf = {"dispatch", "host_call"};
     hit.problem =
         tr("{} of {} kernel launches ({:.1f}%) are followed at once by a stream "
            "synchronization, so host and device take turns instead of overlapping.",
            "{1} 次算子下发中有 {0} 次（{2:.1f}%）紧跟着流同步，Host 与 Device "
            "只能交替工作而无法并行。",
            syncs.size(), launches, 100.0 * syncs.size() / launches);
-    hit.remedies = {tr("Unset ASCEND_LAUNCH_BLOCKING.", "请取消环境变量 ASCEND_LAUNCH_BLOCKING。"),
-                    tr("Keep item(), cpu(), synchronize() and the printing of tensors out of the "
-                       "training loop.",
-                       "请避免在训练循环中调用 item()、cpu()、synchronize() 或打印张量。")};
-    if (!rank.present().has(Part::CallStacks)) hit.remedies.push_back(recordStacks());
+    hit.remedies = {
+        tr("Unset ASCEND_LAUNCH_BLOCKING.", "请取消环境变量 ASCEND_LAUNCH_BLOCKING。"),
+        rank.usesPyTorch()
+            ? tr("Keep item(), cpu(), synchronize() and the printing of tensors out of the "
+                 "training loop.",
+                 "请避免在训练循环中调用 item()、cpu()、synchronize() 或打印张量。")
+            : tr("Launch many kernels before waiting for the stream.",
+                 "请先下发多个算子，再等待流同步。")};
+    adviseStacks(rank, hit);
     Evidence& evidence = hit.evidence.emplace_back(
         sheetOf(kTitle, {{"op name"}, {"Code stacks"}, integerColumn("Stack called counts")}));
     const std::size_t distinctStacks = addStackCounts(evidence.rows, "aclrtSynchronizeStream",
@@ -91,6 +97,7 @@ const CheckRegistration<SynchronizeStream> registration({
     .title = kTitle,
     .needs = Part::CannCalls,
     .wants = Part::FrameworkCalls | Part::CallStacks,
+    .subject = "sync",
 });
 
 }  // namespace

@@ -234,7 +234,7 @@ class TimeBreakdown final : public Check {
 };
 
 const CheckRegistration<TimeBreakdown> registration({
-    .name = "time_breakdown",
+    .name = kBreakdown,
     .dimension = Dimension::Overall,
     .title = kTitle,
     .needs = Part::Kernels,

@@ -31,7 +31,7 @@ class VectorPerformance final : public Check {
                             {"vec", group.mean(vec), vec_}};
       const Pipe all[] = {
           {"vec_mte2_mte3", pipes[0].busy + pipes[1].busy + pipes[2].busy, together_}};
-      survey.addAligned(group, all[0].busy >= together_ ? std::span<const Pipe>(all) : pipes);
+      survey.add(group, all[0].busy >= together_ ? std::span<const Pipe>(all) : pipes);
     }
     return std::move(survey).finish(kTitle, tr("vector", " Vector "), {});
   }

@@ -17,6 +17,8 @@ constexpr std::size_t kEvidenceRows = 200;
 constexpr std::size_t kOverviewRows = 2000;
 
 Json findingJson(const Advice& advice) {
+  std::vector<std::string> checks = advice.witnesses;
+  checks.insert(checks.begin(), advice.check);
   return {{"check", advice.check},
           {"dimension", nameOf(advice.dimension).en},
           {"priority", nameOf(advice.priority).en},
@@ -30,7 +32,11 @@ Json findingJson(const Advice& advice) {
           {"steps", advice.steps},
           {"count", advice.count},
           {"stake_us_per_step", advice.stakeUs},
-          {"stake_share", advice.stakeShare}};
+          {"stake_share", advice.stakeShare},
+          {"priced_by", advice.isReplayed ? "replay" : "estimate"},
+          {"minor", advice.isMinor},
+          {"checks", checks},
+          {"observations", advice.observations}};
 }
 
 Json overviewJson(const Overview& overview) {
@@ -110,7 +116,8 @@ Json pageReport(const Report& report) {
   };
   return {{"findings", arrayOf(report.findings, finding)},
           {"overviews", arrayOf(report.overviews, overview)},
-          {"checks", arrayOf(report.checks, check)}};
+          {"checks", arrayOf(report.checks, check)},
+          {"checked", report.checksRun() > 0}};
 }
 
 void keepLanguage(Json& json, Language language) {
@@ -165,6 +172,7 @@ std::vector<std::pair<std::string, std::string>> agentMessageOf(const Document& 
     message["overviews"] =
         withEach(arrayOf(report->overviews, overviewJson), "sheet", sheets.ofOverviews);
     message["check_states"] = arrayOf(report->checks, checkJson);
+    message["checked"] = report->checksRun() > 0;
     message["tune_ops_name"] = report->kernelsToTune;
   }
   message["comparisons"] =

@@ -46,6 +46,7 @@ void addProblem(Table& problems, const Advice& advice, const std::vector<std::st
                 Language language) {
   std::string description = advice.problem.in(language);
   if (!advice.distinction.empty()) description += "\n" + advice.distinction.in(language);
+  for (const Text& seen : advice.observations) description += "\n" + seen.in(language);
   std::vector<std::string> remedies;
   for (const Text& remedy : advice.remedies) {
     remedies.push_back(fmt::format("{}. {}", remedies.size() + 1, remedy.in(language)));

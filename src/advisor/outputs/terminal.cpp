@@ -23,41 +23,69 @@ void addFinding(Lines& lines, std::size_t number, const Advice& advice) {
   Text heading =
       tr("{:>3}. [{}] {}", "{:>3}. [{}] {}", number, nameOf(advice.priority), advice.title);
   if (!advice.ranks.empty()) heading += tr(", {}", "，{}", describeRanks(advice.ranks));
-  if (advice.shownRank && advice.ranks.size() > 1 && advice.dimension != Dimension::Overall) {
+  if (advice.shownRank && advice.ranks.size() > 1 && !advice.isReplayed) {
     heading += tr(" (figures of rank {})", "（数值取自 rank {}）", *advice.shownRank);
   }
   if (advice.stakeUs >= kLeastShownUs) {
     heading += tr(": {:.3f} ms a step ({:.1f}%)", "：每个迭代 {:.3f} ms（{:.1f}%）",
                   advice.stakeUs / 1000, 100 * advice.stakeShare);
+    if (advice.isReplayed) heading += tr(", by replay", "，由回放得出");
   }
   lines.push_back(std::move(heading));
   lines.push_back(indented(5, advice.problem));
   if (!advice.distinction.empty()) lines.push_back(indented(5, advice.distinction));
+  for (const Text& seen : advice.observations) lines.push_back(indented(5, seen));
   for (const Text& remedy : advice.remedies)
     lines.push_back(indented(5, Text::verbatim("- ") + remedy));
+}
+
+Text findingsHeading(const Report& report) {
+  if (!report.findings.empty())
+    return tr("Findings, most time at stake first", "发现的问题（按可节省的时间排序）");
+  if (report.checksRun() == 0) {
+    return tr("Nothing could be checked. The reasons are below.",
+              "没有任何检查项能够运行，原因见下文。");
+  }
+  return tr("The checks that ran found nothing.", "已运行的检查项未发现问题。");
 }
 
 void addFindings(Lines& lines, const Report& report) {
   if (!report.overviews.empty()) addHeading(lines, tr("Overview", "总览"));
   for (const Overview& overview : report.overviews) lines.push_back(indented(2, overview.summary));
 
-  addHeading(lines,
-             report.findings.empty()
-                 ? tr("The checks that ran found nothing.", "已运行的检查项未发现问题。")
-                 : tr("Findings, most time at stake first", "发现的问题（按可节省的时间排序）"));
-  for (std::size_t i = 0; i < report.findings.size(); ++i) {
-    addFinding(lines, i + 1, report.findings[i]);
+  addHeading(lines, findingsHeading(report));
+  std::size_t number = 0;
+  std::vector<Text> listed;
+  std::vector<Text> folded;
+  Text titles;
+  for (const Advice& advice : report.findings) {
+    if (!advice.isMinor) {
+      addFinding(lines, ++number, advice);
+      listed.push_back(advice.title);
+    } else if (std::ranges::count(folded, advice.title) == 0) {
+      folded.push_back(advice.title);
+      titles += titles.empty() ? advice.title : tr(", {}", "、{}", advice.title);
+      if (std::ranges::count(listed, advice.title) > 0)
+        titles += tr(" (other ranks)", "（其他 rank）");
+    }
   }
+  if (folded.empty()) return;
+  lines.push_back(tr("  With little at stake, and described in the report: {}",
+                     "  影响很小的问题（详见报告）：{}", titles));
 }
 
 void addChecks(Lines& lines, const Report& report) {
   const auto count = [&](CheckState state) {
     return std::ranges::count(report.checks, state, &CheckStatus::state);
   };
-  addHeading(lines,
-             tr("Checks: {} fired, {} clean, {} skipped",
-                "检查项：{} 项发现问题，{} 项未发现问题，{} 项已跳过", count(CheckState::Fired),
-                count(CheckState::Clean), count(CheckState::Skipped)));
+  const auto partial = count(CheckState::Partial);
+  addHeading(lines, tr("Checks: {} fired, {} clean, {}{} skipped",
+                       "检查项：{} 项发现问题，{} 项未发现问题，{}{} 项已跳过",
+                       count(CheckState::Fired), count(CheckState::Clean),
+                       partial == 0
+                           ? Text()
+                           : tr("{} run on some ranks only, ", "{} 项仅检查了部分 rank，", partial),
+                       count(CheckState::Skipped)));
   // One missing part skips many checks, so they are listed under their reason.
   std::vector<std::pair<Text, Text>> titlesByReason;
   for (const CheckStatus& check : report.checks) {

@@ -19,13 +19,15 @@ std::size_t addStackCounts(Table& table, Cell first, std::span<const Symbol> sta
 
 Text stacksListed(const Table& table, std::size_t distinct) {
   if (table.rowCount() >= distinct) return {};
-  return tr(" The evidence lists the most frequent call stacks, {} of {}.",
-            "明细只列出 {1} 个调用栈中最常见的 {0} 个。", table.rowCount(), distinct);
+  return tr(" The workbook lists the most frequent call stacks, {} of {}.",
+            "工作簿只列出 {1} 个调用栈中最常见的 {0} 个。", table.rowCount(), distinct);
 }
 
-Text recordStacks() {
-  return tr("To see where in the code this happens, profile with with_stack=True.",
-            "如需定位到代码位置，请设置 with_stack=True 重新采集。");
+void adviseStacks(const RankView& rank, Hit& hit) {
+  const bool hasFramework = rank.usesPyTorch() || rank->info.producer == Producer::MindSpore;
+  if (!hasFramework || rank.present().has(Part::CallStacks)) return;
+  hit.remedies.push_back(tr("To see where in the code this happens, profile with with_stack=True.",
+                            "如需定位到代码位置，请设置 with_stack=True 重新采集。"));
 }
 
 }  // namespace rankscope::advisor

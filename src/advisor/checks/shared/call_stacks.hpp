@@ -3,8 +3,7 @@
 
 #include <span>
 
-#include "rankscope/table.hpp"
-#include "rankscope/text.hpp"
+#include "advisor/check.hpp"
 
 namespace rankscope::advisor {
 
@@ -14,6 +13,7 @@ std::size_t addStackCounts(Table& table, Cell first, std::span<const Symbol> sta
                            std::size_t limit);
 /// Like `listedOf`, for such a table.
 Text stacksListed(const Table& table, std::size_t distinct);
-Text recordStacks();
+/// Adds the remedy of recording stacks, if the dump has none and its profiler could.
+void adviseStacks(const RankView& rank, Hit& hit);
 
 }  // namespace rankscope::advisor

@@ -7,22 +7,23 @@ namespace rankscope::advisor {
 namespace {
 
 constexpr std::size_t kNamed = 10;
+constexpr std::size_t kQuoted = 3;
 
-std::string costliestTypes(const RankView& rank, const std::vector<Row>& rows) {
-  std::vector<Ns> times(rank->strings.size() + 1, -1);
-  std::vector<Symbol> types;
+std::string costliestKernels(const RankView& rank, const std::vector<Row>& rows) {
+  const std::vector<std::uint32_t>& signatures = rank.signatures();
+  std::vector<Ns> times(signatures.size(), -1);
+  std::vector<Row> firsts;
   for (const Row row : rows) {
-    const Kernel& kernel = rank->kernels[row];
-    const Symbol type = kernel.typeOrName();
-    if (times[type.index()] < 0) {
-      times[type.index()] = 0;
-      types.push_back(type);
-    }
-    times[type.index()] += kernel.span.length();
+    Ns& time = times[signatures[row]];
+    if (time < 0) firsts.push_back(row);
+    time = std::max<Ns>(time, 0) + rank->kernels[row].span.length();
   }
-  keepLargest(types, kNamed, [&](Symbol type) { return times[type.index()]; });
+  keepLargest(firsts, kQuoted, [&](Row row) { return times[signatures[row]]; });
   std::string list;
-  for (const Symbol type : types) appendItem(list, type.view());
+  for (const Row row : firsts) {
+    appendItem(list, fmt::format("{} {:.3f} ms", nameAndShapes(rank->kernels[row]),
+                                 msFromNs(times[signatures[row]])));
+  }
   return list;
 }
 
@@ -31,11 +32,11 @@ std::string costliestTypes(const RankView& rank, const std::vector<Row>& rows) {
 Hit hitOfKernels(const RankView& rank, std::vector<Row>& rows, const Text& problem) {
   Hit hit{.examined = rank.deviceTime()};
   for (const Row row : rows) hit.found.add(rank->kernels[row]);
-  hit.problem = problem + tr(" That is {:.3f} ms, {:.2f}% of the time of all operators. Costliest "
-                             "types: {}.",
-                             "共耗时 {:.3f} ms，占全部算子耗时的 {:.2f}%。耗时最多的类型：{}。",
+  hit.problem = problem + tr(" That is {:.3f} ms, {:.2f}% of the time of all operators. Longest "
+                             "in all: {}.",
+                             "共耗时 {:.3f} ms，占全部算子耗时的 {:.2f}%。总耗时最长的是：{}。",
                              msFromNs(hit.found.time), 100 * ratio(hit.found.time, hit.examined),
-                             costliestTypes(rank, rows));
+                             costliestKernels(rank, rows));
   keepLargest(rows, rank.evidenceRows(), [&](Row row) { return rank->kernels[row].span.length(); });
   hit.problem += listedOf(rows.size(), hit.found.count);
   return hit;

@@ -7,8 +7,8 @@
 
 namespace rankscope::advisor {
 
-/// A hit that counts the kernels in `rows`, and adds their time and costliest types to `problem`.
-/// Leaves in `rows` those to list, longest first.
+/// A hit that counts the kernels in `rows`, and adds their time and the costliest of them to
+/// `problem`. Leaves in `rows` those to list, longest first.
 Hit hitOfKernels(const RankView& rank, std::vector<Row>& rows, const Text& problem);
 
 /// Adds the remedy of AOE tuning, and the names for its file. `rows` are the longest first.

@@ -13,7 +13,7 @@ Hit hitOfStalls(const RankView& rank, const HostEvents& events) {
     hit.found.add(*event);
     spans.push_back(event->span);
   }
-  hit.stakeNs = rank.exposed(std::move(spans));
+  hit.stakeNs = rank.idleDuring(std::move(spans));
   return hit;
 }
 
@@ -32,6 +32,18 @@ void listLongest(const RankView& rank, HostEvents events, Text sheet, Hit& hit) 
                  listedOf(events.size(), hit.found.count);
 }
 
+double idleForDispatch(const RankView& rank, std::vector<Interval> spans) {
+  const RankTime& time = rank.time();
+  std::vector<Interval> paused;
+  for (const Pause& pause : time.pauses) {
+    if (pause.cause == IdleCause::Gc || pause.cause == IdleCause::Dataloader ||
+        pause.cause == IdleCause::Allocator || pause.cause == IdleCause::Compile)
+      paused.push_back(pause.span);
+  }
+  const IntervalSet left = IntervalSet(std::move(spans)) - IntervalSet(std::move(paused));
+  return rank.idleDuring({left.intervals().begin(), left.intervals().end()});
+}
+
 HostEvents cannCallsNamed(const RankView& rank, std::string_view name) {
   const Symbol wanted = rank->strings.find(name);
   HostEvents calls;
@@ -42,7 +54,11 @@ HostEvents cannCallsNamed(const RankView& rank, std::string_view name) {
   return calls;
 }
 
-Text avoidCompiling() {
+Text avoidCompiling(const RankView& rank) {
+  if (!rank.usesPyTorch()) {
+    return tr("Use the prebuilt kernels of CANN's kernels package, or keep the shapes fixed.",
+              "请使用 CANN kernels 包中预编译的算子，或保持 shape 固定。");
+  }
   return tr(
       "Use the prebuilt kernels: at the start of the script, call "
       "torch_npu.npu.set_compile_mode(jit_compile=False) and set "

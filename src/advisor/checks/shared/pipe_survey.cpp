@@ -1,5 +1,8 @@
 #include "advisor/checks/shared/pipe_survey.hpp"
+#include <array>
+
 #include "rankscope/ranking.hpp"
+#include "rankscope/statistics.hpp"
 
 namespace rankscope::advisor {
 
@@ -26,22 +29,45 @@ std::vector<KernelGroup> groupKernels(const RankView& rank,
     }
     groups[place].rows.push_back(row);
     groups[place].time += kernel.span.length();
+    groups[place].exposed += rank.exposed(kernel);
   }
   return groups;
 }
 
-void PipeSurvey::count(const KernelGroup& group, double wastedShare) {
-  for (const Row row : group.rows) hit_.found.add(rank_->kernels[row]);
-  hit_.stakeNs += rules_.recoverable * wastedShare * group.time;
+GroupSheet::GroupSheet(const Text& title)
+    : evidence_(sheetOf(title, {{"Type"},
+                                {"Description"},
+                                {"op name"},
+                                {"input shapes"},
+                                {"data types"},
+                                integerColumn("calls"),
+                                realColumn("total time(us)"),
+                                realColumn("at stake(us)"),
+                                {"busiest pipe"},
+                                realColumn("busy(%)")})) {
+  evidence_.chineseRows = evidence_.rows;
 }
 
-void PipeSurvey::addUnaligned(const KernelGroup& group, const Text& why) {
-  count(group, 1);
-  unaligned_.push_back({&group, static_cast<double>(group.time), why});
+void GroupSheet::add(const KernelGroup& group, const Text& type, const Text& description,
+                     double stakeNs, const Pipe* busiest) {
+  const Kernel& kernel = *group.first;
+  const auto addTo = [&](Table& rows, Language language) {
+    rows.add(type.in(language), description.in(language), kernel.name, kernel.inputs.shapes,
+             kernel.inputs.dataTypes, group.rows.size(), usFromNs(group.time),
+             std::round(stakeNs) / 1000, busiest == nullptr ? Cell() : Cell(busiest->name),
+             busiest == nullptr ? Cell() : Cell(roundTo(100 * busiest->busy, 2)));
+  };
+  addTo(evidence_.rows, Language::English);
+  if (evidence_.chineseRows) addTo(*evidence_.chineseRows, Language::Chinese);
 }
 
-void PipeSurvey::addAligned(const KernelGroup& group, std::span<const Pipe> pipes) {
-  if (std::ranges::all_of(pipes, [](const Pipe& pipe) { return pipe.busy <= 0; })) return;
+void PipeSurvey::add(const KernelGroup& group, std::span<const Pipe> pipes,
+                     const Text& misalignment) {
+  const Pipe busiest = std::ranges::max(pipes, {}, &Pipe::busy);
+  const double recoverable = rules_.recoverable * group.exposed;
+  if (!misalignment.empty())
+    return entries_.push_back({&group, Unaligned, misalignment, recoverable, busiest});
+  if (busiest.busy <= 0) return;
   std::string limits;
   double headroom = 0;
   double used = 0;
@@ -50,60 +76,65 @@ void PipeSurvey::addAligned(const KernelGroup& group, std::span<const Pipe> pipe
     headroom = std::max(headroom, pipe.boundAt - pipe.busy);
     used = std::max(used, pipe.busy >= pipe.boundAt ? 1 : pipe.busy / pipe.boundAt);
   }
-  count(group, 1 - used);
   if (limits.empty()) {
-    withHeadroom_.push_back(
-        {&group, headroom, tr("headroom {:.2f}%", "优化空间 {:.2f}%", 100 * headroom)});
+    entries_.push_back({&group, HasHeadroom,
+                        tr("headroom {:.2f}%", "优化空间 {:.2f}%", 100 * headroom),
+                        recoverable * (1 - used), busiest});
   } else {
-    bound_.push_back(
-        {&group, static_cast<double>(group.time), tr("bound by {}", "瓶颈为 {}", limits)});
+    entries_.push_back({&group, Bound, tr("bound by {}", "瓶颈为 {}", limits), 0, busiest});
   }
 }
 
-void PipeSurvey::list(std::vector<Entry>& entries, const Text& heading, Evidence& evidence) const {
-  keepLargest(entries, rules_.listed, &Entry::size);
-  for (const auto& [group, size, detail] : entries) {
-    const Kernel& kernel = *group->first;
-    const Text line = tr("{}, shapes {}, types {}: {}; {}, {:.3f} ms",
-                         "{}，shape {}，类型 {}：{}；调用 {} 次，共 {:.3f} ms", kernel.name.view(),
-                         kernel.inputs.shapes.view(), kernel.inputs.dataTypes.viewOr("N/A"), detail,
-                         counted(group->rows.size(), "call"), msFromNs(group->time));
-    evidence.rows.add(heading.en, line.en);
-    if (evidence.chineseRows) evidence.chineseRows->add(heading.cn, line.cn);
+std::size_t PipeSurvey::count(State state) const {
+  return std::ranges::count(entries_, state, &Entry::state);
+}
+
+Evidence PipeSurvey::list(const Text& title) {
+  const std::array names{tr("unaligned", "未对齐"), tr("bound", "已达瓶颈"),
+                         tr("has headroom", "有优化空间")};
+  keepLargest(entries_, entries_.size(), [](const Entry& entry) { return entry.group->time; });
+  std::array<std::size_t, names.size()> listed{};
+  GroupSheet sheet(title);
+  for (const auto& [group, state, detail, stakeNs, busiest] : entries_) {
+    if (listed.at(state)++ >= rules_.listed) continue;
+    sheet.add(*group, names.at(state), detail, stakeNs, busiest.busy > 0 ? &busiest : nullptr);
   }
+  return std::move(sheet).take();
 }
 
 std::optional<Hit> PipeSurvey::finish(const Text& title, const Text& family,
                                       const Text& howToAlign) && {
-  if (hit_.found.count == 0) return std::nullopt;
-  hit_.examined = rank_.deviceTime();
-  hit_.problem =
-      tr("The {} kernels examined take {:.3f} ms. Grouped by name and shapes: {} unaligned, {} "
-         "bound by a pipe, {} with headroom. The evidence lists up to {} of each.",
-         "所检查的{}算子共耗时 {:.3f} ms。按名称和 shape 分组后，{} 组 shape 未对齐，{} "
-         "组受某条流水线限制，{} 组没有用满任何流水线。明细中每类最多列出 {} 组。",
-         family, msFromNs(hit_.found.time), unaligned_.size(), bound_.size(), withHeadroom_.size(),
-         rules_.listed);
-  if (!unaligned_.empty()) hit_.remedies.push_back(howToAlign);
-  if (!withHeadroom_.empty()) {
-    hit_.remedies.push_back(
+  if (entries_.empty()) return std::nullopt;
+  Hit hit{.examined = rank_.deviceTime(), .evidence = {list(title)}};
+  for (const Entry& entry : entries_) {
+    for (const Row row : entry.group->rows) hit.found.add(rank_->kernels[row]);
+    hit.stakeNs += entry.stakeNs;
+  }
+  const Entry& worst = *std::ranges::max_element(entries_, {}, &Entry::stakeNs);
+  hit.problem = tr(
+      "{} takes {:.3f} ms in {}: {}. All {} kernels examined take {:.3f} ms; by name and shapes, "
+      "{} unaligned, {} bound by a pipe, {} with headroom. The evidence lists the {} longest of "
+      "each.",
+      "{} 耗时 {:.3f} ms（调用 {} 次）：{}。所检查的{}算子共耗时 {:.3f} ms，按名称和 shape 分组后，"
+      "{} 组未对齐，{} 组受某条流水线限制，{} 组有优化空间；明细列出每类中耗时最长的 {} 组。",
+      nameAndShapes(*worst.group->first), msFromNs(worst.group->time),
+      counted(std::ssize(worst.group->rows), "call"), worst.detail, family,
+      msFromNs(hit.found.time), count(Unaligned), count(Bound), count(HasHeadroom), rules_.listed);
+  if (count(Unaligned) > 0) hit.remedies.push_back(howToAlign);
+  if (count(HasHeadroom) > 0) {
+    hit.remedies.push_back(
         tr("Give kernels with headroom more work per call, by merging small tensors or fusing them "
            "with their neighbours, or have their tiling tuned.",
            "对有优化空间的算子，请合并小张量或与相邻算子融合以增大单次计算量，或调优其 tiling。"));
   }
-  if (!bound_.empty()) {
-    hit_.remedies.push_back(
+  if (hit.remedies.empty()) {
+    hit.remedies.push_back(
         tr("A bound kernel gets faster only with less work for that pipe: fewer bytes for mte2, "
            "mte3 and fixpipe, fewer operations or a narrower type for mac and vec.",
            "已达瓶颈的算子只能通过减少该流水线的工作量来加速：mte2、mte3、fixpipe "
            "需减少搬运量，mac、vec 需减少计算量或改用更窄的数据类型。"));
   }
-  Evidence& evidence = hit_.evidence.emplace_back(sheetOf(title, {{"Type"}, {"Description"}}));
-  evidence.chineseRows = evidence.rows;
-  list(withHeadroom_, tr("has headroom", "有优化空间"), evidence);
-  list(bound_, tr("bound", "已达瓶颈"), evidence);
-  list(unaligned_, tr("unaligned", "未对齐"), evidence);
-  return std::move(hit_);
+  return hit;
 }
 
 }  // namespace rankscope::advisor

@@ -14,6 +14,7 @@ struct KernelGroup {
   const Kernel* first = nullptr;
   std::vector<Row> rows{};
   Ns time = 0;
+  Ns exposed = 0;  ///< the part of it that no other kernel hides
 
   double mean(const Counter& counter) const;
 };
@@ -37,33 +38,47 @@ struct SurveyRules {
       : listed(rules["listed"].whole(1)), recoverable(rules["recoverable"].number()) {}
 };
 
+/// A sheet with a row for each group: `Type`, `Description`, and its name, shapes and times.
+class GroupSheet {
+ public:
+  explicit GroupSheet(const Text& title);
+
+  /// `busiest` is null if no pipe was counted.
+  void add(const KernelGroup& group, const Text& type, const Text& description, double stakeNs,
+           const Pipe* busiest);
+  Evidence take() && { return std::move(evidence_); }
+
+ private:
+  Evidence evidence_;
+};
+
 class PipeSurvey {
  public:
   PipeSurvey(const RankView& rank, SurveyRules rules) : rank_(rank), rules_(rules) {}
 
-  void addUnaligned(const KernelGroup& group, const Text& why);
-  /// A group without any counts, whose counters were lost, is left out.
-  void addAligned(const KernelGroup& group, std::span<const Pipe> pipes);
+  /// `misalignment` is empty if the shapes are aligned. An aligned group without any counts, whose
+  /// counters were lost, is left out.
+  void add(const KernelGroup& group, std::span<const Pipe> pipes, const Text& misalignment = {});
 
   /// Absent if nothing was added. `family` names the kernels: "matmul".
   std::optional<Hit> finish(const Text& title, const Text& family, const Text& howToAlign) &&;
 
  private:
+  enum State : std::uint8_t { Unaligned, Bound, HasHeadroom };
   struct Entry {
     const KernelGroup* group;
-    double size;  ///< orders the entries of a class
+    State state;
     Text detail;
+    double stakeNs;
+    Pipe busiest;
   };
 
-  void count(const KernelGroup& group, double wastedShare);
-  void list(std::vector<Entry>& entries, const Text& heading, Evidence& evidence) const;
+  std::size_t count(State state) const;
+  Evidence list(const Text& title);
 
   const RankView& rank_;
   SurveyRules rules_;
-  std::vector<Entry> unaligned_;
-  std::vector<Entry> bound_;
-  std::vector<Entry> withHeadroom_;
-  Hit hit_;
+  std::vector<Entry> entries_;
 };
 
 }  // namespace rankscope::advisor

@@ -3,10 +3,30 @@
 namespace rankscope::advisor {
 namespace {
 
-Evidence evidenceOf(const diagnosis::Verdict& verdict, const Text& sheet) {
+Loss lossOf(const diagnosis::Verdict& verdict, const diagnosis::Diagnosis& diagnosis,
+            const Text& sheet) {
+  using diagnosis::Cause;
+  // A slow link shows in the ops of all its group.
+  const bool isOfLinks =
+      verdict.cause == Cause::Bandwidth || verdict.cause == Cause::Retransmission;
+  return {.subject = std::string(verdict.isFault() ? nameOf(verdict.cause) : ""),
+          .isFault = verdict.isFault(),
+          .reach = isOfLinks ? Loss::Reach::AllRanks : Loss::Reach::OwnRanks,
+          .takesRemedies = verdict.isOfHost(),
+          .ranks = verdict.ranks,
+          .steps = verdict.steps,
+          .usPerStep = verdict.lostUsPerStep,
+          .problem = diagnosis::sentenceOf(verdict, diagnosis),
+          .remedy = verdict.remedy,
+          .evidence = sheetOfSentences(sheet, verdict.evidence)};
+}
+
+}  // namespace
+
+Evidence sheetOfSentences(const Text& sheet, std::span<const Text> sentences) {
   Evidence evidence = sheetOf(sheet, {{"Evidence"}});
   Table chinese = evidence.rows;
-  for (const Text& line : verdict.evidence) {
+  for (const Text& line : sentences) {
     evidence.rows.add(line.en);
     chinese.add(line.cn);
   }
@@ -14,29 +34,26 @@ Evidence evidenceOf(const diagnosis::Verdict& verdict, const Text& sheet) {
   return evidence;
 }
 
-}  // namespace
-
-void fireVerdicts(JobView& job, std::initializer_list<diagnosis::Kind> kinds, const Text& sheet) {
+void fireVerdicts(JobView& job, std::initializer_list<diagnosis::Kind> kinds,
+                  std::initializer_list<diagnosis::Subject> subjects, const Text& sheet) {
   const diagnosis::Diagnosis& diagnosis = diagnosis::diagnosisOf(job.cluster());
   bool fired = false;
   for (const auto* verdicts : {&diagnosis.verdicts, &diagnosis.imbalances}) {
     for (const diagnosis::Verdict& verdict : *verdicts) {
       if (std::ranges::count(kinds, verdict.kind) == 0 || verdict.ranks.empty()) continue;
-      const int shown = verdict.ranks.front();
-      const double lostNs = 1000 * verdict.lostUsPerStep * job.stepCount(shown);
-      job.fire(verdict.ranks, shown,
-               {.problem = diagnosis::sentenceOf(verdict, diagnosis),
-                .remedies = {verdict.remedy},
-                .found = {.count = 1, .time = nsOfMs(msFromNs(lostNs)), .steps = verdict.steps},
-                .stakeNs = lostNs,
-                .evidence = {evidenceOf(verdict, sheet)}});
+      job.adopt(lossOf(verdict, diagnosis, sheet));
       fired = true;
     }
   }
-  if (fired || diagnosis.coverage.judgedRanks > 0) return;
-  throw Inapplicable(tr("no rank has another to be compared with", "没有可供相互比较的 rank"),
-                     tr("give the dumps of several ranks that do the same work",
-                        "请提供多个承担相同工作的 rank 的数据"));
+  if (!fired && diagnosis.coverage.judgedRanks == 0) {
+    throw Inapplicable(tr("no rank has another to be compared with", "没有可供相互比较的 rank"),
+                       tr("give the dumps of several ranks that do the same work",
+                          "请提供多个承担相同工作的 rank 的数据"));
+  }
+  for (const diagnosis::Unjudged& unjudged : diagnosis.coverage.unjudged) {
+    if (std::ranges::count(subjects, unjudged.subject) > 0)
+      job.skip(unjudged.ranks, unjudged.reason);
+  }
 }
 
 }  // namespace rankscope::advisor

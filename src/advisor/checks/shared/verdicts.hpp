@@ -8,9 +8,12 @@
 
 namespace rankscope::advisor {
 
-/// Fires for each fault or imbalance of those kinds. Throws `Inapplicable` if the diagnosis had no
-/// ranks to compare.
-void fireVerdicts(JobView& job, std::initializer_list<diagnosis::Kind> kinds, const Text& sheet);
+/// Adopts each fault or imbalance of those kinds, and skips the ranks that were not judged in one
+/// of `subjects`. Throws `Inapplicable` if the diagnosis had no ranks to compare.
+void fireVerdicts(JobView& job, std::initializer_list<diagnosis::Kind> kinds,
+                  std::initializer_list<diagnosis::Subject> subjects, const Text& sheet);
+
+Evidence sheetOfSentences(const Text& sheet, std::span<const Text> sentences);
 
 /// The rows that the summaries hold as vectors, by `step` and then rank.
 template <typename T>
