@@ -52,16 +52,15 @@ Steps stepsOf(const Summary& summary) {
   return steps;
 }
 
-/// From this run's steps to the baseline's: by number if one run has all of the other's, else by
-/// order.
+/// From this run's steps to the baseline's: by number if the runs share any, else by order.
 std::map<StepId, StepId> pairSteps(const Steps& own, const Steps& baseline) {
   const bool byNumber =
-      std::ranges::includes(own, baseline) || std::ranges::includes(baseline, own);
+      std::ranges::any_of(own, [&](StepId step) { return baseline.contains(step); });
   std::map<StepId, StepId> pairs;
   auto other = baseline.begin();
   for (const StepId step : own) {
     if (byNumber) {
-      pairs[step] = step;
+      if (baseline.contains(step)) pairs[step] = step;
     } else if (other != baseline.end()) {
       pairs[step] = *other++;
     }
@@ -122,6 +121,11 @@ class ClusterTimeCompareSummary final : public Analysis {
     std::map<StepId, StepId> partners;
     for (const auto& [step, other] : pairSteps(own, stepsOf(baseline))) {
       if (!settings_.step || step == settings_.step) partners[other] = step;
+    }
+    if (settings_.step && partners.empty()) {
+      throw Error(tr("in the baseline, the dumps have no step {}, nor one in its place",
+                     "基线数据中没有迭代 {}，也没有与之对应的迭代", *settings_.step),
+                  tr("give another --step_id, or none", "请改用其他 --step_id，或不指定"));
     }
     Summary aligned;
     StepId unused = kNoStep;

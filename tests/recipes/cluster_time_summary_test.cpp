@@ -145,6 +145,14 @@ TEST(ClusterTimeCompareSummary, PutsEachTimeBesideTheBaselines) {
 
   EXPECT_THAT(compare(baseline.path(), 1).failure,
               HasSubstr("in the baseline, the dumps have no step 1"));
+
+  write(baseline, 0, "8,80,25,0,25,30,135,0,25\n9,1,1,0,1,1,3,0,1\n");
+  const ColumnNames paired{"step", "stepTime", "stepTimeBase"};
+  EXPECT_THAT(compare(baseline.path()).rows("ClusterTimeCompareSummary", paired),
+              ElementsAre(RowIs(1, 150, 135), RowIs(2, 160, 3)));
+  EXPECT_THAT(compare(baseline.path(), 2).rows("ClusterTimeCompareSummary", paired),
+              ElementsAre(RowIs(2, 160, 3)));
+
   EXPECT_THAT(compare(baseline / "absent").failure, HasSubstr("give --bp the folder"));
   EXPECT_THAT(compare(TempDir().path()).failure, HasSubstr("give --bp the folder"));
 }
