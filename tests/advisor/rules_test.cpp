@@ -149,6 +149,7 @@ TEST(Manual, DescribesEveryCheckAndThreshold) {
   for (const CheckInfo* check : checksOf(Scope::All))
     EXPECT_THAT(manual, HasSubstr('`' + check->name + '`'));
   for (const Rule& section : builtInRules().children) {
+    if (section.key == "diagnosis") continue;  // It has a page of its own.
     for (const Rule& rule : section.children) EXPECT_THAT(manual, HasSubstr('`' + rule.key + '`'));
   }
 }

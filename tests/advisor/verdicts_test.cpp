@@ -63,7 +63,6 @@ INSTANTIATE_TEST_SUITE_P(
                       Fault{"rank=0,cause=dataloader,cost=30", "dataloader"},
                       Fault{"rank=0,cause=frequency,cost=20", "frequency"},
                       Fault{"rank=0,cause=allocator,cost=30", "memory_operators"},
-
                       Fault{"link=0-8,cause=retransmission", "retransmission"}),
     [](const auto& each) { return each.param.check; });
 
