@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "report/headings.hpp"
 #include "testing/files.hpp"
 
 namespace rankscope::advisor {
@@ -11,9 +12,34 @@ namespace {
 
 constexpr Ns kStep = 1'000'000'000;
 
+void expectChinese(const Text& text) {
+  // The first byte of a Han character.
+  const auto isHan = [](unsigned char byte) { return byte >= 0xE4 && byte <= 0xE9; };
+  EXPECT_TRUE(text.empty() || std::ranges::any_of(text.cn, isHan)) << "untranslated: " << text.cn;
+}
+
+void expectChinese(const Evidence& evidence) {
+  expectChinese(report::titleOf(evidence.sheet));
+  for (const Column& column : evidence.rows.schema().columns) {
+    EXPECT_TRUE(report::headingOf(column.name)) << column.name << ": see report/headings.cpp";
+  }
+}
+
+/// Of every report that a test asks for, so that no check's words reach the page in English alone.
+void expectChinese(const Report& report) {
+  for (const Advice& advice : report.findings) {
+    for (const Text& text : {report::titleOf(advice.title), advice.problem, advice.distinction})
+      expectChinese(text);
+    for (const Evidence& evidence : advice.evidence) expectChinese(evidence);
+  }
+  for (const Overview& overview : report.overviews) expectChinese(overview.evidence);
+}
+
 Report reportIn(const Analysed& result) {
   if (!result.failure.empty()) throw std::runtime_error(result.failure);
-  return reportOf(Finding{.analysis = result.analysis});
+  const Report& report = reportOf(Finding{.analysis = result.analysis});
+  expectChinese(report);
+  return report;
 }
 
 template <typename T>

@@ -5,6 +5,7 @@
 
 #include "rankscope/strings.hpp"
 #include "testing/command.hpp"
+#include "testing/files.hpp"
 
 namespace rankscope::testing {
 namespace {
@@ -48,6 +49,21 @@ TEST(Help, TakesTheLanguageInAnySpelling) {
   EXPECT_THAT(rankscope({"trace", "--language=cn", "-h"}).out, HasSubstr("显示本帮助"));
   EXPECT_THAT(rankscope({"trace", "-h", "-lcn"}).out, HasSubstr("显示本帮助"));
   EXPECT_THAT(rankscope({"trace", "-h"}).out, HasSubstr("Print this help"));
+}
+
+TEST(Reasons, AreInChineseOnTheTerminalAndInEnglishInTheTables) {
+  const TempDir folder;
+  ASSERT_EQ(rankscope({"simulate", "-o", folder / "dumps", "--tp=2", "--pp=1", "--dp=2",
+                       "--layers=1", "--steps=1", "--fault", "rank=1,cause=gc,ms=50"})
+                .status,
+            0);
+  const Finished run =
+      rankscope({"-d", folder / "dumps", "-o", folder / "out", "-l", "cn", "--export_type", "text",
+                 "-m", "free_analysis,communication_bottleneck"});
+  EXPECT_THAT(run.out, HasSubstr("PyTorch 层空闲"));
+  EXPECT_THAT(run.out, HasSubstr("侧瓶颈]"));
+  EXPECT_THAT(readFile(folder / "out/cluster_analysis_output/FreeAnalysis/free_analysis.csv"),
+              HasSubstr("Idle Pytorch layer"));
 }
 
 }  // namespace
