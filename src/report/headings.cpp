@@ -1,6 +1,7 @@
 #include "report/headings.hpp"
 
 #include <algorithm>
+#include <locale>
 #include <map>
 #include <vector>
 
@@ -138,8 +139,11 @@ std::optional<Heading> headingOf(std::string_view column) {
 }
 
 Text titleOf(const Text& stored) {
+  Text title = stored;
+  if (!title.en.empty()) title.en[0] = std::toupper(title.en[0], std::locale::classic());
   const auto found = kChineseTitles.find(stored.cn);
-  return found == kChineseTitles.end() ? stored : Text{stored.en, std::string(found->second)};
+  if (found != kChineseTitles.end()) title.cn = found->second;
+  return title;
 }
 
 }  // namespace rankscope::report

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "advisor/compare/tables.hpp"
+#include "advisor/evidence.hpp"
 #include "agent.hpp"
 #include "rankscope/strings.hpp"
 #include "testing/browser.hpp"
@@ -163,8 +164,20 @@ TEST(Page, HoldsNoMarkupFromADumpAndSurvivesBadBytes) {
 
 TEST(Page, SwitchesLanguageSortsAndShowsNamesAsText) {
   REQUIRE_BROWSER();
+  Report report = exampleReport();
+  report.checks.push_back({.name = "cube",
+                           .title = {"Cube", "矩阵乘"},
+                           .state = CheckState::Partial,
+                           .cleanRanks = {2, 7},
+                           .skips = report.checks[1].skips});
+  Evidence many = sheetOf({"Kernels", "算子"}, {{"Type"}, {"op name"}, realColumn("duration(us)")});
+  for (int row = 0; row < 250; ++row) many.rows.add("bound", std::string(200, 'k') + "!", row);
+  report.findings.push_back(
+      {.check = "no_bound", .title = report.checks[1].title, .evidence = {many}, .isMinor = true});
+  Document document = example(Language::Chinese);
+  document.report = &report;
   const TempDir folder;
-  putFile(folder / "page.html", htmlOf(example(Language::Chinese)));
+  putFile(folder / "page.html", htmlOf(document));
   EXPECT_TRUE(passesInBrowser("advisor_page.js", {folder / "page.html", kOddName}));
 }
 

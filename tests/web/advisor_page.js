@@ -43,6 +43,22 @@ await withPage(file, async (page) => {
     .evaluateAll((cells) => cells.map((cell) => getComputedStyle(cell).position));
   assert.deepEqual([...new Set(positions)], ["sticky"]);
 
+  // A check that ran on some ranks is not called clean in green.
+  assert.deepEqual(await texts("#checks .badge.neutral"), ["skipped", "clean, but ran on 2 ranks only"]);
+  assert.equal(await page.locator("#checks .good").count(), 0);
+
+  // A small finding is folded, and its link unfolds it. Its rows begin with name and time.
+  const minor = page.locator("#finding-3");
+  assert.equal(await minor.count(), 0);
+  await page.locator("#checks").getByRole("link", { name: "No bound" }).click();
+  await minor.getByText("Evidence").click();
+  assert.deepEqual(await texts("#finding-3 th"), ["Name", "Duration (µs)", "Type"]);
+  assert.match((await texts("#finding-3 .table-foot"))[0], /^10 of 250 rows · this page holds the first 200/);
+  const shortened = minor.locator(".long > summary").first();
+  assert.ok(await shortened.evaluate((cell) => cell.scrollHeight > cell.clientHeight));
+  await shortened.selectText();
+  assert.equal(await page.evaluate(() => String(getSelection()).trim()), `${"k".repeat(200)}!`);
+
   assert.deepEqual((await texts("#comparison td")).slice(0, 2), [name, "+2 ms"]);
   assert.equal(await page.locator("img").count(), 0);
 });

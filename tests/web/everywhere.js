@@ -6,6 +6,7 @@ import assert from "node:assert/strict";
 
 /** Labels that read the same in both languages. */
 const UNTRANSLATED = /^(English|Rank( \d+)?|Kernel|Host API|[\d\s.,%-]*)$/;
+const ENGLISH_PHRASE = /\b[A-Za-z]+ (the|of|is|in|for|with) [a-z]+/;
 
 /** @param {Page} page */
 async function openAllBoxes(page) {
@@ -21,6 +22,8 @@ async function isWhollyInChinese(page) {
   const names = await page.locator("[aria-label]").evaluateAll((all) => all.map((each) => each.ariaLabel ?? ""));
   const english = [...labels, ...names].filter((label) => !/\p{Script=Han}/u.test(label) && !UNTRANSLATED.test(label));
   assert.deepEqual(english, []);
+  const prose = await page.locator("main p:not(:has(code)), main li, .tiles, .legend, .budget, .table-foot").allInnerTexts();
+  assert.deepEqual(prose.filter((text) => ENGLISH_PHRASE.test(text)), []);
   assert.equal(await page.getByRole("cell", { name: /^(True|False)$/ }).count(), 0);
 }
 

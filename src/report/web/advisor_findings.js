@@ -4,17 +4,16 @@ import { linkTo } from "#web/address.js";
 import { el } from "#web/dom.js";
 import { formatDuration, formatRanks, formatShare, formatStages, formatSteps } from "#web/format.js";
 import { tr } from "#web/language.js";
-import { badge, card, disclosure, emptyState, findingCard, tiles } from "#web/parts.js";
+import { badge, bullets, card, disclosure, emptyState, findingCard, tiles } from "#web/parts.js";
 import { sortableTable } from "#web/table.js";
 
 /** @import { Section } from "#web/frame.js" */
 /** @import { Words } from "#web/language.js" */
-/** @import { Cell, TableData } from "#web/table.js" */
+/** @import { Cell, Column, TableData } from "#web/table.js" */
 
 /** @typedef {{title: Words, table: TableData, chinese_rows?: Cell[][]}} Evidence */
 /**
  * @typedef {object} Finding
- * @property {string} check
  * @property {"high" | "medium" | "low"} priority
  * @property {Words} priority_name
  * @property {Words} dimension_name
@@ -28,6 +27,10 @@ import { sortableTable } from "#web/table.js";
  * @property {number[]} steps
  * @property {number} stake_us_per_step
  * @property {number} stake_share
+ * @property {"replay" | "estimate"} priced_by
+ * @property {boolean} minor too little is at stake for more than a mention
+ * @property {string[]} checks all that saw the loss
+ * @property {Words[]} observations what the others of them saw
  * @property {Evidence[]} evidence
  */
 /**
@@ -35,7 +38,7 @@ import { sortableTable } from "#web/table.js";
  * @property {string} check
  * @property {Words} title
  * @property {Words} dimension_name
- * @property {"fired" | "clean" | "skipped"} state
+ * @property {"fired" | "clean" | "partial" | "skipped"} state
  * @property {Words} state_name
  * @property {number[]} fired_ranks
  * @property {number[]} clean_ranks
@@ -46,40 +49,63 @@ import { sortableTable } from "#web/table.js";
  * @property {Finding[]} findings most time at stake first
  * @property {{check: string, summary: Words, evidence: Evidence}[]} overviews
  * @property {Check[]} checks
+ * @property {boolean} checked whether any check that can fire ran
  */
 
-const TONE_OF_STATE = /** @type {const} */ ({ fired: "medium", clean: "good", skipped: "neutral" });
+const TONE_OF_STATE = /** @type {const} */ ({ fired: "medium", clean: "good", partial: "neutral", skipped: "neutral" });
+
+const STAKE_LABELS = {
+  replay: tr("per step, by replay", "每个迭代（回放得出）"),
+  estimate: tr("per step, estimated", "每个迭代（估计）"),
+};
 
 /** The workbook spells them as Python does. */
 const TRUTHS = new Map([["True", tr("yes", "是")], ["False", tr("no", "否")]]);
 
 /** @param {Check} check */
-const ranInPart = (check) => check.state === "clean" && check.skips.length > 0;
-
-/** @param {Check} check */
 function stateOf(check) {
   const count = check.clean_ranks.length;
-  return ranInPart(check)
-    ? tr(`clean on ${count} rank${count === 1 ? "" : "s"} only`, `仅 ${count} 个 rank 未发现问题`)
+  return check.state === "partial"
+    ? tr(`clean, but ran on ${count} rank${count === 1 ? "" : "s"} only`, `只检查了 ${count} 个 rank，未发现问题`)
     : check.state_name;
 }
 
 /** @param {number} index in `findings` */
 const anchorOf = (index) => `finding-${index + 1}`;
 
+/** @type {(findings: Finding[], index: number, label: Words) => HTMLElement} */
+const linkToFinding = (findings, index, label) =>
+  linkTo(anchorOf(index), label, findings[index].minor ? { minor: "open" } : {});
+
+/**
+ * The workbook's order is msprof-analyze's. For reading, what names a row comes first, where it
+ * stays in sight, then its times and its shapes.
+ * @param {Column[]} columns
+ */
+function readingOrder(columns) {
+  const placeOf = (/** @type {Column} */ { heading, unit }) => [
+    heading?.en === "Name" || heading?.en === "Kernels", unit === "us" || unit === "ms",
+    heading?.en === "Input shapes", true].indexOf(true);
+  const order = columns.map((_, i) => i);
+  return columns.some((column) => placeOf(column) === 0)
+    ? order.sort((a, b) => placeOf(columns[a]) - placeOf(columns[b])) : order;
+}
+
 /** @type {(evidence: Evidence, id: string) => HTMLElement} */
 function evidenceTable({ table, chinese_rows: chinese }, id) {
+  const order = readingOrder(table.columns);
   const rows = table.rows.map((row, r) =>
-    row.map((cell, c) => {
-      const other = chinese?.[r]?.[c];
+    order.map((c) => {
+      const [cell, other] = [row[c], chinese?.[r]?.[c]];
       if (typeof cell !== "string") return cell;
       return TRUTHS.get(cell) ?? (typeof other === "string" && other !== cell ? tr(cell, other) : cell);
     }));
-  return sortableTable({ ...table, rows, id });
+  return sortableTable({ ...table, columns: order.map((c) => table.columns[c]), rows, id });
 }
 
 /**
- * Rows of name, milliseconds and percentage, in which `--` marks a part of the row above.
+ * Rows of name, milliseconds and percentage, in which `--` marks a part of a row above, and every
+ * four spaces before it a level.
  * @param {Evidence} evidence
  */
 function breakdownBars({ table, chinese_rows: chinese }) {
@@ -87,7 +113,8 @@ function breakdownBars({ table, chinese_rows: chinese }) {
   return el("div", { className: "breakdown" }, table.rows.map(([name, ms, percentage], r) => {
     const bar = el("span", {});
     bar.style.width = String(percentage);
-    return el("div", { className: plain(name) === name ? "whole" : "part" },
+    const level = plain(name) === name ? "whole" : /^ {8}/.test(String(name)) ? "part detail" : "part";
+    return el("div", { className: level },
       el("span", {}, tr(plain(name), plain(chinese?.[r][0] ?? name))),
       el("span", { className: "number" }, formatDuration(Number(ms) * 1000)),
       el("span", { className: "number" }, percentage),
@@ -109,10 +136,11 @@ function cardOf(finding, index) {
       finding.stages.length > 0 && formatStages(finding.stages),
       finding.steps.length > 0 && formatSteps(finding.steps),
     ],
-    cost: us > 0 ? { us, share: finding.stake_share } : undefined,
+    cost: us > 0 ? { us, share: finding.stake_share, label: STAKE_LABELS[finding.priced_by] } : undefined,
     body: [
       el("p", {}, finding.problem),
       finding.distinction.en !== "" && el("p", {}, el("strong", {}, finding.distinction)),
+      bullets(finding.observations),
     ],
     remedies: finding.remedies,
     evidence: finding.evidence.map((evidence, i) => {
@@ -128,9 +156,8 @@ function cardOf(finding, index) {
 export function headline({ findings, checks }) {
   const [high, medium, low] = ["high", "medium", "low"].map(
     (priority) => findings.filter((finding) => finding.priority === priority).length);
-  const [fired, clean, skipped] = ["fired", "clean", "skipped"].map(
+  const [fired, clean, partly, skipped] = ["fired", "clean", "partial", "skipped"].map(
     (state) => checks.filter((check) => check.state === state).length);
-  const partly = checks.filter(ranInPart).length;
   const worst = findings.find((finding) => finding.stake_us_per_step > 0);
   const content = tiles([
     {
@@ -143,13 +170,13 @@ export function headline({ findings, checks }) {
       value: worst
         ? `${formatDuration(worst.stake_us_per_step)} · ${formatShare(worst.stake_share)}`
         : "–",
-      note: worst && linkTo(anchorOf(findings.indexOf(worst)), worst.title),
+      note: worst && linkToFinding(findings, findings.indexOf(worst), worst.title),
     },
     {
       label: tr("Checks that ran", "已运行的检查项"),
-      value: `${fired + clean} / ${checks.length}`,
+      value: `${checks.length - skipped} / ${checks.length}`,
       note: [
-        tr(`${fired} fired, ${clean - partly} clean, `, `${fired} 项发现问题，${clean - partly} 项未发现问题，`),
+        tr(`${fired} fired, ${clean} clean, `, `${fired} 项发现问题，${clean} 项未发现问题，`),
         partly > 0 && tr(`${partly} run on some ranks only, `, `${partly} 项仅在部分 rank 上运行，`),
         tr(`${skipped} skipped`, `${skipped} 项已跳过`),
       ],
@@ -158,18 +185,27 @@ export function headline({ findings, checks }) {
   return { id: "summary", title: tr("Summary", "摘要"), content };
 }
 
+/** @param {Finding[]} findings */
+function findingCards(findings) {
+  const cards = (/** @type {boolean} */ minor) =>
+    findings.flatMap((finding, index) => (finding.minor === minor ? [cardOf(finding, index)] : []));
+  const count = findings.filter((finding) => finding.minor).length;
+  const label = tr(`${count} with little time at stake`, `${count} 项可节省时间很少的问题`);
+  return [cards(false), count > 0 && disclosure("minor", label, () => el("div", {}, cards(true)))];
+}
+
 /** @type {(report: Report) => Section} */
-export const findingsSection = ({ findings }) => ({
+export const findingsSection = ({ findings, checked }) => ({
   id: "findings",
   title: tr("Findings", "问题与建议"),
   lead: findings.length > 0 &&
-    tr("Most time at stake first. The times are estimates and may overlap, so they do not add up.",
-      "按可节省的时间排序。各项时间为估计值且可能重叠，不能直接相加。"),
-  content: findings.length > 0
-    ? findings.map(cardOf)
-    : emptyState(tr("The checks that ran found nothing", "已运行的检查项未发现问题"),
-      tr("Those that were skipped are listed below, with what would enable them.",
-        "已跳过的检查项及其启用方法见下文。")),
+    tr("Most time at stake first. The times may overlap, so they do not add up.",
+      "按可节省的时间排序。各项时间可能重叠，不能直接相加。"),
+  content: findings.length > 0 ? findingCards(findings) : emptyState(
+    checked ? tr("The checks that ran found nothing", "已运行的检查项未发现问题")
+      : tr("Nothing could be checked", "没有任何检查项能够运行"),
+    tr("The checks that were skipped are listed below, with what would enable them.",
+      "已跳过的检查项及其启用方法见下文。")),
 });
 
 /** @type {(report: Report) => Section} */
@@ -189,8 +225,8 @@ export function checksSection({ checks, findings }) {
   const checkOf = (row) => checks[rows.indexOf(row)];
   /** @param {Check} check */
   const titleOf = (check) => {
-    const index = findings.findIndex((finding) => finding.check === check.check);
-    return index < 0 ? check.title : linkTo(anchorOf(index), check.title);
+    const index = findings.findIndex((finding) => finding.checks.includes(check.check));
+    return index < 0 ? check.title : linkToFinding(findings, index, check.title);
   };
   /** @type {Cell[][]} */
   const rows = checks.map((check) => [
@@ -207,7 +243,7 @@ export function checksSection({ checks, findings }) {
     { name: tr("Check", "检查项"), draw: (_, row) => titleOf(checkOf(row)) },
     { name: tr("Dimension", "维度") },
     { name: tr("State", "结果"),
-      draw: (name, row) => badge(ranInPart(checkOf(row)) ? "neutral" : TONE_OF_STATE[checkOf(row).state], name) },
+      draw: (name, row) => badge(TONE_OF_STATE[checkOf(row).state], name) },
     { name: tr("Fired on", "涉及的 rank") },
     { name: tr("Why it was skipped", "跳过的原因") },
   ];
