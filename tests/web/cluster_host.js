@@ -41,7 +41,15 @@ await withPage(process.argv[2], async (page) => {
 
   // A starved device is not shown as working.
   const [{ data: [stage] }] = (await optionOf(page.locator("#pipeline"))).yAxis;
-  assert.match(stage.value, /^Stage 0 · rank 5 · [3-9]\d\.\d% idle/);
+  const share = Number(/^Stage 0 · rank 5 · ([3-9]\d\.\d)% idle/.exec(stage.value)?.[1]);
+  const { span, idle } = JSON.parse(await page.locator("#page-data").innerText()).pipeline.stages[0];
+  const drawn = idle.reduce((/** @type {number} */ sum, /** @type {number[]} */ [, length]) => sum + length, 0);
+  assert.ok(Math.abs((100 * drawn) / span[1] - share) < 2, `${drawn} of ${span[1]} µs, and ${share}%`);
+  assert.match(await page.locator("#pipeline .legend").innerText(), /^Computation\s+Idle\s/);
+
+  // Its waiting is shown within its stage, where no bubble is mixed in.
+  await fault.getByRole("link", { name: "Its group's waiting" }).first().click();
+  assert.equal(await page.locator("#durations [name=group] :checked").innerText(), "TP: ranks 4-7");
 
   await isSoundEverywhere(page);
   await page.waitForFunction(() => Number(document.querySelector("#comparison canvas")?.clientWidth) < 400);

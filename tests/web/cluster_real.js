@@ -14,7 +14,10 @@ const [level0, qwen] = process.argv.slice(2);
 async function agreesWithVerdict(page, folder) {
   const verdict = JSON.parse(readFileSync(`${folder}/verdict.json`, "utf8"));
   assert.equal(await page.locator(".tiles .figure").first().innerText(), `${(verdict.step_us / 1e3).toPrecision(3)} ms`);
-  assert.equal(await page.locator("#verdict .good").count() > 0, verdict.outcome === "no_fault");
+  const { judged_ranks: judged, job_ranks: all } = verdict.coverage;
+  assert.equal(await page.locator(".tiles .figure").nth(1).innerText(), `${judged} / ${all}`);
+  assert.equal(verdict.outcome, "no_fault");
+  assert.equal(await page.locator("#verdict .badge").first().innerText(), "No fault");
 }
 
 await withPage(`${level0}/report.html`, async (page) => {

@@ -66,6 +66,8 @@ class ClusterReport final : public engine::DumpAnalysis {
               {"steps", sources.steps()},
               {"verdict", verdictView(sources)},
               {"captures", capturesView(sources)},
+              {"budget", budgetView(sources.diagnosis)},
+              {"baseline", baselineView(sources.diagnosis)},
               {"ranks", {}},
               {"times", {}},
               {"groups", {}},

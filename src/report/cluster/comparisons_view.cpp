@@ -14,8 +14,6 @@ using diagnosis::Verdict;
 
 constexpr std::size_t kFaultsCompared = 3;
 constexpr std::size_t kKernelRows = 200;
-constexpr std::uintmax_t kSmallTimelineBytes = 10'000'000;
-constexpr std::uintmax_t kLargestTimelineBytes = 250'000'000;
 
 struct Pair {
   std::array<int, 2> ranks;  ///< the suspect and its peer
@@ -24,8 +22,9 @@ struct Pair {
   bool needsTimeline = false;
 };
 
-std::uintmax_t timelineBytes(const Pair& pair, Sources& sources) {
-  return std::max(sources.timelineBytes[pair.ranks[0]], sources.timelineBytes[pair.ranks[1]]);
+bool affordsTimelines(const Pair& pair, const Sources& sources) {
+  return std::ranges::all_of(
+      pair.ranks, [&](int rank) { return sources.affordsEvents(rank, pair.needsTimeline); });
 }
 
 /// Where there is no suspect, the first two ranks that run the same layers.
@@ -58,7 +57,7 @@ std::vector<Pair> pairsToCompare(Sources& sources) {
     pairs.resize(kFaultsCompared);
   }
   const std::optional<Pair> alike = pairs.empty() ? anyTwoAlike(sources.topology) : std::nullopt;
-  if (alike && timelineBytes(*alike, sources) <= kSmallTimelineBytes) pairs.push_back(*alike);
+  if (alike && affordsTimelines(*alike, sources)) pairs.push_back(*alike);
   return pairs;
 }
 
@@ -147,14 +146,15 @@ std::vector<Detail> readPair(const Pair& pair, DetailRequest request, const Sour
   return details;
 }
 
-Json comparisonOf(const Pair& pair, Sources& sources) {
+Json comparisonOf(const Pair& pair, const Sources& sources) {
   // Telling the steps of kernels apart costs a scan of their launches.
   const bool struckSome =
       pair.finding != nullptr && pair.finding->steps.size() < sources.steps().size();
   DetailRequest request{.kernels = struckSome ? pair.finding->steps : std::vector<StepId>()};
   const StepId step = sources.stepToShow(pair.finding);
-  if (timelineBytes(pair, sources) <=
-      (pair.needsTimeline ? kLargestTimelineBytes : kSmallTimelineBytes)) {
+  // Ranks with uneven work have no stretch of kernels in common.
+  const bool areAlike = pair.finding == nullptr || pair.finding->isFault();
+  if (areAlike && affordsTimelines(pair, sources)) {
     request.excerpt = {
         .step = step,
         .seeksOneStall = pair.needsTimeline && pair.finding->cause != Cause::Dispatch};

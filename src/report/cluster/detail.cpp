@@ -11,10 +11,13 @@ constexpr std::size_t kExcerptSlices = 1000;
 constexpr std::size_t kExcerptFlows = 4 * kExcerptKernels;
 /// A longer gap is a stall of its own, not the mark of slow dispatch.
 constexpr Ns kShortGap = 1'000'000;
+/// Of a step: about three pixels each.
+constexpr Ns kIdleBins = 300;
 
 Parts partsFor(const DetailRequest& request) {
   Parts parts;
   if (request.ops) parts |= Part::StepTimes | Part::OpSummaries | Part::CommOpsIfNoSummaries;
+  if (request.idle) parts |= Part::Kernels | Part::CommOps;
   if (request.kernels) parts |= Part::Kernels;
   if (request.kernels && !request.kernels->empty()) parts |= Part::EventSteps;
   if (request.excerpt) {
@@ -87,20 +90,34 @@ void thinOut(Timeline& timeline, Interval window) {
 std::optional<Excerpt> excerptOf(const RankProfile& rank, const ExcerptRequest& request) {
   const std::vector<Interval> turns = turnsOf(rank, request.step);
   if (turns.empty()) return std::nullopt;
-  const IntervalSet idle = rank.busyTime().gaps();
+  const IntervalSet busy = rank.busyTime();
   Excerpt excerpt;
   excerpt.firstKernel = request.firstKernel ? std::min(*request.firstKernel, turns.size() - 1)
-                                            : idlestRun(turns, idle, request.seeksOneStall);
+                                            : idlestRun(turns, busy.gaps(), request.seeksOneStall);
   const std::size_t end = std::min(turns.size(), excerpt.firstKernel + kExcerptKernels);
   excerpt.window = turns[excerpt.firstKernel];
   for (std::size_t turn = excerpt.firstKernel; turn < end; ++turn) {
     excerpt.window.end = std::max(excerpt.window.end, turns[turn].end);
   }
   if (request.length) excerpt.window.end = excerpt.window.start + *request.length;
-  excerpt.idle = idle.clippedTo(excerpt.window).length();
+  excerpt.idle = excerpt.window.length() - busy.clippedTo(excerpt.window).length();
   excerpt.timeline = timelineOf(rank, excerpt.window);
   thinOut(excerpt.timeline, excerpt.window);
   return excerpt;
+}
+
+std::vector<Interval> idleIn(Interval step, const IntervalSet& busy) {
+  const IntervalSet idle = IntervalSet({step}) - busy;
+  const Ns width = step.length() / kIdleBins + 1;
+  std::vector<Interval> stretches;
+  for (Ns start = step.start; start < step.end; start += width) {
+    const IntervalSet own = idle.clippedTo({start, start + width});
+    if (own.intervals().empty()) continue;
+    const Ns first = own.intervals().front().start;
+    if (stretches.empty() || stretches.back().end < first) stretches.push_back({first, first});
+    stretches.back().end += own.length();
+  }
+  return stretches;
 }
 
 }  // namespace
@@ -117,6 +134,7 @@ std::vector<Detail> readDetails(Cluster& cluster, std::span<const int> ranks,
 Detail detailOf(const RankProfile& rank, const DetailRequest& request) {
   Detail detail;
   if (request.ops) detail.ops = std::move(diagnosis::stepsOf(rank)[*request.ops]);
+  if (request.idle && !rank.kernels.empty()) detail.idle = idleIn(detail.ops.span, rank.busyTime());
   if (request.kernels) {
     detail.kernelsByType = totalKernels(rank, KernelKey::Type, *request.kernels);
     detail.kernelsByShape = totalKernels(rank, KernelKey::NameAndShapes, *request.kernels);

@@ -36,8 +36,9 @@ struct DetailRequest {
   std::optional<StepId> ops{};
   std::optional<std::vector<StepId>> kernels{};  ///< of these steps; of all if it is empty
   std::optional<ExcerptRequest> excerpt{};
+  bool idle = false;  ///< within the step of `ops`
 
-  void serialize(auto& archive) { archive(ops, kernels, excerpt); }
+  void serialize(auto& archive) { archive(ops, kernels, excerpt, idle); }
 };
 
 /// What the rank's dump lacks stays empty.
@@ -46,8 +47,10 @@ struct Detail {
   KernelTotals kernelsByType{};
   KernelTotals kernelsByShape{};
   std::optional<Excerpt> excerpt{};
+  /// Gaps too thin to see are gathered into stretches as long as they are together.
+  std::optional<std::vector<Interval>> idle{};
 
-  void serialize(auto& archive) { archive(ops, kernelsByType, kernelsByShape, excerpt); }
+  void serialize(auto& archive) { archive(ops, kernelsByType, kernelsByShape, excerpt, idle); }
 };
 
 /// The root's side: one for each of `ranks`, which are read in parallel.

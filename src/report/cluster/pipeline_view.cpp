@@ -12,6 +12,8 @@ namespace {
 
 /// A stretch shorter than the step divided by this is too thin to see.
 constexpr Ns kResolution = 3000;
+/// Less of a step than this would hardly show, and is not worth reading the rank's kernels for.
+constexpr double kVisibleIdleShare = 0.05;
 
 /// Ranks that send to each other, directly or through others.
 DisjointSets joinedByTransfers(const Topology& topology) {
@@ -55,7 +57,30 @@ IntervalSet spansOf(const diagnosis::RankStep& step, bool pointToPoint) {
   return IntervalSet(std::move(spans));
 }
 
-Json stageJson(const diagnosis::RankStep& step, const diagnosis::RankMeasure& measure, Ns origin) {
+/// With the idle stretches of those that are often idle.
+std::vector<Detail> readStages(const std::vector<int>& ranks, StepId step, const Sources& sources) {
+  const auto showsIdle = [&](int rank) {
+    const diagnosis::RankMeasure& measure = *sources.diagnosis.steps.at(step).of(rank);
+    const bool isBlamed = std::ranges::any_of(sources.diagnosis.verdicts, [&](const auto& fault) {
+      return fault.isOfHost() && shownRankOf(fault) == rank;
+    });
+    return measure.idle >= kVisibleIdleShare * measure.period &&
+           sources.affordsEvents(rank, isBlamed);
+  };
+  std::vector<Detail> details(ranks.size());
+  for (const bool idle : {false, true}) {
+    std::vector<int> some = ranks;
+    std::erase_if(some, [&](int rank) { return showsIdle(rank) != idle; });
+    if (some.empty()) continue;
+    std::vector<Detail> read = readDetails(sources.cluster, some, {.ops = step, .idle = idle});
+    for (std::size_t i = 0; i < some.size(); ++i) {
+      details[std::ranges::find(ranks, some[i]) - ranks.begin()] = std::move(read[i]);
+    }
+  }
+  return details;
+}
+
+Json stageJson(const Detail& detail, const diagnosis::RankMeasure& measure, Ns origin) {
   const auto spanJson = [&](Interval span) {
     return Json::array_t{briefUs(span.start - measure.clockOffset - origin),
                          briefUs(span.length())};
@@ -67,10 +92,12 @@ Json stageJson(const diagnosis::RankStep& step, const diagnosis::RankMeasure& me
     }
     return json;
   };
-  const IntervalSet transfers = spansOf(step, true);
-  const IntervalSet collectives = spansOf(step, false) - transfers;
+  const IntervalSet transfers = spansOf(detail.ops, true);
+  const IntervalSet collectives = spansOf(detail.ops, false) - transfers;
   return {{"span", spanJson(measure.span)},
           {"idleShare", brief(measure.idle / measure.period)},
+          {"hidesIdle", !detail.idle && measure.idle >= kVisibleIdleShare * measure.period},
+          {"idle", visible(IntervalSet(detail.idle.value_or(std::vector<Interval>())))},
           {"transfers", visible(transfers)},
           {"collectives", visible(collectives)}};
 }
@@ -122,12 +149,12 @@ Json pipelineView(const Sources& sources) {
     const diagnosis::RankMeasure& measure = *report->second.of(rank);
     if (measure.opCount > 0) origin = std::min(origin, measure.span.start - measure.clockOffset);
   }
-  const std::vector<Detail> details = readDetails(sources.cluster, ranks, {.ops = step});
+  const std::vector<Detail> details = readStages(ranks, step, sources);
   Json stages = Json::array();
   for (std::size_t i = 0; i < ranks.size(); ++i) {
     if (details[i].ops.ops.empty()) continue;
     Json& stage =
-        stages.emplace_back(stageJson(details[i].ops, *report->second.of(ranks[i]), origin));
+        stages.emplace_back(stageJson(details[i], *report->second.of(ranks[i]), origin));
     stage["stage"] = pipeline[i].first;
     stage["rank"] = ranks[i];
   }

@@ -9,6 +9,9 @@
 namespace rankscope::report {
 namespace {
 
+constexpr std::uintmax_t kSmallTimelineBytes = 10'000'000;
+constexpr std::uintmax_t kLargestTimelineBytes = 250'000'000;
+
 Json findingJson(const diagnosis::Verdict& verdict) {
   const bool hasDevice = verdict.devices.size() == 1 && verdict.devices[0].device != kNoDevice;
   return {{"isFault", verdict.isFault()},
@@ -20,7 +23,7 @@ Json findingJson(const diagnosis::Verdict& verdict) {
           {"shownRank", shownRankOf(verdict)},
           {"device", hasDevice ? Json(verdict.devices[0].device) : Json()},
           {"links", verdict.links},
-          {"action", verdict.isFault() ? Json(nameOf(verdict.action())) : Json()},
+          {"action", verdict.isFault() ? Json(labelOf(verdict.action())) : Json()},
           {"steps", verdict.steps},
           {"lostUs", brief(verdict.lostUsPerStep)},
           {"lostUsIfAlone", brief(verdict.lostUsIfAlone)},
@@ -49,6 +52,12 @@ std::vector<StepId> Sources::steps() const {
   return ids.empty() ? std::vector{kNoStep} : std::vector(ids.begin(), ids.end());
 }
 
+bool Sources::affordsEvents(int rank, bool areEvidence) const {
+  const auto bytes = timelineBytes.find(rank);
+  return bytes == timelineBytes.end() ||
+         bytes->second <= (areEvidence ? kLargestTimelineBytes : kSmallTimelineBytes);
+}
+
 StepId Sources::stepToShow(const diagnosis::Verdict* finding) const {
   return finding != nullptr && !finding->steps.empty() ? finding->steps.back() : steps().back();
 }
@@ -72,6 +81,8 @@ Json verdictView(const Sources& sources) {
   return {{"outcome", nameOf(diagnosis.outcome())},
           {"headline", diagnosis.verdicts.empty() ? Json(headlineWithoutFault(diagnosis)) : Json()},
           {"findings", std::move(findings)},
+          {"jobRanks", diagnosis.coverage.jobRanks},
+          {"judgedRanks", diagnosis.coverage.judgedRanks},
           {"unjudged", unjudged},
           {"notes", diagnosis.notes},
           {"stepUs", brief(diagnosis.stepUs)},

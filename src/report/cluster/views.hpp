@@ -25,6 +25,8 @@ struct Sources {
   std::vector<const diagnosis::Verdict*> findings() const;
   /// Of all ranks, ascending; `kNoStep` alone without step marks.
   std::vector<StepId> steps() const;
+  /// Whether its events are worth the time to read them: more, if they are a finding's evidence.
+  bool affordsEvents(int rank, bool areEvidence) const;
   /// One that the finding struck, else the last.
   StepId stepToShow(const diagnosis::Verdict* finding) const;
 };
@@ -35,6 +37,9 @@ int shownRankOf(const diagnosis::Verdict& finding);
 Json verdictView(const Sources& sources);
 /// Null if the input holds one capture.
 Json capturesView(const Sources& sources);
+Json budgetView(const diagnosis::Diagnosis& diagnosis);
+/// Null without a baseline.
+Json baselineView(const diagnosis::Diagnosis& diagnosis);
 Json ranksView(const Sources& sources);
 Json timesView(Sources& sources);
 Json groupsView(Sources& sources);

@@ -40,6 +40,9 @@ function scaled(value, units) {
 /** @param {number} microseconds */
 export const formatDuration = (microseconds) => scaled(microseconds, ["µs", "ms", "s"]);
 
+/** @param {number} microseconds */
+export const formatDifference = (microseconds) => (microseconds > 0 ? "+" : "") + formatDuration(microseconds);
+
 /** @param {number} bytes */
 export const formatBytes = (bytes) => scaled(bytes, ["B", "kB", "MB", "GB", "TB"]);
 

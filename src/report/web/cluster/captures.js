@@ -1,6 +1,7 @@
 // The captures of an input that holds several, a line each, and those at fault in more than one.
 
 import { data } from "#web/cluster/data.js";
+import { OUTCOMES } from "#web/cluster/wording.js";
 import { el } from "#web/dom.js";
 import { formatNumber, formatSteps } from "#web/format.js";
 import { tr } from "#web/language.js";
@@ -8,15 +9,11 @@ import { badge, card, findingCard } from "#web/parts.js";
 
 /** @import { Capture } from "#web/cluster/data.js" */
 
-const BADGES = {
-  fault: () => badge("high", tr("Fault", "故障")),
-  no_fault: () => badge("good", tr("Healthy", "正常")),
-  inconclusive: () => badge("neutral", tr("No verdict", "无结论")),
-};
+const TONES = /** @type {const} */ ({ fault: "high", no_fault: "good", inconclusive: "medium" });
 
 /** @param {Capture} capture */
 const rowOf = ({ name, time, ranks, steps, isChosen, outcome, headline }) => el("tr", {},
-  el("td", {}, BADGES[outcome]()),
+  el("td", {}, badge(TONES[outcome], OUTCOMES[outcome])),
   el("td", {}, isChosen ? [el("strong", {}, name), tr(" (shown below)", "（详见下文）")] : name),
   el("td", { className: "number" }, time.replace("T", " ")),
   el("td", {}, formatNumber(ranks)),

@@ -7,7 +7,7 @@ import { excerptsView } from "#web/cluster/excerpts.js";
 import { largest, sum, toDigits } from "#web/cluster/numbers.js";
 import { perStep } from "#web/cluster/wording.js";
 import { el } from "#web/dom.js";
-import { formatDuration, formatSteps } from "#web/format.js";
+import { formatDifference, formatSteps } from "#web/format.js";
 import { tr } from "#web/language.js";
 import { card, emptyState } from "#web/parts.js";
 import { sortableTable } from "#web/table.js";
@@ -22,7 +22,7 @@ const pairLabel = ({ ranks: [suspect, peer] }) =>
 function lostCell(lost, most) {
   const bar = el("i", {});
   bar.style.width = `${lost > 0 ? (100 * lost) / most : 0}%`;
-  return el("span", { className: "lost" }, el("span", {}, bar), (lost > 0 ? "+" : "") + formatDuration(lost));
+  return el("span", { className: "lost" }, el("span", {}, bar), formatDifference(lost));
 }
 
 /** @type {(kernels: Kernels, ranks: number[]) => HTMLElement} */
@@ -74,8 +74,8 @@ function kernelsView() {
  */
 const timelines = (isFirst) => following(["comparison"], () => {
   const comparison = data.comparisons[chosen.comparison];
-  const isOfHost = comparison.finding !== null && data.verdict.findings[comparison.finding].isOfHost;
-  return isOfHost === isFirst && comparison.kernels !== null &&
+  const { isOfHost = false, isFault = true } = data.verdict.findings[comparison.finding ?? -1] ?? {};
+  return isFault && isOfHost === isFirst && comparison.kernels !== null &&
     [el("h3", {}, tr("Host calls and their device tasks", "主机调用与设备任务")), excerptsView(comparison)];
 });
 

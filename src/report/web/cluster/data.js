@@ -15,7 +15,7 @@ import { pageData } from "#web/frame.js";
  * @property {number} shownRank the one that the evidence quotes
  * @property {number | null} device of a finding of one rank
  * @property {[number, number][]} links the slow ones, the lower rank first
- * @property {"exclude_host" | "check_network" | "fix_software" | "investigate" | null} action
+ * @property {Words | null} action of a fault
  * @property {number | null} toldWith the earlier finding whose cause and price it shares
  * @property {number[]} steps
  * @property {number} lostUs per step
@@ -70,8 +70,9 @@ import { pageData } from "#web/frame.js";
 
 /** @typedef {[start: number, length: number]} Span */
 /**
- * @typedef {{stage: number, rank: number, span: Span, idleShare: number, transfers: Span[],
- *   collectives: Span[]}} Stage
+ * @typedef {{stage: number, rank: number, span: Span, idleShare: number, hidesIdle: boolean,
+ *   idle: Span[], transfers: Span[], collectives: Span[]}} Stage it hides much idle time if its
+ *   kernels were not read
  */
 /**
  * Over its ranks and all steps.
@@ -108,11 +109,29 @@ import { pageData } from "#web/frame.js";
  * @property {Outcome} outcome
  * @property {Words | null} headline if there is no fault
  * @property {Finding[]} findings
+ * @property {number} jobRanks
+ * @property {number} judgedRanks
  * @property {Words[]} unjudged
  * @property {Words[]} notes
  * @property {number} stepUs
  * @property {Words | null} bubble
  */
+
+/** @typedef {{label: Words, us: number, baselineUs: number}} BudgetEntry per step, on the mean rank */
+/**
+ * @typedef {BudgetEntry & {part: "compute" | "transfer" | "bubble" | "wait" | "idle",
+ *   lines: BudgetEntry[]}} BudgetPart
+ */
+/** @typedef {{gainUs: number, ranks: number[], summary: Words, evidence: Words[], remedy: Words}} Opportunity */
+/**
+ * @typedef {object} Budget
+ * @property {BudgetPart[]} parts of this job and of the baseline
+ * @property {Record<"ofStep" | "whileRunning" | "teraflops" | "peakTeraflops", number> | null} mfu
+ * @property {Opportunity[]} opportunities the greatest gain first
+ */
+
+/** @typedef {{us: number, summary: Words, evidence: Words[]}} Change negative if it made the step shorter */
+/** @typedef {{stepUs: number, changes: Change[]}} Baseline */
 
 /**
  * @typedef {{name: string, time: string, ranks: number, steps: number[], isChosen: boolean,
@@ -126,6 +145,8 @@ import { pageData } from "#web/frame.js";
  * @property {number[]} steps
  * @property {Verdict} verdict
  * @property {{list: Capture[], offenders: Words[]} | null} captures null if the input holds one
+ * @property {Budget} budget
+ * @property {Baseline | null} baseline
  * @property {Ranks} ranks
  * @property {Times[]} times
  * @property {Group[]} groups

@@ -88,8 +88,8 @@ export function excerptsView(comparison) {
   const step = stepLabel(comparison.step);
   return [
     el("p", { className: "muted" },
-      tr(`From the same kernel of ${step.en} and for the same time on both ranks, where rank ${ranks[0]} idles most. `,
-        `两个 rank 从同一算子起、时长相同的片段（${step.cn}），取自 rank ${ranks[0]} 空闲最多之处。`),
+      tr(`The stretch of ${step.en} in which rank ${ranks[0]} idles most, and one as long from the same place in its peer's step. `,
+        `${step.cn} 中 rank ${ranks[0]} 空闲最多的片段，以及对比 rank 在相同位置、相同时长的片段。`),
       launchesOf(excerpts[0]).length > 0
         ? tr("A line joins each task to its launch. Steep lines and gaps between tasks mean a starved device; flat lines, a host that is well ahead.",
           "连线表示任务及其下发。连线陡直且任务之间有空隙，说明设备在等主机；连线平缓，说明主机远远领先。")

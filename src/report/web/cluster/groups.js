@@ -3,7 +3,7 @@
 import { linkTo } from "#web/address.js";
 import { chosen, picker } from "#web/cluster/choices.js";
 import { durationColumn } from "#web/cluster/columns.js";
-import { data, isOnNetwork } from "#web/cluster/data.js";
+import { data, isOnNetwork, rowOfRank } from "#web/cluster/data.js";
 import { isSlow } from "#web/cluster/links.js";
 import { best, largest, lowerMedian } from "#web/cluster/numbers.js";
 import { dimensionOf, groupLabel } from "#web/cluster/wording.js";
@@ -13,6 +13,9 @@ import { sortableTable } from "#web/table.js";
 
 /** @import { Finding, Group, GroupDetail, Operation } from "#web/cluster/data.js" */
 /** @import { Content } from "#web/dom.js" */
+
+/** Of a finding's cost: less waiting than this does not show it. */
+const PLAIN_SHARE = 0.25;
 
 const { groups } = data;
 const dimensions = groups.map((group) => dimensionOf(group).en);
@@ -38,9 +41,12 @@ function evidenceIn(group, finding) {
   const shown = own.find(([rank]) => rank === finding.shownRank);
   const others = group.detail.members.filter(([rank]) => !named.has(rank));
   if (!shown || others.length === 0) return -Number.MAX_VALUE;
-  const waited = lowerMedian(others.map((member) => member[1])) - shown[1];
-  return group.isPointToPoint ? Math.min(0, waited) : waited;
+  return lowerMedian(others.map((member) => member[1])) - shown[1];
 }
+
+/** @param {Group} group */
+const liesInOneStage = ({ members, isPointToPoint }) =>
+  !isPointToPoint && new Set(members.map((rank) => data.ranks.stage[rowOfRank.get(rank) ?? -1])).size === 1;
 
 /**
  * The index of the group that shows `finding` best; where none shows it, of the costliest.
@@ -49,7 +55,12 @@ function evidenceIn(group, finding) {
 export function groupShowing(finding) {
   /** @param {Group} group */
   const cost = (group) => (group.isPointToPoint || !group.detail ? 0 : group.elapsed);
-  return best(groupsInOrder, (i) => (finding && finding.kind !== "stage" ? evidenceIn(groups[i], finding) : cost(groups[i]))) ?? 0;
+  if (!finding || finding.kind === "stage") return best(groupsInOrder, (i) => cost(groups[i])) ?? 0;
+  const evidence = groups.map((group) => evidenceIn(group, finding));
+  // Stages wait for each other without any fault, so the waiting within one says more.
+  const plain = isOnNetwork(finding) ? [] : groupsInOrder.filter((i) =>
+    evidence[i] > PLAIN_SHARE * finding.lostUs && liesInOneStage(groups[i]));
+  return best(plain.length > 0 ? plain : groupsInOrder, (i) => evidence[i]) ?? 0;
 }
 
 /** @type {(operation: Operation) => [rank: number, start: number, length: number]} */

@@ -15,13 +15,18 @@ import { sortableTable } from "#web/table.js";
 
 /** @import { Span, Stage, StageMeans } from "#web/cluster/data.js" */
 
-const OWN = { colour: COLOURS.blue, name: tr("Computing or idle", "计算或空闲") };
-const COLLECTIVE = { colour: COLOURS.sky, name: tr("Collectives", "集合通信") };
-const TRANSFER = { colour: "#dfe3e9", name: tr("Sending or receiving", "发送或接收") };
+const COMPUTING = { colour: COLOURS.blue, name: METRICS.computing };
+const UNSPLIT = { colour: "#7a93a8", name: tr("Computation or idle: kernels not read", "计算或空闲（未读取算子）") };
+const IDLE = { colour: COLOURS.grey, name: METRICS.idle };
+const COLLECTIVE = { colour: COLOURS.orange, name: tr("Collectives", "集合通信") };
+const TRANSFER = { colour: COLOURS.purple, name: tr("Sends and receives, with their waiting", "发送、接收及其等待") };
+
+/** @param {Stage} stage */
+const lookOf = (stage) => (stage.hidesIdle ? UNSPLIT : COMPUTING);
 
 /** @param {Stage[]} stages */
 function stageChart(stages) {
-  /** @type {(spans: Span[], row: number, look: typeof OWN) => import("#web/cluster/spans.js").Bar[]} */
+  /** @type {(spans: Span[], row: number, look: typeof IDLE) => import("#web/cluster/spans.js").Bar[]} */
   const barsOf = (spans, row, look) => spans.map(([start, length]) => ({ row, start, length, ...look }));
   return spanChart({
     name: tr("Timeline of the pipeline's stages", "流水线各阶段的时间线"),
@@ -32,8 +37,8 @@ function stageChart(stages) {
       const label = tr(`${en} · rank ${rank} · ${idle} idle`, `${cn} · rank ${rank} · 空闲 ${idle}`);
       return { label, isMarked: suspects.has(rank) };
     }),
-    bars: stages.flatMap(({ span, collectives, transfers }, row) =>
-      [...barsOf([span], row, OWN), ...barsOf(collectives, row, COLLECTIVE), ...barsOf(transfers, row, TRANSFER)]),
+    bars: stages.flatMap((stage, row) => [...barsOf([stage.span], row, lookOf(stage)), ...barsOf(stage.idle, row, IDLE),
+      ...barsOf(stage.collectives, row, COLLECTIVE), ...barsOf(stage.transfers, row, TRANSFER)]),
     end: largest(stages.map(({ span }) => span[0] + span[1])),
   });
 }
@@ -64,7 +69,8 @@ export function pipelineSection() {
       `${step.cn}：每个阶段取一个 rank，已对齐时钟。气泡最小的阶段决定整体速度。`),
     content: card(
       data.verdict.bubble && el("p", { className: "reading" }, data.verdict.bubble),
-      legend([OWN, COLLECTIVE, TRANSFER].map(({ colour, name }) => [colour, name])),
+      legend([...new Set(stages.map(lookOf)), ...(stages.some(({ idle }) => idle.length > 0) ? [IDLE] : []),
+        COLLECTIVE, TRANSFER].map(({ colour, name }) => [colour, name])),
       stageChart(stages),
       el("h3", {}, tr("Each stage, as the mean of its ranks and all steps", "各阶段（其 rank 与全部迭代的平均）")),
       stageTable(means)),

@@ -90,7 +90,7 @@ export function spanChart({ name, zoomKey, rows, bars, end, arrows = [], showsNa
   const isAbove = (/** @type {number} */ width) => width < NARROW_PIXELS && ROW_PIXELS * rows.length <= MOST_PIXELS;
   const colourOf = (/** @type {Row} */ row) => (row.isMarked ? COLOURS.suspect : COLOURS.muted);
   const labelsAbove = () => rows.map((row, i) => ({
-    type: "text", x: 16, y: TOP_PIXELS + ROW_PIXELS * (i + (1 - BAR_SHARE) / 2), z: 4, silent: true,
+    type: "text", x: 16, y: TOP_PIXELS + ROW_PIXELS * (i + (1 - BAR_SHARE) / 2) - 1, z: 4, silent: true,
     style: { text: spoken(row.label), verticalAlign: "bottom", fontSize: 11, fill: colourOf(row) },
   }));
   return chart({ name, zoomKey, height }, (width) => ({

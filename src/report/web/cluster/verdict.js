@@ -1,18 +1,21 @@
 // The verdict: its outcome, the faults and imbalances, and what was not judged.
 
+import { linkTo } from "#web/address.js";
 import { NO_STEP, data } from "#web/cluster/data.js";
 import { linksOf } from "#web/cluster/leads.js";
-import { mean } from "#web/cluster/numbers.js";
-import { METRICS, valuesOf } from "#web/cluster/times.js";
+import { toDigits } from "#web/cluster/numbers.js";
+import { METRICS } from "#web/cluster/times.js";
+import { OUTCOMES } from "#web/cluster/wording.js";
 import { el } from "#web/dom.js";
-import { formatDuration, formatRanks, formatShare, formatSteps } from "#web/format.js";
+import { formatDifference, formatDuration, formatNumber, formatRanks, formatShare, formatSteps } from "#web/format.js";
 import { tr } from "#web/language.js";
 import { bullets, card, disclosure, findingCard, tiles } from "#web/parts.js";
 
 /** @import { Finding } from "#web/cluster/data.js" */
 /** @import { Content } from "#web/dom.js" */
 
-const { findings, notes, stepUs, outcome, headline, unjudged } = data.verdict;
+const { findings, notes, stepUs, outcome, headline, jobRanks, judgedRanks, unjudged } = data.verdict;
+const { mfu, opportunities } = data.budget;
 
 const capture = data.captures?.list.find((each) => each.isChosen);
 
@@ -20,13 +23,6 @@ const FAULT_LABELS = {
   high: tr("Fault", "故障"),
   medium: tr("Likely fault", "很可能的故障"),
   low: tr("Possible fault", "可能的故障"),
-};
-
-const ACTIONS = {
-  exclude_host: tr("Exclude the host", "排除该主机"),
-  check_network: tr("Check the network", "检查网络"),
-  fix_software: tr("Fix the software", "修改软件"),
-  investigate: tr("Investigate", "进一步排查"),
 };
 
 /** @param {Finding} finding */
@@ -53,12 +49,12 @@ function cardOf(finding, index) {
       others.length === 0 && device !== null && tr(`device ${device}`, `设备 ${device}`),
       steps.length > 0 && formatSteps(steps),
       lostUsIfAlone > 1.25 * lostUs &&
-        tr(`${alone} a step once the other faults are mended`, `其他故障排除后为每迭代 ${alone}`),
+        tr(`${alone} a step once the other faults are fixed`, `其他故障排除后为每迭代 ${alone}`),
     ],
     cost: { us: lostUs, share: lostUs / stepUs,
       label: others.length > 0 ? tr("lost per step, together", "每迭代合计损失") : tr("lost per step", "每迭代损失") },
     body: bullets(finding.evidence),
-    remedies: [[action && [el("strong", {}, ACTIONS[action], tr(". ", "。"))], finding.remedy]],
+    remedies: [[action && [el("strong", {}, action, tr(". ", "。"))], finding.remedy]],
     evidence: [linksOf(finding), others.length > 0 &&
       disclosure(`others-${index + 1}`, tr(`${others.length} more with this cause`, `原因相同的另外 ${others.length} 项`),
         () => el("div", {}, others.map(detailsOf)))],
@@ -67,24 +63,40 @@ function cardOf(finding, index) {
   return view;
 }
 
+/** Green says that there is nothing to do, which takes more than that no rank is at fault. */
+const isAllClear = findings.length + opportunities.length === 0 && !data.baseline?.changes.some((change) => change.us > 0) &&
+  (data.captures?.list ?? []).every((each) => each.outcome === "no_fault");
+
 const withoutFault = () => findingCard({
   ...(outcome === "no_fault"
-    ? { tone: "good", label: tr("Healthy", "正常") }
-    : { tone: "neutral", label: tr("No verdict", "无结论") }),
-  title: headline, facts: [], body: bullets(unjudged),
+    ? { tone: isAllClear ? "good" : "neutral", label: OUTCOMES.no_fault }
+    : { tone: "medium", label: OUTCOMES.inconclusive }),
+  title: headline,
+  facts: [],
+  body: [bullets(unjudged), opportunities.length > 0 && el("p", {},
+    tr("A loss that all ranks share is no fault of one. The greatest: ", "所有 rank 共有的损失不算某个 rank 的故障。其中最大的是："),
+    linkTo("opportunity-1", opportunities[0].summary))],
 });
 
 function figures() {
   if (data.times.length === 0) return null;
-  const meanOf = (/** @type {string} */ metric) =>
-    mean(valuesOf(metric, 0).filter((value) => value !== null));
+  const [greatest] = opportunities;
+  const difference = data.baseline && formatDifference(stepUs - data.baseline.stepUs);
   return tiles([
     { label: data.steps[0] === NO_STEP ? tr("Captured time", "采集时长") : METRICS.total,
-      value: formatDuration(stepUs), note: tr("on an average rank", "各 rank 的平均") },
-    ...["computing", "exposed", "idle"].map((metric) => ({
-      label: METRICS[metric], value: formatShare(meanOf(metric) / stepUs), note: formatDuration(meanOf(metric)),
-    })),
-  ]);
+      value: formatDuration(stepUs),
+      note: difference ? linkTo("changes", tr(`${difference} against the baseline`, `与基线相比 ${difference}`))
+        : tr("on an average rank", "各 rank 的平均") },
+    { label: tr("Ranks compared with a peer", "已与同类比较的 rank"), value: [judgedRanks, jobRanks].map(formatNumber).join(" / "),
+      note: judgedRanks < jobRanks && tr("the others may be slow too", "其余 rank 是否较慢尚不可知") },
+    mfu && { label: tr("FLOP utilisation", "算力利用率（MFU）"), value: formatShare(mfu.ofStep),
+      note: [`${toDigits(mfu.teraflops)} / ${toDigits(mfu.peakTeraflops)} TFLOP/s`,
+        tr(`; ${formatShare(mfu.whileRunning)} while matmuls and attention run`,
+          `；矩阵乘和注意力运行期间为 ${formatShare(mfu.whileRunning)}`)] },
+    greatest && { label: tr("Greatest gain from tuning", "调优的最大单项收益"), value: formatDuration(greatest.gainUs),
+      note: linkTo("opportunity-1",
+        tr(`${formatShare(greatest.gainUs / stepUs)} of the step`, `占迭代耗时的 ${formatShare(greatest.gainUs / stepUs)}`)) },
+  ].filter((figure) => !!figure));
 }
 
 /** @type {(title: Content, lines: Content[]) => Content} */
@@ -98,9 +110,9 @@ export const verdictSection = () => ({
   content: [
     outcome !== "fault" && withoutFault(),
     findings.map((finding, index) => finding.toldWith === null && cardOf(finding, index)),
+    figures(),
     listCard(tr("What the data could not show", "数据无法说明的内容"),
       outcome === "fault" ? [...unjudged, ...notes] : notes),
     listCard(tr("Left out of this file", "本文件省略的内容"), data.leftOut),
-    figures(),
   ],
 });

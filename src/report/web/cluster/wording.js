@@ -6,6 +6,12 @@ import { tr } from "#web/language.js";
 
 /** @import { Group } from "#web/cluster/data.js" */
 
+export const OUTCOMES = {
+  fault: tr("Fault", "故障"),
+  no_fault: tr("No fault", "无故障"),
+  inconclusive: tr("Inconclusive", "无法判断"),
+};
+
 /** @param {number} host */
 export const hostLabel = (host) => data.ranks.hostNames[host] || tr(`host ${host}`, `主机 ${host}`);
 
