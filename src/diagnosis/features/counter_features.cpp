@@ -12,10 +12,12 @@ CounterFeatures counterFeaturesOf(const RankProfile& rank) {
     if (series.samples.empty()) continue;
     double total = 0;
     for (const CounterSample& sample : series.samples) total += sample.value;
-    if (series.counter >= SystemCounter::HbmRead)
-      total /= static_cast<double>(series.samples.size());
-    features.counters[series.counter] +=
-        series.counter == SystemCounter::CpuLoad ? total / cores : total;
+    if (series.counter == SystemCounter::CpuLoad) {
+      total /= static_cast<double>(series.samples.size()) * cores;
+    } else if (series.counter >= SystemCounter::HbmRead) {
+      total = std::ranges::max(series.samples, {}, &CounterSample::value).value;
+    }
+    features.counters[series.counter] += total;
   }
   return features;
 }

@@ -9,7 +9,9 @@
 namespace rankscope::diagnosis {
 
 struct CounterFeatures {
-  /// Counts are sums; memory bandwidth is the mean of the stacks' sum, CPU load that of the cores.
+  /// Counts are sums, and CPU load the mean of the cores. Memory bandwidth is the sum of the
+  /// stacks' peaks: ranks that move the same bytes in the same step have the same mean, however
+  /// slow.
   std::map<SystemCounter, double> counters{};
   std::int64_t retriedOps = 0;
 

@@ -60,10 +60,11 @@ void quoteCounters(Verdict& fault, Job& job) {
   const auto trafficOf = [](const CounterFeatures& f) {
     return (valueOf(f, SystemCounter::HbmRead) + valueOf(f, SystemCounter::HbmWrite)) / 1e9;
   };
-  if (fault.cause == Cause::Memory && trafficOf(both[0]) > 0) {
+  if (fault.cause == Cause::Memory && trafficOf(both[0]) > 0 &&
+      trafficOf(both[0]) < trafficOf(both[1])) {
     fault.evidence.push_back(
-        tr("Its memory moves {:.0f} GB/s on average; on rank {} it is {:.0f} GB/s.",
-           "其显存平均带宽为 {:.0f} GB/s，rank {} 为 {:.0f} GB/s。", trafficOf(both[0]), ranks[1],
+        tr("Its memory bandwidth peaks at {:.0f} GB/s; on rank {} it reaches {:.0f} GB/s.",
+           "其显存峰值带宽为 {:.0f} GB/s，rank {} 为 {:.0f} GB/s。", trafficOf(both[0]), ranks[1],
            trafficOf(both[1])));
   }
 }
