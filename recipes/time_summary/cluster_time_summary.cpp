@@ -7,7 +7,9 @@
 #include <map>
 
 #include "rankscope/instances.hpp"
+#include "rankscope/kernel_work.hpp"
 #include "rankscope/registry.hpp"
+#include "rankscope/step_times.hpp"
 #include "rankscope/strings.hpp"
 #include "recipes/time_summary/time_parts.hpp"
 
@@ -54,16 +56,18 @@ class Copies {
   IntervalSet busy_;
 };
 
+using StepRows = std::map<StepId, Times>;
+
 /// All but wait and transmit, which no rank can tell alone.
-std::map<StepId, Times> ownTimes(const RankProfile& rank) {
-  std::map<StepId, Times> steps;
+StepRows ownTimes(const RankProfile& rank, std::span<const StepTime> stepTimes) {
+  StepRows steps;
   const Copies copies(rank);
   for (const auto& [step, window] : rank.stepWindows) {
     steps[step][Step] += usFromNs(window.length());
     copies.addTo(steps[step], window);
   }
   if (rank.info.steps.empty()) copies.addTo(steps[kNoStep], {0, std::numeric_limits<Ns>::max()});
-  for (const StepTime& time : rank.mainStepTimes()) {
+  for (const StepTime& time : stepTimes) {
     Times& times = steps[time.step];
     if (times[Step] == 0) times[Step] = time.span();
     times[Computation] = time.computing.value_or(0);
@@ -77,7 +81,7 @@ std::map<StepId, Times> ownTimes(const RankProfile& rank) {
 }
 
 struct RankSummary {
-  std::map<StepId, Times> steps;
+  StepRows steps;
   std::vector<std::string> groups;
 
   void serialize(auto& archive) { archive(steps, groups); }
@@ -151,14 +155,44 @@ void noteGaps(Cluster& cluster) {
   }
 }
 
+/// A copy belongs to the step in which it ran, which --step_id does not go by.
+constexpr Parts kOwnTimeParts =
+    Part::StepTimes | Part::StepWindows | Part::CommOps | Part::Tasks | Part::WholeCapture;
+
+/// The times of the ranks whose kernels communicate. Kernels are dear to read, so the first and the
+/// last rank tell whether the job has such.
+std::map<int, StepRows> recountedTimes(Cluster& cluster) {
+  std::vector<int> ranks;
+  for (const Message& summary : cluster.summaries()) ranks.push_back(summary.rank);
+  std::map<int, StepRows> recounted;
+  const auto recount = [&](const std::vector<int>& chosen) {
+    if (chosen.empty()) return;
+    for (const Message& reply : cluster.revisit(chosen, kOwnTimeParts | kOwnWorkParts, {}))
+      recounted[reply.rank] = reply.as<StepRows>();
+  };
+  if (ranks.size() <= 2) {
+    recount(ranks);
+    return recounted;
+  }
+  recount({ranks.front(), ranks.back()});
+  if (!recounted.empty()) recount({ranks.begin() + 1, ranks.end() - 1});
+  return recounted;
+}
+
 class ClusterTimeSummary final : public Analysis {
  public:
   explicit ClusterTimeSummary(const Settings& settings) : step_(settings.step) {}
 
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
-    out.toRoot(RankSummary{ownTimes(rank), groupsOf(rank)});
+    out.toRoot(RankSummary{ownTimes(rank, rank.mainStepTimes()), groupsOf(rank)});
     sendCollectives(rank, Match::WithinStep, out);
     sendTransfers(rank, out);
+  }
+
+  void revisit(const RankProfile& rank, std::string_view /*request*/,
+               WorkerEmitter& out) const override {
+    if (!std::ranges::all_of(classesOf(rank.kernels), isCompute))
+      out.toRoot(ownTimes(rank, stepTimesByOwnWork(rank)));
   }
 
   void combine(const Gathered& gathered, WorkerEmitter& out) const override {
@@ -180,8 +214,10 @@ class ClusterTimeSummary final : public Analysis {
     std::map<RankStep, Times> rows;
     GroupSizes sizes;
     std::size_t ranksWithOps = 0;
+    const std::map<int, StepRows> recounted = recountedTimes(cluster);
     for (const Message& message : cluster.summaries()) {
-      const auto summary = message.as<RankSummary>();
+      auto summary = message.as<RankSummary>();
+      if (recounted.contains(message.rank)) summary.steps = recounted.at(message.rank);
       for (const auto& [step, times] : summary.steps) {
         if (covers(step)) rows[{message.rank, step}] = times;
       }
@@ -233,9 +269,7 @@ const Registration<ClusterTimeSummary> registration({
     .category = "Breakdown",
     .summary = "Each step's time per rank: computation, waiting, transmitting, copies and idling",
     .needs = Part::StepTimes,
-    // A copy belongs to the step in which it ran, which --step_id does not go by.
-    .wants = Part::StepWindows | Part::CommOps | Part::CommOpsToMatch | Part::Tasks |
-             Part::WholeCapture,
+    .wants = kOwnTimeParts | Part::CommOpsToMatch,
     .tables = {summarySchema("*")},
 });
 

@@ -2,6 +2,7 @@
 
 #include "rankscope/core_clock.hpp"
 #include "rankscope/rank_time.hpp"
+#include "rankscope/step_times.hpp"
 
 namespace rankscope {
 namespace {
@@ -50,6 +51,25 @@ class OneRank : public ::testing::Test {
 
   RankProfile rank_;
 };
+
+TEST_F(OneRank, StepTimesCountKernelsThatCommunicateAsCommunication) {
+  kernel("mm", "MatMulV2", "AI_CORE", 0, 10).step = 1;
+  kernel("hcom_allReduce_", "hcom_allReduce_", "AI_VECTOR_CORE", 8, 30).step = 1;
+  kernel("mc2", "MatmulAllReduce", "MIX_AIC", 35, 50).step = 1;
+  kernel("mm", "MatMulV2", "AI_CORE", 60, 70).step = 2;
+  CommOp& op = rank_.commOps.emplace_back();
+  op.span = {8 * kUs, 30 * kUs};
+  op.step = 1;
+  rank_.stepTimes = {{.step = 1, .computing = 45, .notOverlapped = 0, .overlapped = 22, .free = 5},
+                     {.step = 2, .computing = 11}};
+
+  const std::vector<StepTime> times = stepTimesByOwnWork(rank_);
+  const StepTime& first = times.at(0);
+  EXPECT_THAT((std::vector{first.computing, first.notOverlapped, first.overlapped,
+                           first.communication, first.free}),
+              ElementsAre(10, 35, 2, 37, 5));
+  EXPECT_EQ(times.at(1).computing, 11) << "a step without such kernels stays the profiler's";
+}
 
 TEST_F(OneRank, KernelsAreClassedByTypeThenNameThenCore) {
   using enum KernelClass;

@@ -1,4 +1,5 @@
 #include "communication_example.hpp"
+#include "testing/command.hpp"
 
 namespace rankscope::testing::communication {
 namespace {
@@ -53,6 +54,35 @@ TEST(ClusterTimeSummary, SplitsAStep) {
                           RowIs(1, 7, 1000, 300, 80, 20, 100, 500, 0, 30, 0, 0)));
   EXPECT_THAT(result.summary[0], StartsWith("cluster_time_summary: on average, step 1.0 ms"));
   EXPECT_THAT(result.notices, ElementsAre(HasSubstr("no copies for rank 1")));
+}
+
+TEST(ClusterTimeSummary, AFusedKernelIsNoComputation) {
+  std::vector<RankProfile> ranks = inStep({{{allReduce(0), 400 * kUs, 100 * kUs}}});
+  for (const auto& [type, start, end] :
+       {std::tuple("MatmulAllReduce", 0, 200), std::tuple("MatMulV2", 320, 420)}) {
+    Kernel& kernel = ranks[0].kernels.emplace_back();
+    kernel.span = {start * kUs, end * kUs};
+    kernel.step = 7;
+    kernel.name = kernel.type = ranks[0].strings.intern(type);
+  }
+  EXPECT_THAT(
+      analyse(kRecipe, std::move(ranks)).rows(kTable, {"computation", "communication", "free"}),
+      ElementsAre(RowIs(100, 300, 500)));
+}
+
+TEST(ClusterTimeSummary, TwinsOfOpsChangeNoFigure) {
+  const auto rowsWith = [](const char* twins) {
+    const TempDir dumps;
+    const Finished simulated = rankscope({"simulate", "-o", dumps / "job", "--tp", "4", "--pp", "1",
+                                          "--dp", "1", "--layers", "1", "--twins", twins});
+    EXPECT_EQ(simulated.status, 0) << simulated.err;
+    return analyseDumps(kRecipe, dumps / "job").rows(kTable, {"computation"});
+  };
+  const Rows plain = rowsWith("none");
+  const Rows twinned = rowsWith("graph");
+  ASSERT_EQ(twinned.size(), plain.size());
+  for (std::size_t row = 0; row < plain.size(); ++row)
+    EXPECT_NEAR(twinned[row][0].number(), plain[row][0].number(), 1);
 }
 
 TEST(ClusterTimeSummary, CountsTimeUnderOverlappingCopiesOnce) {

@@ -1,6 +1,7 @@
 // The diagnosis's verdicts on ranks and hosts, beside every rank's step times.
 #include "advisor/check.hpp"
 #include "advisor/checks/shared/verdicts.hpp"
+#include "rankscope/step_times.hpp"
 
 namespace rankscope::advisor {
 namespace {
@@ -38,7 +39,7 @@ class SlowRank final : public Check {
  public:
   Bytes summarize(const RankView& rank) const override {
     std::vector<Times> rows;
-    for (const StepTime& t : rank->mainStepTimes()) {
+    for (const StepTime& t : stepTimesByOwnWork(rank.profile())) {
       rows.push_back({t.step, rank->info.rank, t.computing, t.notOverlapped, t.free});
     }
     return pack(rows);
