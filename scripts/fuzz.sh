@@ -27,7 +27,9 @@ files=(
   msprof/analyze/communication.json
   msprof/device_0/info.json.0
   kernels/kernel_details.csv
+  exports/op_summary.csv
   trace/trace_view.json
+  gzipped/trace_view.json.gz
   gpu/trace.json
   gpu/nsight.db
 )
@@ -53,7 +55,8 @@ for file in "${files[@]}"; do
   dumps=$work/$name/dumps
   corpus=$work/$name/corpus
   "$programs/write_seeds" "$ROOT/tests/fuzz/seeds" "$dumps"
-  mkdir "$dumps/archive"
+  mkdir "$dumps/archive" "$dumps/gzipped"
+  gzip <"$dumps/trace/trace_view.json" >"$dumps/gzipped/trace_view.json.gz"
   tar -cf "$dumps/archive/job.tar" -C "$dumps" text kernels
   install -D "$dumps/$file" "$corpus/seed"
   dump=${file%%/*}

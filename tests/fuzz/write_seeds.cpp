@@ -36,6 +36,7 @@ void writeSeeds(const std::string& seeds, const std::string& folder) {
   copy("trace_view.json", "trace/trace_view.json");
   copy("trace_view.json", "kernels/trace_view.json");
   copy("kernel_details.csv", "kernels/kernel_details.csv");
+  copy("op_summary.csv", "exports/op_summary.csv");
   copy("operator_memory.csv", "text/ASCEND_PROFILER_OUTPUT/operator_memory.csv");
   copy("memory_record.csv", "text/ASCEND_PROFILER_OUTPUT/memory_record.csv");
   copy("monitor.jsonl", "monitor/msmonitor_1_20250101000000000_1.jsonl");
