@@ -97,6 +97,8 @@ void TraceCollector::add(const TraceEvent& event) {
     addName(event);
   } else if (phase == "C" && event.has(Field::Megahertz)) {
     addFrequency(event);
+  } else if (event[Field::Name] == "[memory]" && request_.dump.producer == Producer::Gpu) {
+    if (request_.wants(Part::Memory)) gpuMemory_.add(event);
   }
 }
 
@@ -107,6 +109,7 @@ TraceLayout TraceCollector::finish() {
     flow.from = *start;
     layout_.flows.push_back(flow);
   }
+  gpuMemory_.addTo(profile_);
   return std::move(layout_);
 }
 

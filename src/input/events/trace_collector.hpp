@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "input/events/gpu_memory.hpp"
 #include "input/events/id_map.hpp"
 #include "input/events/trace_layout.hpp"
 #include "input/events/trace_stream.hpp"
@@ -62,6 +63,7 @@ class TraceCollector {
   TraceLayout layout_;
   std::array<FlowStarts, 4> flowStarts_;  ///< by kind
   std::vector<Flow> flowsWithoutStart_;
+  GpuMemory gpuMemory_;
   bool sawConnectionIds_ = false;
 };
 

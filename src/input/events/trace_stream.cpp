@@ -91,12 +91,17 @@ constexpr Spelling kArguments[] = {
     {"labels", Field::Label},
     {"Input Dims", Field::InputShapes},
     {"Input type", Field::InputTypes},
+    {"Device Id", Field::MemoryDevice},
+    {"Addr", Field::Address},
+    {"Bytes", Field::Change},
+    {"Total Allocated", Field::Allocated},
+    {"Total Reserved", Field::Reserved},
 };
 
 /// Unrolled, each comparison is with a constant and takes an instruction or two.
 template <const auto& Spellings>
 std::optional<Field> fieldNamed(std::string_view key) {
-#pragma GCC unroll 32
+#pragma GCC unroll 40
   for (const auto& [spelling, field] : Spellings) {
     if (key.size() == spelling.size() &&
         std::memcmp(key.data(), spelling.data(), spelling.size()) == 0) {
@@ -131,6 +136,7 @@ class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Even
   /// Numbers come here too.
   bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
     if (key_) event_.set(*key_, {text, size});
+    if (list_) addToList({text, size});
     return Default();
   }
   bool Default() {
@@ -149,6 +155,12 @@ class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Even
   }
 
   bool StartArray() {
+    if (list_ && depth_ == listDepth_) addToList({});
+    if (key_ == Field::InputShapes || key_ == Field::InputTypes) {
+      list_ = key_;
+      listDepth_ = depth_ + 1;
+      listText().clear();
+    }
     descend();
     if (depth_ == 1 || (depth_ == 2 && atEventList_)) {
       eventDepth_ = depth_ + 1;
@@ -157,12 +169,29 @@ class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Even
     return true;
   }
   bool EndArray(rapidjson::SizeType /*elements*/) {
+    if (list_ && depth_ == listDepth_) {
+      if (!listText().empty()) event_.set(*list_, std::string_view(listText()).substr(1));
+      list_.reset();
+    }
     if (depth_-- + 1 == eventDepth_) eventDepth_ = kOutside;
     return true;
   }
 
  private:
   static constexpr std::size_t kOutside = 0;
+
+  std::string& listText() { return listTexts_[list_ == Field::InputShapes ? 0 : 1]; }
+
+  /// Each input begins with a `;`.
+  void addToList(std::string_view value) {
+    std::string& text = listText();
+    if (depth_ == listDepth_) {
+      text += ';';
+    } else if (!text.ends_with(';')) {
+      text += ',';
+    }
+    text += value;
+  }
 
   void descend() {
     // An event's fields point into the text. Outside one, nothing does.
@@ -177,6 +206,9 @@ class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Even
   const std::function<void(const TraceEvent&)>& visit_;
   TraceEvent event_;
   std::optional<Field> key_;
+  std::optional<Field> list_;  ///< the field whose list is open, at `listDepth_`
+  std::size_t listDepth_ = 0;
+  std::array<std::string, 2> listTexts_;
   std::size_t depth_ = 0;
   std::size_t eventDepth_ = kOutside;
   bool inArguments_ = false;

@@ -28,7 +28,7 @@ enum class Field : std::uint8_t {
   Connection,
   Layer,
   Stack,
-  InputShapes,
+  InputShapes,  ///< lists become text, as do those of the types: `2,3;;4`
   InputTypes,
   TaskType,
   Device,
@@ -47,6 +47,11 @@ enum class Field : std::uint8_t {
   Source,
   Destination,
   Bytes,
+  MemoryDevice,  ///< this and the next four are of a GPU's allocator
+  Address,
+  Change,
+  Allocated,
+  Reserved,
   MarkType,
   Domain,
   Megahertz,
