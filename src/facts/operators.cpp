@@ -78,19 +78,23 @@ std::vector<Row> allocatingOperators(const RankProfile& rank) {
       const Ns time = block.allocatedAt ? timeOf(block, *block.allocatedAt) : -1;
       moments.push_back({{time, time}});
     }
-    std::vector<Row> holders = innermostHolders(operators, moments);
-    for (Row& holder : holders) holder = holder == kNoRow ? kNoRow : rows[holder];
-    return holders;
+    return innermostHolders(operators, moments);
   };
   const TaskQueue queue(rank);
   std::vector<Row> running = operatorsAt([](const Allocation& /*block*/, Ns time) { return time; });
   const std::vector<Row> queuing = operatorsAt([&](const Allocation& block, Ns time) {
     return isWorkspace(block) ? queue.queuedAt(time).value_or(time) : time;
   });
+  const std::vector<Row> parents = nest(operators).parents;
   for (std::size_t i = 0; i < running.size(); ++i) {
-    const bool isNamesake =
-        running[i] != kNoRow && rank.frameworkCalls[running[i]].name == rank.allocations[i].name;
-    if (!isNamesake) running[i] = queuing[i];
+    // A block that is named after a running operator is that one's, however it is spelled.
+    Row namesake = running[i];
+    while (namesake != kNoRow &&
+           rank.frameworkCalls[rows[namesake]].name != rank.allocations[i].name) {
+      namesake = parents[namesake];
+    }
+    if (namesake == kNoRow) running[i] = queuing[i];
+    if (running[i] != kNoRow) running[i] = rows[running[i]];
   }
   return running;
 }
