@@ -143,7 +143,11 @@ const Registration<DiagnosisAnalysis> registration({
 }  // namespace
 
 const Diagnosis& diagnosisOf(const Cluster& cluster) {
-  return cluster.finding(kDiagnosis).result<DiagnosisAnalysis>().diagnosis();
+  return diagnosisOf(cluster.finding(kDiagnosis));
+}
+
+const Diagnosis& diagnosisOf(const Finding& finding) {
+  return finding.result<DiagnosisAnalysis>().diagnosis();
 }
 
 }  // namespace rankscope::diagnosis

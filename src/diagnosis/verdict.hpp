@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,7 +19,8 @@
 
 namespace rankscope {
 class Cluster;
-}
+struct Finding;
+}  // namespace rankscope
 
 namespace rankscope::diagnosis {
 
@@ -136,7 +138,12 @@ struct Change {
 struct BaselineStep {
   double stepUs = 0;
   Budget budget{};
+  std::string path{};
+  bool isComparable = true;   ///< else no changes were looked for
+  std::vector<Text> notes{};  ///< what could not be compared
 };
+
+struct BaselineRun;
 
 struct Diagnosis {
   std::vector<Verdict> verdicts{};  ///< faults, most costly first, as are the imbalances
@@ -150,7 +157,9 @@ struct Diagnosis {
   std::optional<FlopUtilisation> mfu{};      ///< where shapes were recorded and the chip is known
   std::vector<Opportunity> opportunities{};  ///< the greatest gain first
   std::optional<BaselineStep> baseline{};
-  std::vector<Change> changes{};            ///< from the baseline, the greatest first
+  std::vector<Change> changes{};  ///< from the baseline, the greatest first
+  /// Only while this job is diagnosed as another's baseline.
+  std::shared_ptr<const BaselineRun> asBaseline{};
   std::map<StepId, StepReport> steps{};     ///< what it was drawn from
   std::map<int, KernelFeatures> kernels{};  ///< of the ranks whose kernels were read
 
@@ -158,6 +167,8 @@ struct Diagnosis {
 };
 
 const Diagnosis& diagnosisOf(const Cluster& cluster);
+/// Throws `Error` if it could not run.
+const Diagnosis& diagnosisOf(const Finding& finding);
 
 /// "Rank 5 is slow: ... It costs 81.2 ms a step (12%)."
 Text sentenceOf(const Verdict& verdict, const Diagnosis& diagnosis);
