@@ -19,6 +19,11 @@ find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tsl-robin-map REQUIRED)
+find_package(yaml-cpp REQUIRED)
+# yaml-cpp names its target with a namespace only from 0.8 on.
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
 find_library(LIBCSV csv REQUIRED)
 
 # The library holds every layer; the program is its command line.

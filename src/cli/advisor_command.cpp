@@ -4,6 +4,7 @@
 
 #include "advisor/advice.hpp"
 #include "advisor/compare/comparison.hpp"
+#include "advisor/compare/detail/choices.hpp"
 #include "common_options.hpp"
 #include "engine/engine.hpp"
 #include "job_reporting.hpp"
@@ -22,8 +23,9 @@ OptionSpecs operator+(OptionSpecs left, const OptionSpecs& right) {
 
 /// Those that are passed on to the analyses.
 OptionSpecs analysisOptions(AdvisorTask task) {
-  return advisor::benchmarkOptions() +
-         (task == AdvisorTask::Compare ? advisor::selectionOptions() : advisor::checkOptions());
+  return advisor::benchmarkOptions() + (task == AdvisorTask::Compare
+                                            ? advisor::selectionOptions() + advisor::detailOptions()
+                                            : advisor::checkOptions());
 }
 
 OptionSpecs optionsOf(AdvisorTask task) {
@@ -128,6 +130,7 @@ const CommandRegistration compareCommand({
                 "Examples:\n"
                 "  rankscope compare -d DUMPS -bp EARLIER_DUMPS\n"
                 "  rankscope compare -d DUMPS --rank_list 37 --benchmark_rank 36 --group_by name\n"
+                "  rankscope compare -d DUMPS -bp EARLIER_DUMPS --enable_operator_compare\n"
                 "  rankscope compare -d DUMPS/rank0_ascend_pt -bp gpu_trace.json.gz\n"
                 "  rankscope compare -d DUMPS      (the slowest rank against the fastest)",
     .run = [](const Invocation& invocation) { return run(AdvisorTask::Compare, invocation); },

@@ -3,6 +3,7 @@
 #include <xlsxwriter.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cmath>
 #include <filesystem>
@@ -38,6 +39,12 @@ class Workbook {
     wrapped = workbook_add_format(book_.get());
     format_set_text_wrap(wrapped);
     format_set_align(wrapped, LXW_ALIGN_VERTICAL_TOP);
+    marked = workbook_add_format(book_.get());
+    format_set_bg_color(marked, 0xFFC7CE);
+    for (std::uint8_t level = 1; lxw_format * &format : indented) {
+      format = workbook_add_format(book_.get());
+      format_set_indent(format, level++);
+    }
   }
 
   lxw_worksheet* addSheet(std::string_view name) {
@@ -73,6 +80,8 @@ class Workbook {
 
   lxw_format* heading = nullptr;
   lxw_format* wrapped = nullptr;
+  lxw_format* marked = nullptr;
+  std::array<lxw_format*, 2> indented{};  ///< for text that begins with tabs, which Excel hides
 
  private:
   std::string path_;
@@ -85,16 +94,26 @@ class Workbook {
 class Page {
  public:
   Page(Workbook& book, const Sheet& sheet)
-      : book_(book), columns_(sheet.columns), page_(book.addSheet(sheet.name)) {
+      : book_(book),
+        columns_(sheet.columns),
+        ratioColumns_(sheet.ratioColumns),
+        page_(book.addSheet(sheet.name)),
+        headingRow_(sheet.banners.empty() ? 0 : 2),
+        lastRow_(headingRow_) {
+    for (const auto& [first, width, text] : sheet.banners) {
+      book_.check(worksheet_merge_range(page_, 0, first, 0, first + width - 1,
+                                        cellText(text).c_str(), book.heading));
+    }
     for (const ShownColumn& column : columns_) {
       const std::string heading = cellText(column.heading);
-      book_.check(worksheet_write_string(page_, 0, states_.size(), heading.c_str(), book.heading));
+      book_.check(worksheet_write_string(page_, headingRow_, states_.size(), heading.c_str(),
+                                         book.heading));
       states_.push_back({.width = std::max(kNumberWidth, heading.size() + 2)});
     }
-    worksheet_freeze_panes(page_, 1, 0);
+    worksheet_freeze_panes(page_, headingRow_ + 1, 0);
   }
 
-  lxw_row_t rowCount() const { return lastRow_; }
+  lxw_row_t rowCount() const { return lastRow_ - headingRow_; }
 
   void append(const Table& rows, std::size_t row) {
     followRuns(rows, row);
@@ -110,7 +129,8 @@ class Page {
       const double width = std::min(states_[column].width + 1, kWidestColumn);
       worksheet_set_column(page_, column, column, width, nullptr);
     }
-    if (!states_.empty()) worksheet_autofilter(page_, 0, 0, lastRow_, states_.size() - 1);
+    if (!states_.empty()) worksheet_autofilter(page_, headingRow_, 0, lastRow_, states_.size() - 1);
+    for (const std::size_t column : ratioColumns_) markAboveOne(column);
     book_.endSheet(page_);
   }
 
@@ -122,9 +142,20 @@ class Page {
     double runNumber = 0;
   };
 
+  void markAboveOne(std::size_t column) {
+    if (rowCount() == 0) return;
+    lxw_conditional_format rule{};
+    rule.type = LXW_CONDITIONAL_TYPE_CELL;
+    rule.criteria = LXW_CONDITIONAL_CRITERIA_GREATER_THAN;
+    rule.value = 1;
+    rule.format = book_.marked;
+    book_.check(worksheet_conditional_format_range(page_, headingRow_ + 1, column, lastRow_, column,
+                                                   &rule));
+  }
+
   /// A run also ends where one to its left does.
   void followRuns(const Table& rows, std::size_t row) {
-    bool ended = lastRow_ == 0;
+    bool ended = rowCount() == 0;
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       if (!columns_[column].mergesRuns) continue;
       ColumnState& state = states_[column];
@@ -156,15 +187,19 @@ class Page {
   void writeText(std::size_t column, const std::string& text) {
     states_[column].width = std::max(states_[column].width, text.size());
     const bool wraps = columns_[column].mergesRuns || text.find('\n') != std::string::npos;
-    book_.check(worksheet_write_string(page_, lastRow_, column, text.c_str(),
-                                       wraps ? book_.wrapped : nullptr));
+    const std::size_t tabs =
+        std::min({text.find_first_not_of('\t'), text.size(), book_.indented.size()});
+    lxw_format* format = wraps ? book_.wrapped : tabs > 0 ? book_.indented.at(tabs - 1) : nullptr;
+    book_.check(worksheet_write_string(page_, lastRow_, column, text.c_str(), format));
   }
 
   Workbook& book_;
   const std::vector<ShownColumn>& columns_;
+  const std::vector<std::size_t>& ratioColumns_;
   lxw_worksheet* page_;
   std::vector<ColumnState> states_;
-  lxw_row_t lastRow_ = 0;
+  lxw_row_t headingRow_;
+  lxw_row_t lastRow_;
 };
 
 }  // namespace

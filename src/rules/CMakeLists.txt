@@ -1,9 +1,3 @@
-find_package(yaml-cpp REQUIRED)
-# yaml-cpp names its target with a namespace only from 0.8 on.
-if(NOT TARGET yaml-cpp::yaml-cpp)
-  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
-endif()
-
 rankscope_layer(rules USES model PRIVATE yaml-cpp::yaml-cpp)
 
 # The built-in rules become a string literal.

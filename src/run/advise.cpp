@@ -56,10 +56,15 @@ Plan planOf(const AdvisorRequest& request) {
       options.add("subject", "apis");
       break;
     case AdvisorTask::Compare:
+      if (options.has("comparison_step")) plan.settings.step = options.integer("comparison_step");
+      if (options.has("base_step")) options.add("benchmark_step_id", options.text("base_step"));
+      if (!request.writesReports) options.add("disable_details");
       break;
   }
   checkOptions(plan.analyses(), plan.settings);
-  if (!plan.checks.empty()) options = advisor::withEnvironment(options).add("min_spread", "0.05");
+  if (!plan.checks.empty()) {
+    options = advisor::withEnvironment(options).add("min_spread", "0.05").add(advisor::kBrief);
+  }
   return plan;
 }
 
@@ -153,7 +158,8 @@ advisor::Document documentOf(const Plan& plan, const Findings& findings,
 
 /// A comparison alone that compared nothing has no result.
 void requireComparison(const advisor::Comparisons& comparisons) {
-  if (!comparisons.made.empty() || (comparisons.rankByRank && !comparisons.rankByRank->empty())) {
+  if (!comparisons.made.empty() || comparisons.details ||
+      (comparisons.rankByRank && !comparisons.rankByRank->empty())) {
     return;
   }
   throw Error(tr("there is nothing to compare", "没有可比对的数据"),

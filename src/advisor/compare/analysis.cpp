@@ -1,8 +1,8 @@
 // Looks wide, then deep: the step times of all ranks choose the pairs, whose events are then added
 // up by the workers that can see them.
 #include <algorithm>
-#include <set>
 
+#include "advisor/compare/readings.hpp"
 #include "advisor/compare/tables.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
@@ -13,7 +13,6 @@ namespace {
 
 constexpr const char* kSurvey = "comparison_survey";
 constexpr const char* kBenchmarkSurvey = "comparison_benchmark_survey";
-constexpr const char* kBenchmarkTotals = "comparison_totals";
 constexpr Parts kEvents = Part::Kernels | Part::FrameworkCalls;
 
 class Survey final : public Analysis {
@@ -28,24 +27,6 @@ class Survey final : public Analysis {
   std::vector<RankLoad> loads;
 };
 
-/// Run on one rank of the benchmark.
-class BenchmarkTotals final : public Analysis {
- public:
-  explicit BenchmarkTotals(const Settings& settings)
-      : grouping_(groupingNamed(settings.options.text("group_by"))), step_(settings.step) {}
-
-  void map(const RankProfile& rank, WorkerEmitter& out) const override {
-    out.toRoot(totalsOf(rank, grouping_, step_));
-  }
-  void reduce(Cluster& cluster) override { totals = cluster.summaries().front().as<RankTotals>(); }
-
-  RankTotals totals;
-
- private:
-  Grouping grouping_;
-  std::optional<StepId> step_;
-};
-
 Text notMade(Subject subject, const Text& reason) {
   return subject == Subject::Kernels
              ? tr("Kernels were not compared: {}.", "未比对 kernel：{}。", reason)
@@ -58,12 +39,12 @@ std::vector<int> idsOf(std::span<const RankLoad> loads) {
   return ids;
 }
 
-/// Whether `side` has kernels, but only `other` has their types.
-bool lacksTypesOf(std::span<const RankLoad> side, std::span<const RankLoad> other) {
-  return std::ranges::any_of(side,
-                             [](const RankLoad& load) { return load.has(Subject::Kernels); }) &&
-         std::ranges::none_of(side, &RankLoad::hasKernelTypes) &&
-         std::ranges::any_of(other, &RankLoad::hasKernelTypes);
+/// A survey reads no events, so all ranks are taken to have them until a chosen one has none.
+std::vector<RankLoad> withAssumedEvents(std::vector<RankLoad> loads) {
+  for (RankLoad& load : loads) {
+    if (!load.present.hasAny(kEvents)) load.present |= kEvents;
+  }
+  return loads;
 }
 
 class Compare final : public Analysis {
@@ -71,42 +52,72 @@ class Compare final : public Analysis {
   explicit Compare(const Settings& settings)
       : settings_(settings),
         benchmark_(benchmarkOf(settings)),
-        groupBy_(settings.options.text("group_by")) {
-    const std::string subject = settings.options.text("subject");
-    if (subject != "apis") subjects_.push_back(Subject::Kernels);
-    if (subject != "kernels") subjects_.push_back(Subject::Calls);
+        choices_(DetailChoices::of(settings.options)),
+        readings_(settings, benchmark_) {
+    if (choices_.kernels || !choices_.apis) subjects_.push_back(Subject::Kernels);
+    if (choices_.apis || !choices_.kernels) subjects_.push_back(Subject::Calls);
   }
 
   void revisit(const RankProfile& rank, std::string_view request,
                WorkerEmitter& out) const override {
     if (request.empty()) return out.toRoot(RankLoad::of(rank));
-    const auto [grouping, sides] = unpack<TotalsRequest>(request);
-    for (const Side& side : sides) {
-      if (side.rank == rank.info.rank)
-        out.toRoot(std::pair(side, totalsOf(rank, grouping, side.step)));
-    }
+    Readings::answer(rank, request, out);
   }
 
   void reduce(Cluster& cluster) override {
     const std::vector<RankLoad>& loads = cluster.finding(kSurvey).result<Survey>().loads;
     const std::vector<Pairing> pairings =
-        benchmark_ ? pairWithBenchmark(cluster, withKnownEvents(cluster, loads))
-                   : pairWithFewReads(cluster, loads);
-    readOwnTotals(cluster, pairings);
+        benchmark_ ? pairWithBenchmark(cluster, loads) : pairWithFewReads(cluster, loads);
     for (const Pairing& pairing : pairings) {
-      const RankTotals& other =
-          benchmark_ ? benchmarkTotals(cluster, pairing.benchmark) : ownTotals_[pairing.benchmark];
-      result.made.push_back(compareSides(
-          {pairing, isOneDump(), groupingNamed(groupBy_), ownTotals_[pairing.target], other}));
+      if (!shows(pairing.subject)) continue;
+      const RankTotals& target = readings_.ofTarget(pairing).totals;
+      const RankTotals& other = readings_.ofBenchmark(pairing).totals;
+      const Grouping grouping = pairing.subject == Subject::Kernels
+                                    ? commonGrouping(cluster, target, other)
+                                    : readings_.grouping;
+      result.made.push_back(compareSides({pairing, isOneDump(), grouping, target, other}));
     }
+    if (!pairings.empty()) addDetails(pairings.front());
   }
 
   Comparisons result;
 
  private:
-  using TotalsRequest = std::pair<Grouping, std::vector<Side>>;
-
   bool isOneDump() const { return !settings_.options.has("benchmark_profiling_path"); }
+
+  /// The others only choose the ranks for the details.
+  bool shows(Subject subject) const {
+    return subject == Subject::Kernels ? choices_.kernels : choices_.apis;
+  }
+
+  void addDetails(const Pairing& pairing) {
+    const Reading& target = readings_.ofTarget(pairing);
+    const Reading& other = readings_.ofBenchmark(pairing);
+    if (!target.detail || !other.detail) return;
+    Details details = compareInDetail(*other.detail, *target.detail, choices_);
+    details.title = titleOf(tr("In detail", "详细比对"), pairing, isOneDump());
+    details.basePath = other.path;
+    details.comparisonPath = target.path;
+    result.details = std::move(details);
+  }
+
+  /// Reads the ranks of `pairings`, and says whether they have what they were chosen for.
+  bool read(Cluster& cluster, std::span<const Pairing> pairings, std::span<const RankLoad> loads,
+            std::span<const RankLoad> others) {
+    if (pairings.empty()) return true;
+    const auto hasDatabase = [](std::span<const RankLoad> all, const Side& side) {
+      return std::ranges::find(all, side.rank, &RankLoad::rank)->hasDatabase;
+    };
+    std::optional<Convention> details;
+    if (!settings_.options.flag(kBrief)) {
+      details = hasDatabase(loads, pairings[0].target) && hasDatabase(others, pairings[0].benchmark)
+                    ? Convention::Databases
+                    : Convention::Traces;
+    }
+    readings_.read(cluster, pairings, details);
+    return std::ranges::all_of(pairings,
+                               [&](const Pairing& each) { return readings_.hasSubjectOf(each); });
+  }
 
   /// The survey sees a rank's events only if another analysis had them read.
   static std::vector<RankLoad> withKnownEvents(Cluster& cluster, std::vector<RankLoad> loads) {
@@ -120,21 +131,13 @@ class Compare final : public Analysis {
     return loads;
   }
 
-  /// Takes all ranks to have events, and reads them all only if a chosen one has none.
   std::vector<Pairing> pairWithFewReads(Cluster& cluster, const std::vector<RankLoad>& loads) {
-    std::vector<RankLoad> assumed = loads;
-    for (RankLoad& load : assumed) {
-      if (!load.present.hasAny(kEvents)) load.present |= kEvents;
-    }
-    std::vector<Pairing> pairings = pairAmongThemselves(cluster, assumed);
-    readOwnTotals(cluster, pairings);
-    const auto isRecorded = [&](const Pairing& pairing) {
-      return ownTotals_[pairing.target].has(pairing.subject) &&
-             ownTotals_[pairing.benchmark].has(pairing.subject);
-    };
-    if (std::ranges::all_of(pairings, isRecorded)) return pairings;
+    std::vector<Pairing> pairings = pairAmongThemselves(cluster, withAssumedEvents(loads));
+    if (read(cluster, pairings, loads, loads)) return pairings;
     result.notMade.clear();
-    return pairAmongThemselves(cluster, withKnownEvents(cluster, loads));
+    pairings = pairAmongThemselves(cluster, withKnownEvents(cluster, loads));
+    read(cluster, pairings, loads, loads);
+    return pairings;
   }
 
   std::vector<Pairing> pairAmongThemselves(const Cluster& cluster,
@@ -150,7 +153,7 @@ class Compare final : public Analysis {
       // Free time is short and noisy, so that nearly every stage has a spread in it.
       if (subject == Subject::Calls && !found.empty()) found.resize(1);
       pairings.insert(pairings.end(), found.begin(), found.end());
-      if (!found.empty()) continue;
+      if (!found.empty() || !shows(subject)) continue;
       const bool isClose = !pairWithinStages(loads, stageOf, subject, 0).empty();
       result.notMade.push_back(notMade(
           subject,
@@ -162,52 +165,73 @@ class Compare final : public Analysis {
     return pairings;
   }
 
-  std::vector<Pairing> pairWithBenchmark(Cluster& cluster, std::span<const RankLoad> loads) {
-    const Finding survey = surveyBenchmark(cluster);
-    const std::vector<RankLoad>& others = survey.result<Survey>().loads;
-    chooseCommonGrouping(cluster, loads, others);
+  std::vector<Pairing> pairWithBenchmark(Cluster& cluster, const std::vector<RankLoad>& surveyed) {
+    std::vector<RankLoad> loads = withAssumedEvents(surveyed);
+    std::vector<RankLoad> others = withAssumedEvents(surveyBenchmark(cluster, kSurvey));
+    checkMatch(cluster, loads, others, matchRanks(loads, others));
+    // A GPU's kernels have other names than an NPU's, but the operators are the same.
+    if (loads.front().isGpu != others.front().isGpu && !settings_.options.has("group_by")) {
+      readings_.grouping = Grouping::Operator;
+    }
+    const std::vector<Twins> twins = twinsOf(loads, others);
+    if (twins.size() > 1) result.rankByRank = rankByRank(twins);
+
+    std::vector<Pairing> pairings = worstPairs(twins);
+    if (!read(cluster, pairings, loads, others) && twins.size() > 1) {
+      loads = withKnownEvents(cluster, surveyed);
+      others = surveyBenchmark(cluster, kBenchmarkSurvey);
+      pairings = worstPairs(twinsOf(loads, others));
+      read(cluster, pairings, loads, others);
+    }
+    std::erase_if(pairings, [&](const Pairing& each) { return !readings_.hasSubjectOf(each); });
+    for (const Subject subject : subjects_) {
+      if (!shows(subject) || std::ranges::count(pairings, subject, &Pairing::subject) > 0) continue;
+      result.notMade.push_back(notMade(
+          subject, tr("no rank recorded them on both sides", "没有 rank 在两边都记录了该数据")));
+    }
+    return pairings;
+  }
+
+  std::vector<Twins> twinsOf(std::span<const RankLoad> loads,
+                             std::span<const RankLoad> others) const {
     std::vector<Twins> twins = matchRanks(loads, others);
-    checkMatch(cluster, loads, others, twins);
     if (isOneDump() && benchmark_->step == settings_.step) {
       std::erase_if(twins,
                     [](const Twins& each) { return each.target->rank == each.benchmark->rank; });
     }
-    if (twins.size() > 1) result.rankByRank = rankByRank(twins);
+    return twins;
+  }
 
+  std::vector<Pairing> worstPairs(std::span<const Twins> twins) const {
     std::vector<Pairing> pairings;
     for (const Subject subject : subjects_) {
       if (const Twins* worst = worstOf(twins, subject)) {
         pairings.push_back({subject,
                             {worst->target->rank, settings_.step},
                             {worst->benchmark->rank, benchmark_->step}});
-      } else {
-        result.notMade.push_back(notMade(
-            subject, tr("no rank recorded them on both sides", "没有 rank 在两边都记录了该数据")));
       }
     }
     return pairings;
   }
 
   /// Under a key that only one side records, no row would meet its counterpart.
-  void chooseCommonGrouping(Cluster& cluster, std::span<const RankLoad> loads,
-                            std::span<const RankLoad> others) {
-    if (loads.front().isGpu != others.front().isGpu) {
-      if (groupBy_.empty()) groupBy_ = "op";
-    } else if (groupBy_ != "op" && subjects_.front() == Subject::Kernels &&
-               (lacksTypesOf(loads, others) || lacksTypesOf(others, loads))) {
-      groupBy_ = kBareName;
-      cluster.notify({.severity = Severity::Note,
-                      .cause = tr("only one side has kernel types and shapes, so kernels are "
-                                  "compared by name",
-                                  "只有一方记录了 kernel 类型和 shape，因此按名称比对"),
-                      .remedy = tr("profile both at Level1 or above",
-                                   "请对两边都使用 Level1 或更高级别采集")});
+  Grouping commonGrouping(Cluster& cluster, const RankTotals& target,
+                          const RankTotals& other) const {
+    if (readings_.grouping == Grouping::Operator || target.hasKernelTypes == other.hasKernelTypes) {
+      return readings_.grouping;
     }
+    cluster.notify(
+        {.severity = Severity::Note,
+         .cause = tr("only one side has kernel types and shapes, so kernels are "
+                     "compared by name",
+                     "只有一方记录了 kernel 类型和 shape，因此按名称比对"),
+         .remedy = tr("profile both at Level1 or above", "请对两边都使用 Level1 或更高级别采集")});
+    return Grouping::BareName;
   }
 
-  Finding surveyBenchmark(Cluster& cluster) const {
+  std::vector<RankLoad> surveyBenchmark(Cluster& cluster, const char* survey) const {
     try {
-      return cluster.analyseOther(*benchmark_, kBenchmarkSurvey);
+      return cluster.analyseOther(*benchmark_, survey).result<Survey>().loads;
     } catch (const ResourceError&) {
       throw;
     } catch (const Error& failure) {
@@ -229,56 +253,23 @@ class Compare final : public Analysis {
          .cause = cause + tr(": those in both are compared", "：仅比对两边都有的 rank")});
   }
 
-  void readOwnTotals(Cluster& cluster, std::span<const Pairing> pairings) {
-    std::vector<Side> sides;
-    std::set<int> ranks;
-    Parts parts = kEvents;
-    const auto want = [&](const Side& side) {
-      if (!ownTotals_.try_emplace(side).second) return;
-      sides.push_back(side);
-      ranks.insert(side.rank);
-      if (side.step) parts |= Part::EventSteps;
-    };
-    for (const Pairing& pairing : pairings) {
-      want(pairing.target);
-      if (!benchmark_) want(pairing.benchmark);
-    }
-    for (const Message& reply :
-         cluster.revisit(std::vector(ranks.begin(), ranks.end()), parts,
-                         pack(TotalsRequest(groupingNamed(groupBy_), sides)))) {
-      auto [side, totals] = reply.as<std::pair<Side, RankTotals>>();
-      ownTotals_[side] = std::move(totals);
-    }
-  }
-
-  const RankTotals& benchmarkTotals(Cluster& cluster, const Side& side) {
-    const auto [entry, isNew] = benchmarkTotals_.try_emplace(side);
-    if (!isNew) return entry->second;
-    Settings oneRank = *benchmark_;
-    oneRank.ranks = {side.rank};
-    oneRank.options.add("group_by", groupBy_);
-    const Finding finding = cluster.analyseOther(oneRank, kBenchmarkTotals);
-    return entry->second = finding.result<BenchmarkTotals>().totals;
-  }
-
   Settings settings_;
   std::optional<Settings> benchmark_;
-  std::string groupBy_;
+  DetailChoices choices_;
+  Readings readings_;
   std::vector<Subject> subjects_;
-  std::map<Side, RankTotals> ownTotals_;
-  std::map<Side, RankTotals> benchmarkTotals_;
 };
 
 std::vector<OptionSpec> allOptions() {
   std::vector<OptionSpec> options = benchmarkOptions();
   options.insert(options.end(), selectionOptions().begin(), selectionOptions().end());
+  options.insert(options.end(), detailOptions().begin(), detailOptions().end());
   return options;
 }
 
 const Registration<Survey> survey({.name = kSurvey, .wants = Part::StepTimes});
 const Registration<Survey> benchmarkSurvey({.name = kBenchmarkSurvey,
                                             .wants = kEvents | Part::StepTimes});
-const Registration<BenchmarkTotals> totals({.name = kBenchmarkTotals, .wants = kEvents});
 const Registration<Compare> compare({.name = kComparison,
                                      .options = allOptions(),
                                      .after = {kSurvey, kTopology}});

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "advisor/compare/detail/detail_sheets.hpp"
 #include "model/kernel_totals.hpp"
 #include "rankscope/analysis.hpp"
 
@@ -18,6 +19,9 @@ const std::vector<OptionSpec>& benchmarkOptions();
 /// `subject` and `min_spread`, which the advisor sets itself.
 const std::vector<OptionSpec>& selectionOptions();
 
+/// A flag among the options: the advisor sets it to do without `Comparisons::details`.
+inline constexpr const char* kBrief = "brief";
+
 /// What to read as the benchmark; absent if the ranks are compared among themselves.
 std::optional<Settings> benchmarkOf(const Settings& settings);
 
@@ -25,6 +29,10 @@ std::optional<Settings> benchmarkOf(const Settings& settings);
 UsageError ofBenchmark(const Error& failure);
 
 enum class Subject : std::uint8_t { Kernels, Calls };
+
+constexpr const char* nameOf(Subject subject) {
+  return subject == Subject::Kernels ? "kernels" : "apis";
+}
 
 struct Side {
   int rank = 0;
@@ -49,9 +57,11 @@ struct Pairing {
 struct Comparison {
   Pairing pairing{};
   Text title{};
-  Text summary{};     ///< a sentence
-  double lostUs = 0;  ///< per step, over all rows; negative if the target gains
-  /// Most time lost first. For host calls these are self times.
+  Text summary{};          ///< a sentence
+  double lostUs = 0;       ///< per step, over all rows; negative if the target gains
+  double benchmarkUs = 0;  ///< likewise, the benchmark's time
+  int benchmarkSteps = 1;
+  /// Most time lost first. For host calls these are self times without waiting.
   std::vector<KernelDifference> differences{};
   Table rows{};  ///< the same, under msprof-analyze's sheet name and headings
 };
@@ -60,6 +70,7 @@ struct Comparisons {
   std::optional<Table> rankByRank{};  ///< step times beside the benchmark's, for several ranks
   std::vector<Comparison> made{};     ///< kernels first, then by time lost
   std::vector<Text> notMade{};        ///< a sentence for each subject without a comparison
+  std::optional<Details> details{};   ///< of the pair that loses most
 };
 
 /// Throws `Error` if the analysis could not run.

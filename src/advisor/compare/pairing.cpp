@@ -42,8 +42,7 @@ std::map<int, RangesByStep> rangesByStage(std::span<const RankLoad> ranks,
 
 RankLoad RankLoad::of(const RankProfile& profile) {
   RankLoad load{profile.info.rank, profile.info.producer == Producer::Gpu, profile.info.present};
-  load.hasKernelTypes = std::ranges::any_of(
-      profile.kernels, [](const Kernel& kernel) { return !kernel.type.view().empty(); });
+  load.hasDatabase = !profile.info.database.empty();
   for (const StepTime& time : profile.mainStepTimes()) {
     load.steps.push_back({time.step, time.computing.value_or(0), time.notOverlapped.value_or(0),
                           time.free.value_or(0)});

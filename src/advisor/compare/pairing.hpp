@@ -27,13 +27,13 @@ struct RankLoad {
   bool isGpu = false;
   Parts present{};
   std::vector<StepLoad> steps{};  ///< of its busiest device
-  bool hasKernelTypes = false;    ///< and shapes: not so at Level0
+  bool hasDatabase = false;
 
   static RankLoad of(const RankProfile& profile);
   bool has(Subject subject) const;
   /// All zero without steps.
   StepLoad mean() const;
-  void serialize(auto& archive) { archive(rank, isGpu, present, steps, hasKernelTypes); }
+  void serialize(auto& archive) { archive(rank, isGpu, present, steps, hasDatabase); }
 };
 
 /// For each stage, its slowest and fastest rank in the step where they differ most, if by at least

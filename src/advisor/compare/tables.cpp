@@ -84,39 +84,31 @@ Timing timingOf(const KernelTotals& totals, const std::string& name) {
   return found != totals.rows.end() && found->name == name ? found->timing : Timing{};
 }
 
-Table callTable(const Sides& sides, std::span<const KernelDifference> selfTimes) {
+Table callTable(const Sides& sides, std::span<const KernelDifference> hostTimes) {
   Table table(declareTable(
-      {sheetName(sides, "Api"), "A framework operator on the host; time lost is self time",
-       joined({{kOrder, {"api name"}},
-               forBothSides({timeColumn("Total Duration", "ms"), timeColumn("Self Time", "ms"),
-                             timeColumn("Avg Duration", "ms"), kCalls}),
-               {ratioColumn("Total"), ratioColumn("Self"), ratioColumn("Avg"), ratioColumn("Calls"),
-                kLost}})}));
-  for (const KernelDifference& self : selfTimes) {
-    const Timing own = timingOf(sides.target.calls, self.name);
-    const Timing other = timingOf(sides.benchmark.calls, self.name);
-    table.add(table.rowCount() + 1, self.name, own.total / kNsPerMs, self.suspect.total / kNsPerMs,
-              own.mean() / kNsPerMs, own.count, other.total / kNsPerMs, self.peer.total / kNsPerMs,
+      {sheetName(sides, "Api"),
+       "A framework operator on the host; time lost is self time without waiting",
+       joined(
+           {{kOrder, {"api name"}},
+            forBothSides({timeColumn("Total Duration", "ms"), timeColumn("Self Time", "ms"),
+                          timeColumn("Avg Duration", "ms"), kCalls}),
+            {ratioColumn("Total"), ratioColumn("Self"), ratioColumn("Avg"), ratioColumn("Calls")},
+            forBothSides({{"Waiting(ms)", ColumnType::Real, "ms",
+                           "The part of self time in synchronisations"}}),
+            {kLost}})}));
+  for (const KernelDifference& host : hostTimes) {
+    const Timing own = timingOf(sides.target.calls, host.name);
+    const Timing other = timingOf(sides.benchmark.calls, host.name);
+    const Ns ownSelf = timingOf(sides.target.selfTimes, host.name).total;
+    const Ns otherSelf = timingOf(sides.benchmark.selfTimes, host.name).total;
+    table.add(table.rowCount() + 1, host.name, own.total / kNsPerMs, ownSelf / kNsPerMs,
+              own.mean() / kNsPerMs, own.count, other.total / kNsPerMs, otherSelf / kNsPerMs,
               other.mean() / kNsPerMs, other.count, stepRatio(sides, own.total, other.total),
-              stepRatio(sides, self.suspect.total, self.peer.total),
-              diffRatio(own.mean(), other.mean()), stepRatio(sides, own.count, other.count),
-              self.lostPerStep / kNsPerUs);
+              stepRatio(sides, ownSelf, otherSelf), diffRatio(own.mean(), other.mean()),
+              stepRatio(sides, own.count, other.count), (ownSelf - host.suspect.total) / kNsPerMs,
+              (otherSelf - host.peer.total) / kNsPerMs, host.lostPerStep / kNsPerUs);
   }
   return table;
-}
-
-Text titleOf(const Sides& sides) {
-  const auto name = [](const Side& side) {
-    if (!side.step) return tr("rank {}", "rank {}", side.rank);
-    return tr("rank {}, step {}", "rank {}，迭代 {}", side.rank, *side.step);
-  };
-  const Pairing& pairing = sides.pairing;
-  Text title = pairing.subject == Subject::Kernels ? tr("Kernels", "Kernel 比对")
-                                                   : tr("Host calls", "Host API 比对");
-  title += tr(": {} against {}{}", "：{} 对比{} {}", name(pairing.target),
-              sides.isOneDump ? Text() : tr("the benchmark's ", "基准的"), name(pairing.benchmark));
-  if (pairing.stage) title += tr(" (stage {})", "（流水线阶段 {}）", *pairing.stage);
-  return title;
 }
 
 double msPerStep(const KernelTotals& totals) {
@@ -130,25 +122,52 @@ Text summaryOf(double ownMs, double otherMs, std::span<const KernelDifference> d
                     ownMs, otherMs);
   if (otherMs > 0) summary += tr(" ({:+.1f}%)", "（{:+.1f}%）", 100 * (ownMs / otherMs - 1));
   if (!differences.empty() && differences.front().lostPerStep > 0) {
-    summary += tr("; {} loses most, {:.3f} ms", "；{} 损失最多，为 {:.3f} ms",
+    summary += tr("; the largest loss is in {} ({:.3f} ms)", "；损失最大的是 {}（{:.3f} ms）",
                   differences.front().name, differences.front().lostPerStep / kNsPerMs);
   }
   return summary + tr(".", "。");
 }
 
+Text waitingOf(const Sides& sides) {
+  const double own = msPerStep(sides.target.selfTimes) - msPerStep(sides.target.hostTimes);
+  const double other = msPerStep(sides.benchmark.selfTimes) - msPerStep(sides.benchmark.hostTimes);
+  if (own == 0 && other == 0) return {};
+  return tr(" Waiting in synchronisations is not counted: {:.3f} ms against {:.3f} ms.",
+            "同步等待未计入：{:.3f} ms，对比方为 {:.3f} ms。", own, other);
+}
+
 }  // namespace
+
+Text titleOf(Text topic, const Pairing& pairing, bool isOneDump) {
+  const auto name = [](const Side& side) {
+    if (!side.step) return tr("rank {}", "rank {}", side.rank);
+    return tr("rank {}, step {}", "rank {}，迭代 {}", side.rank, *side.step);
+  };
+  topic += tr(": {} against {}{}", "：{} 对比{} {}", name(pairing.target),
+              isOneDump ? Text() : tr("the benchmark's ", "基准的"), name(pairing.benchmark));
+  if (pairing.stage) topic += tr(" (stage {})", "（流水线阶段 {}）", *pairing.stage);
+  return topic;
+}
 
 Comparison compareSides(const Sides& sides) {
   const bool ofKernels = sides.pairing.subject == Subject::Kernels;
-  const auto member = ofKernels ? &RankTotals::kernels : &RankTotals::selfTimes;
+  const auto kernels =
+      sides.grouping == Grouping::BareName ? &RankTotals::kernelsByName : &RankTotals::kernels;
+  const auto member = ofKernels ? kernels : &RankTotals::hostTimes;
   const double ownMs = msPerStep(sides.target.*member);
   const double otherMs = msPerStep(sides.benchmark.*member);
-  Comparison made{.pairing = sides.pairing,
-                  .title = titleOf(sides),
-                  .lostUs = (ownMs - otherMs) * kNsPerMs / kNsPerUs,
-                  .differences = joinByTimeLost(sides.target.*member, sides.benchmark.*member)};
-  made.summary = ofKernels ? tr("Kernel time: ", "Kernel 耗时：") : tr("Self time: ", "自身耗时：");
+  Comparison made{
+      .pairing = sides.pairing,
+      .title = titleOf(ofKernels ? tr("Kernels", "Kernel 比对") : tr("Host calls", "Host API 比对"),
+                       sides.pairing, sides.isOneDump),
+      .lostUs = (ownMs - otherMs) * kNsPerMs / kNsPerUs,
+      .benchmarkUs = otherMs * kNsPerMs / kNsPerUs,
+      .benchmarkSteps = sides.benchmark.kernels.steps,
+      .differences = joinByTimeLost(sides.target.*member, sides.benchmark.*member)};
+  made.summary =
+      ofKernels ? tr("Kernel time: ", "Kernel 耗时：") : tr("Host time: ", "Host 耗时：");
   made.summary += summaryOf(ownMs, otherMs, made.differences);
+  if (!ofKernels) made.summary += waitingOf(sides);
   if (!sides.target.hasStepMarks || !sides.benchmark.hasStepMarks) {
     made.summary += tr(" A capture without step marks counts as one step.",
                        "没有迭代标记的数据按一个迭代计算。");

@@ -16,6 +16,9 @@ struct Sides {
   const RankTotals& benchmark;
 };
 
+/// `topic: rank 3 against the benchmark's rank 3`.
+Text titleOf(Text topic, const Pairing& pairing, bool isOneDump);
+
 Comparison compareSides(const Sides& sides);
 
 /// Mean step times, a row for each of `twins`, most time lost first.

@@ -18,9 +18,7 @@ enum class Grouping : std::uint8_t {
   Operator,
 };
 
-inline constexpr const char* kBareName = "bare_name";
-
-/// From a value of `--group_by`, or `kBareName`.
+/// From a value of `--group_by`.
 Grouping groupingNamed(std::string_view name);
 
 struct RankTotals {
@@ -28,12 +26,21 @@ struct RankTotals {
   KernelTotals calls{};      ///< framework operators of any depth, by name
   KernelTotals selfTimes{};  ///< the same rows, less the time of the operators inside them
   bool hasStepMarks = false;
+  /// The same rows again: their self time less what they were blocked in synchronisations.
+  KernelTotals hostTimes{};
+  KernelTotals kernelsByName{};
+  bool hasKernelTypes = false;  ///< and shapes: not so at Level0
 
   bool has(Subject subject) const {
     return !(subject == Subject::Kernels ? kernels : calls).rows.empty();
   }
-  void serialize(auto& archive) { archive(kernels, calls, selfTimes, hasStepMarks); }
+  void serialize(auto& archive) {
+    archive(kernels, calls, selfTimes, hasStepMarks, hostTimes, kernelsByName, hasKernelTypes);
+  }
 };
+
+/// What `totalsOf` takes, besides Part::EventSteps for a step.
+inline constexpr Parts kTotalsParts = Part::Kernels | Part::FrameworkCalls | Part::CannCalls;
 
 RankTotals totalsOf(const RankProfile& rank, Grouping grouping, std::optional<StepId> step);
 

@@ -42,9 +42,26 @@ ReportFiles freeNames(const Document& document, const fs::path& folder) {
   }
 }
 
+output::Sheet sheetOf(const DetailSheet& detail, const Details& details) {
+  const TableSchema& schema = detail.rows.schema();
+  const auto read = [&](const output::TableStream::Consumer& consume) { consume(detail.rows); };
+  output::Sheet sheet{schema.name, output::textColumns(schema), {detail.rows.sharedSchema(), read}};
+  sheet.banners = {{detail.baseColumn, detail.sideWidth, "Base Profiling: " + details.basePath},
+                   {detail.baseColumn + detail.sideWidth, detail.sideWidth,
+                    "Comparison Profiling: " + details.comparisonPath}};
+  for (const output::ShownColumn& column : sheet.columns) {
+    if (column.heading.starts_with("Diff ") && column.heading.ends_with("Ratio"))
+      sheet.ratioColumns.push_back(column.index);
+  }
+  return sheet;
+}
+
 void writeWorkbook(const std::string& path, const Document& document) {
   const Sheets tables = sheetsOf(document);
   std::vector<output::Sheet> sheets;
+  if (const auto& details = document.comparisons.details) {
+    for (const DetailSheet& each : details->sheets) sheets.push_back(sheetOf(each, *details));
+  }
   for (const NamedTable& table : tables.all) {
     const auto read = [&](const output::TableStream::Consumer& consume) { consume(table.rows); };
     sheets.push_back({table.name,

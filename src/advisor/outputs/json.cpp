@@ -3,6 +3,7 @@
 #include "report/json.hpp"
 
 #include "advisor/outputs/sheets.hpp"
+#include "rankscope/ranking.hpp"
 #include "report/headings.hpp"
 #include "report/page.hpp"
 
@@ -62,13 +63,11 @@ Json comparisonJson(const Comparison& comparison) {
     return Json{{"rank", each.rank}, {"step", orNull(each.step)}};
   };
   const Pairing& pairing = comparison.pairing;
-  return {{"subject", pairing.subject == Subject::Kernels ? "kernels" : "apis"},
-          {"title", comparison.title},
-          {"summary", comparison.summary},
-          {"target", side(pairing.target)},
-          {"benchmark", side(pairing.benchmark)},
-          {"stage", orNull(pairing.stage)},
-          {"lost_us_per_step", comparison.lostUs}};
+  return {
+      {"subject", nameOf(pairing.subject)},    {"title", comparison.title},
+      {"summary", comparison.summary},         {"target", side(pairing.target)},
+      {"benchmark", side(pairing.benchmark)},  {"stage", orNull(pairing.stage)},
+      {"lost_us_per_step", comparison.lostUs}, {"benchmark_us_per_step", comparison.benchmarkUs}};
 }
 
 Json evidenceJson(const Evidence& evidence, std::size_t maxRows) {
@@ -133,6 +132,24 @@ Json sheetJson(const Table& table) {
           {"data", report::rowsJson(table)}};
 }
 
+/// For each key that holds in any language and for any rank, its tables.
+Json resultsJson(const Sheets& sheets) {
+  Json results = Json::object();
+  for (const NamedTable& sheet : sheets.all) {
+    Json table = sheetJson(sheet.englishRows != nullptr ? *sheet.englishRows : sheet.rows);
+    table["sheet"] = sheet.name;
+    results[sheet.key].push_back(std::move(table));
+  }
+  return results;
+}
+
+Json pageDetails(const Details& details) {
+  const Table* overall = details.overall();
+  return {{"title", details.title},
+          {"overall", overall != nullptr ? report::rowsJson(*overall) : Json::array()},
+          {"remarks", details.remarks}};
+}
+
 }  // namespace
 
 std::string htmlOf(const Document& document, std::vector<report::Related> related) {
@@ -140,6 +157,11 @@ std::string htmlOf(const Document& document, std::vector<report::Related> relate
   const auto comparison = [](const Comparison& each) {
     Json json = comparisonJson(each);
     json["table"] = report::tableJson(each.rows, kOverviewRows);
+    json["ratios"] = Json::array();
+    for (const KernelDifference& row : leading(each.differences, kOverviewRows)) {
+      const double other = static_cast<double>(row.peer.total) / each.benchmarkSteps;
+      json["ratios"].push_back(other > 0 ? Json(1 + row.lostPerStep / other) : Json());
+    }
     return json;
   };
   const Json data{{"input", document.input},
@@ -149,6 +171,7 @@ std::string htmlOf(const Document& document, std::vector<report::Related> relate
                   {"report", document.report != nullptr ? pageReport(*document.report) : Json()},
                   {"comparisons", arrayOf(comparisons.made, comparison)},
                   {"not_compared", comparisons.notMade},
+                  {"details", comparisons.details ? pageDetails(*comparisons.details) : Json()},
                   {"rank_by_rank", comparisons.rankByRank
                                        ? report::tableJson(*comparisons.rankByRank, kOverviewRows)
                                        : Json()}};
@@ -177,7 +200,16 @@ std::vector<std::pair<std::string, std::string>> agentMessageOf(const Document& 
   }
   message["comparisons"] =
       withEach(arrayOf(document.comparisons.made, comparisonJson), "sheet", sheets.ofComparisons);
+  const std::optional<Details>& details = document.comparisons.details;
+  if (details) message["remarks"] = details->remarks;
   keepLanguage(message, document.language);
+  message["results"] = resultsJson(sheets);
+  if (details) {
+    for (const DetailSheet& sheet : details->sheets) {
+      if (!sheet.listsCalls)
+        message["results"][sheet.rows.schema().name].push_back(sheetJson(sheet.rows));
+    }
+  }
 
   std::vector<std::pair<std::string, std::string>> members;
   for (const auto& item : message.items()) {

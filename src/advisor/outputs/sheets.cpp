@@ -88,29 +88,30 @@ class SheetList {
   void addReport(const Report& report) {
     // `problems` comes first, but is known only when the others have their names.
     problemsAt_ = sheets_.all.size();
-    add(tr("problems", "问题综述").in(language_), {});
+    add("problems", tr("problems", "问题综述").in(language_), {});
     for (const Advice& advice : report.findings) {
       std::vector<std::string>& names = sheets_.ofFindings.emplace_back();
-      for (const Evidence& each : advice.evidence) names.push_back(add(each, advice.shownRank));
+      for (const Evidence& each : advice.evidence)
+        names.push_back(add(advice.check, each, advice.shownRank));
       addProblem(problems_, advice, names, language_);
     }
     for (const Overview& overview : report.overviews) {
-      sheets_.ofOverviews.push_back(add(overview.evidence, {}));
+      sheets_.ofOverviews.push_back(add(overview.check, overview.evidence, {}));
       addRemark(problems_, overview.evidence.sheet.in(language_), overview.summary.in(language_),
                 sheets_.ofOverviews.back());
     }
-    add(tr("checks", "检查项").in(language_), checkTable(report, language_));
+    add("checks", tr("checks", "检查项").in(language_), checkTable(report, language_));
   }
 
   void addComparisons(const Comparisons& comparisons) {
     for (const Comparison& each : comparisons.made) {
       const std::string& category = each.rows.schema().name;
-      sheets_.ofComparisons.push_back(add(category, each.rows));
+      sheets_.ofComparisons.push_back(add(nameOf(each.pairing.subject), category, each.rows));
       addRemark(problems_, category,
                 (each.title + Text::verbatim("\n") + each.summary).in(language_),
                 sheets_.ofComparisons.back());
     }
-    if (const auto& ranks = comparisons.rankByRank) add(ranks->schema().name, *ranks);
+    if (const auto& ranks = comparisons.rankByRank) add("ranks", ranks->schema().name, *ranks);
   }
 
   Sheets finish() && {
@@ -119,16 +120,18 @@ class SheetList {
   }
 
  private:
-  std::string add(const std::string& name, Table rows) {
-    return sheets_.all.emplace_back(NamedTable{names_.claim(name), std::move(rows)}).name;
+  std::string add(const std::string& key, const std::string& name, Table rows) {
+    return sheets_.all.emplace_back(NamedTable{names_.claim(name), std::move(rows), key}).name;
   }
 
   /// Further findings of one check are told apart by their rank.
-  std::string add(const Evidence& evidence, std::optional<int> rank) {
+  std::string add(const std::string& check, const Evidence& evidence, std::optional<int> rank) {
     const bool repeats = !evidenceSheets_.insert(evidence.sheet.en).second;
     const Text name =
         repeats && rank ? tr("Rank {} {}", "{}号卡{}", *rank, evidence.sheet) : evidence.sheet;
-    return add(name.in(language_), evidence.in(language_));
+    add(check, name.in(language_), evidence.in(language_));
+    sheets_.all.back().englishRows = &evidence.rows;
+    return sheets_.all.back().name;
   }
 
   Language language_;

@@ -1,4 +1,5 @@
-// Every table of a document under its sheet name, for the workbook and for `--agent`.
+// The tables of a document under their sheet names, for the workbook and for `--agent`. Those of
+// `Details` have fixed names, and are not among them.
 #pragma once
 
 #include <string>
@@ -11,6 +12,9 @@ namespace rankscope::advisor {
 struct NamedTable {
   std::string name;  ///< unique, and within Excel's limits
   Table rows;
+  /// The same in every language and for every rank: a check's name, `kernels`, `problems`, ...
+  std::string key{};
+  const Table* englishRows = nullptr;  ///< of evidence, which lives in the document
 };
 
 struct Sheets {

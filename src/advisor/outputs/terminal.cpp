@@ -3,6 +3,7 @@
 #include "advisor/outputs/sheets.hpp"
 #include "model/rank_list.hpp"
 #include "rankscope/ranking.hpp"
+#include "rankscope/strings.hpp"
 
 namespace rankscope::advisor {
 namespace {
@@ -125,6 +126,27 @@ void addComparison(Lines& lines, const Comparison& comparison, std::size_t maxRo
       tr("  ... and {} more in the workbook", "  ……其余 {} 行见工作簿", rows.size() - maxRows));
 }
 
+/// The first two levels of OverallMetrics.
+void addDetails(Lines& lines, const Details& details) {
+  const Table* overall = details.overall();
+  if (overall == nullptr && details.remarks.empty()) return;
+  addHeading(lines, details.title);
+  if (overall != nullptr) {
+    lines.push_back(tr("       lost ms           ms  benchmark ms  all steps together",
+                       "       损失 ms           ms       基准 ms  所有迭代合计"));
+  }
+  for (std::size_t row = 0; overall != nullptr && row < overall->rowCount(); ++row) {
+    const std::string_view name = overall->at(row, "Index").text();
+    if (name.starts_with("\t\t")) continue;
+    const double own = overall->at(row, "Comparison Duration(ms)").real();
+    const double other = overall->at(row, "Base Duration(ms)").real();
+    lines.push_back(
+        Text::verbatim(fmt::format("  {:>+12.3f} {:>12.3f} {:>13.3f}  {}{}", own - other, own,
+                                   other, name.starts_with('\t') ? "  " : "", trimmed(name))));
+  }
+  for (const Text& remark : details.remarks) lines.push_back(indented(2, remark));
+}
+
 }  // namespace
 
 std::vector<Text> terminalLines(const Document& document) {
@@ -133,6 +155,7 @@ std::vector<Text> terminalLines(const Document& document) {
   Lines lines;
   const Report* report = document.report;
   if (report != nullptr) addFindings(lines, *report);
+  if (const auto& details = document.comparisons.details) addDetails(lines, *details);
   for (const Comparison& comparison : document.comparisons.made) {
     addComparison(lines, comparison, report != nullptr ? kRowsAmongFindings : kRowsAlone);
   }

@@ -14,7 +14,7 @@ import { tr } from "#web/language.js";
 
 const data = /** @type {Data} */ (pageData());
 const { report } = data;
-const compared = data.comparisons.length + data.not_compared.length > 0;
+const compared = data.comparisons.length + data.not_compared.length > 0 || data.details;
 
 showPage(
   [
