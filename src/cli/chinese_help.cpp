@@ -294,6 +294,8 @@ const std::map<std::string_view, std::string_view>& catalogue() {
       {"How many operators to name for each rank", "每个 rank 列出的算子数"},
       {"The GPU profile: an SQLite export of Nsight Systems",
        "GPU 性能数据：Nsight Systems 导出的 SQLite 文件"},
+      {"The dumps of an earlier run: say what has changed since",
+       "之前某次运行的数据：说明此后发生了哪些变化"},
       {"The folder of the baseline's dumps", "基线数据所在的目录"},
       {"The share of queued tasks above which the device is the bottleneck",
        "排队任务的占比超过该值时，判定瓶颈在设备侧"},

@@ -81,6 +81,7 @@ const CommandRegistration registration({
     .examples = "Results go to cluster_analysis_output in the -o folder, else in the -d folder.\n\n"
                 "Examples:\n"
                 "  rankscope cluster -d DUMPS -o OUT\n"
+                "  rankscope cluster -d DUMPS -bp EARLIER_DUMPS\n"
                 "  rankscope cluster -d DUMPS -m hccl_sum,slow_rank --export_type xlsx,notebook\n"
                 "  mpirun rankscope cluster -d DUMPS -m communication_time --step_id 13",
     .run = runCluster,

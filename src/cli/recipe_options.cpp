@@ -5,6 +5,8 @@
 #include <map>
 
 #include "chinese_help.hpp"
+#include "diagnosis/verdict.hpp"
+#include "engine/registry.hpp"
 #include "rankscope/custom_recipes.hpp"
 #include "run/selection.hpp"
 
@@ -41,7 +43,9 @@ std::vector<OptionSpec> recipeOptions(Language language) {
     std::map<std::string, std::vector<std::string>> recipesByHelp;
   };
   std::map<std::string, Shared> byName;
-  for (const AnalysisInfo* info : allRecipes()) {
+  std::vector<const AnalysisInfo*> analyses = allRecipes();
+  analyses.push_back(findAnalysis(diagnosis::kDiagnosis));
+  for (const AnalysisInfo* info : analyses) {
     for (const OptionSpec& own : info->options) {
       const OptionSpec bare{.name = own.name, .type = own.type, .shortNames = own.shortNames};
       Shared& shared = byName.try_emplace(own.name, Shared{bare, {}}).first->second;

@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "diagnosis/captures/listing.hpp"
+#include "diagnosis/changes/changes.hpp"
+#include "diagnosis/changes/telling.hpp"
 #include "diagnosis/judge/counter_evidence.hpp"
 #include "diagnosis/judge/coverage.hpp"
 #include "diagnosis/judge/imbalances.hpp"
@@ -66,6 +68,7 @@ Diagnosis diagnose(Job& job, const Settings& settings) {
       putIntoWords(verdict, job.cluster);
     }
   }
+  if (isComparing(settings)) compareRuns(job, settings, diagnosis);
   append(notes, std::move(job.notes));
   append(notes, limitsOf(job, paces));
   for (Text& note : notes) {
@@ -122,6 +125,7 @@ class DiagnosisAnalysis final : public StreamingAnalysis {
     writeFile(cluster.stageFile(kVerdictFile),
               toJson(diagnosis_, captures, settings_.language, 1) + "\n");
     cluster.tellAgent("verdict", toJson(diagnosis_, captures, settings_.language, -1));
+    tellChanges(diagnosis_, settings_.language, cluster);
     const bool mayGiveAllClear = outcomeOf(captures) == Outcome::NoFault;
     for (Text& line : linesOf(diagnosis_, mayGiveAllClear)) cluster.say(std::move(line));
     listCaptures(captures, settings_.language, cluster);
@@ -135,6 +139,7 @@ class DiagnosisAnalysis final : public StreamingAnalysis {
 const Registration<DiagnosisAnalysis> registration({
     .name = kDiagnosis,
     .wants = kSummaryParts,
+    .options = {baselineOption()},
     .tables = resultSchemas(),
     .files = {kVerdictFile},
     .after = {kTopology, kOtherCaptures},

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "diagnosis/captures/listing.hpp"
+#include "diagnosis/changes/telling.hpp"
 #include "rankscope/statistics.hpp"
 #include "rankscope/strings.hpp"
 
@@ -105,7 +106,8 @@ Json jsonOf(const Coverage& coverage, Language language) {
 }  // namespace
 
 std::vector<Schema> resultSchemas() {
-  return {verdictSchema(), waitingSchema(), capturesSchema(), offendersSchema()};
+  return {verdictSchema(), waitingSchema(),  changesSchema(),
+          budgetsSchema(), capturesSchema(), offendersSchema()};
 }
 
 std::string toJson(const Diagnosis& diagnosis, const std::vector<CaptureVerdict>& captures,
@@ -126,6 +128,7 @@ std::string toJson(const Diagnosis& diagnosis, const std::vector<CaptureVerdict>
         {"measured", roundTo(bubble->measured, 4)},
         {"theoretical", bubble->theoretical ? Json(roundTo(*bubble->theoretical, 4)) : Json()}};
   }
+  addChanges(diagnosis, language, json);
   addCaptures(
       captures, [&](const Verdict& verdict) { return jsonOf(verdict, language); }, json);
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);

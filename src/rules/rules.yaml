@@ -428,6 +428,21 @@ diagnosis:
     far_heavier_stage: 0.25  # or this much, even if moving its work would gain little [NVRx]
     heavy_rank: 0.03  # more than the mean of its stage: beyond the noise of [qwen3]
     least_cost: 0.01  # [Lin]
+  changes:
+    least_cost: 0.01  # of the step [Lin],
+    least_share: 0.05  # and of the difference: less is within the replay's error [Lin]
+    replay_error: 0.2  # of a saving, to weigh it against the measured steps [simulated]
+    noise: 0.03  # of the step, with no cause to show for it: healthy peers differ by 2.7% [qwen3]
+    work: 0.02  # more kernels, compute or traffic; like kernels agree within 2% [qwen3]
+    device:
+      pace: {shared: 0.02, alone: 0.05}  # likewise; and as slow_device.pace.least
+      clock: 0.02  # 1800 to 1750 MHz
+      beyond: 0.15  # a kernel that slows this much more than its clock or memory has its own cause
+    host:
+      pace: {shared: 0.1, alone: 0.2}  # healthy hosts are 10% apart [simulated]; [FALCON]
+      pause_factor: 1.5  # [simulated]
+    transfer: {shared: 0.05, alone: 0.2}  # [simulated]; [FALCON]
+    large_mb: 4  # from which an op's time is its links' rate, whatever its group
   steps:
     warm_up: 0.1  # of the step, that a typical rank works or idles longer in the first [simulated]
     cut_off: 0.9  # of the usual number of ops, in the last

@@ -5,8 +5,10 @@
 
 #include "advisor/outputs/outputs.hpp"
 #include "diagnosis/captures/captures.hpp"
+#include "diagnosis/changes/changes.hpp"
 #include "output/database_writer.hpp"
 #include "rankscope/advisor.hpp"
+#include "rankscope/baseline.hpp"
 #include "rankscope/strings.hpp"
 #include "report/json.hpp"
 #include "run/selection.hpp"
@@ -29,6 +31,7 @@ struct Plan {
     std::vector<std::string> names;
     if (!checks.empty()) names.push_back(checks);
     if (compares) names.emplace_back(advisor::kComparison);
+    if (settings.options.has(kBaselineOption)) names.emplace_back(diagnosis::kChanges);
     return names;
   }
 };
@@ -36,6 +39,16 @@ struct Plan {
 bool comparisonIsDisabled() {
   const char* value = std::getenv("DISABLE_PROFILING_COMPARISON");
   return value != nullptr && equalsIgnoringCase(value, "true");
+}
+
+/// The benchmark is the diagnosis's baseline, unless it is a part of the same dumps.
+void addBaseline(Options& options) {
+  if (!options.has("benchmark_profiling_path")) return;
+  for (const auto& [own, its] : {std::pair{"benchmark_profiling_path", kBaselineOption},
+                                 {"benchmark_rank", diagnosis::kBaselineRank},
+                                 {"benchmark_step_id", diagnosis::kBaselineStep}}) {
+    if (options.has(own)) options.add(its, options.text(own));
+  }
 }
 
 Plan planOf(const AdvisorRequest& request) {
@@ -65,6 +78,7 @@ Plan planOf(const AdvisorRequest& request) {
   if (!plan.checks.empty()) {
     options = advisor::withEnvironment(options).add("min_spread", "0.05").add(advisor::kBrief);
   }
+  if (plan.checks.empty() || !comparisonIsDisabled()) addBaseline(options);
   return plan;
 }
 
@@ -152,6 +166,10 @@ advisor::Document documentOf(const Plan& plan, const Findings& findings,
     document.comparisons = advisor::comparisonsOf(findings.at(advisor::kComparison));
     const std::string benchmark = settings.options.text("benchmark_profiling_path");
     if (!benchmark.empty()) document.benchmark = absolute(benchmark);
+  }
+  if (const auto changes = findings.find(diagnosis::kChanges); changes != findings.end()) {
+    const diagnosis::Diagnosis* found = diagnosis::diagnosisBehind(changes->second);
+    if (found != nullptr && found->baseline) document.changes = found;
   }
   return document;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "diagnosis/changes/changes.hpp"
+
 namespace rankscope {
 namespace {
 
@@ -19,7 +21,7 @@ CaptureVerdict diagnose(engine::Engine& engine, const engine::CatalogedCapture& 
             ? tr("it has not been parsed yet", "尚未解析")
             : tr("it has no parsed dump of --rank_list", "没有 --rank_list 中 rank 的已解析数据"));
   }
-  Settings settings = request.settings;
+  Settings settings = diagnosis::withoutBaseline(request.settings);
   if (settings.step && !std::ranges::binary_search(capture.label.steps, *settings.step))
     settings.step.reset();
   try {

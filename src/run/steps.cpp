@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "diagnosis/changes/changes.hpp"
 #include "diagnosis/faulty_hosts.hpp"
 #include "engine/registry.hpp"
 #include "output/results.hpp"
@@ -107,6 +108,21 @@ void noteFaults(const Findings& findings, bool failOnVerdict, Outcome& outcome) 
   if (failOnVerdict && hosts.foundFault()) outcome.status = ExitStatus::FaultFound;
 }
 
+/// Refuses a wrong baseline before the job is read.
+void checkBaseline(engine::Engine& engine, const Settings& baseline) {
+  const Text remedy =
+      tr("give -bp the folder that holds the baseline's dumps", "请用 -bp 指定基线数据所在的目录");
+  if (baseline.input.empty()) throw UsageError(tr("-bp cannot be empty", "-bp 不能为空"), remedy);
+  std::vector<Notice> repeatedLater;
+  try {
+    engine.discover(baseline, repeatedLater);
+  } catch (const ResourceError&) {
+    throw;
+  } catch (const Error& failure) {
+    throw UsageError(failure.cause(), remedy, baseline.input);
+  }
+}
+
 }  // namespace
 
 Findings runAndPublish(engine::Engine& engine, const engine::Captures& captures,
@@ -179,6 +195,9 @@ void discoverAndRun(engine::Engine& engine, const Request& request, Outcome& out
   }
   outcome.notices = recipesLeftOut(request.modes, settings.options);
   const engine::Captures captures = engine.findCaptures(settings, outcome.notices);
+  if (const auto baseline = diagnosis::baselineOf(settings);
+      baseline && hasClusterMode(request.modes))
+    checkBaseline(engine, *baseline);
   Request whole = request;
   whole.settings = settings;
   if (request.failOnVerdict && !hasClusterMode(request.modes)) {

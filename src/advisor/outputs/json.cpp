@@ -3,6 +3,7 @@
 #include "report/json.hpp"
 
 #include "advisor/outputs/sheets.hpp"
+#include "diagnosis/changes/telling.hpp"
 #include "rankscope/ranking.hpp"
 #include "report/headings.hpp"
 #include "report/page.hpp"
@@ -203,6 +204,8 @@ std::vector<std::pair<std::string, std::string>> agentMessageOf(const Document& 
   const std::optional<Details>& details = document.comparisons.details;
   if (details) message["remarks"] = details->remarks;
   keepLanguage(message, document.language);
+  if (document.changes != nullptr)
+    diagnosis::addChanges(*document.changes, document.language, message);
   message["results"] = resultsJson(sheets);
   if (details) {
     for (const DetailSheet& sheet : details->sheets) {

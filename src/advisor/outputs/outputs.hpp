@@ -9,6 +9,10 @@
 #include "advisor/compare/comparison.hpp"
 #include "report/related.hpp"
 
+namespace rankscope::diagnosis {
+struct Diagnosis;
+}
+
 namespace rankscope::advisor {
 
 /// All that one run found.
@@ -20,6 +24,7 @@ struct Document {
   std::vector<StepId> steps{};
   const Report* report = nullptr;  ///< null if ranks were only compared
   Comparisons comparisons{};
+  const diagnosis::Diagnosis* changes = nullptr;  ///< one with a baseline, or null
 };
 
 std::vector<Text> terminalLines(const Document& document);

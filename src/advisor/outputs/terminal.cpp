@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "advisor/outputs/sheets.hpp"
+#include "diagnosis/changes/telling.hpp"
 #include "model/rank_list.hpp"
 #include "rankscope/ranking.hpp"
 #include "rankscope/strings.hpp"
@@ -154,6 +155,8 @@ std::vector<Text> terminalLines(const Document& document) {
   constexpr std::size_t kRowsAlone = 15;
   Lines lines;
   const Report* report = document.report;
+  if (document.changes != nullptr) lines = diagnosis::changeLines(*document.changes);
+  if (report != nullptr && !lines.empty()) lines.emplace_back();
   if (report != nullptr) addFindings(lines, *report);
   if (const auto& details = document.comparisons.details) addDetails(lines, *details);
   for (const Comparison& comparison : document.comparisons.made) {

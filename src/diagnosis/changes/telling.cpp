@@ -1,8 +1,11 @@
 #include "diagnosis/changes/telling.hpp"
 
-#include <algorithm>
-#include <cmath>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "rankscope/analysis.hpp"
 #include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {
@@ -36,6 +39,26 @@ void addBudgets(const Diagnosis& diagnosis, const BaselineStep& baseline,
   if (rest.line.usPerStep + rest.baselineUs > 0)
     lines.push_back(budgetLine(rest.line.usPerStep, rest.baselineUs, tr("The rest", "其余")));
   lines.push_back(budgetLine(diagnosis.stepUs, baseline.stepUs, tr("The step", "整个迭代")));
+}
+
+Table changesTable(const Diagnosis& diagnosis, Language language) {
+  Table table(changesSchema());
+  for (const Change& change : diagnosis.changes) {
+    std::string evidence;
+    for (const Text& each : change.evidence)
+      evidence += (evidence.empty() ? "" : " ") + each.in(language);
+    table.add(change.cause, roundTo(change.usPerStep, 1), change.summary.in(language), evidence);
+  }
+  return table;
+}
+
+Table budgetsTable(const Diagnosis& diagnosis) {
+  Table table(budgetsSchema());
+  for (const BudgetRow& row : budgetsOf(diagnosis)) {
+    table.add(nameOf(row.line.part), row.line.detail, roundTo(row.line.usPerStep, 1),
+              roundTo(row.baselineUs, 1));
+  }
+  return table;
 }
 
 }  // namespace
@@ -110,24 +133,40 @@ const Schema& budgetsSchema() {
   return schema;
 }
 
-Table changesTable(const Diagnosis& diagnosis, Language language) {
-  Table table(changesSchema());
-  for (const Change& change : diagnosis.changes) {
-    std::string evidence;
-    for (const Text& each : change.evidence)
-      evidence += (evidence.empty() ? "" : " ") + each.in(language);
-    table.add(change.cause, roundTo(change.usPerStep, 1), change.summary.in(language), evidence);
-  }
-  return table;
+void tellChanges(const Diagnosis& diagnosis, Language language, Cluster& cluster) {
+  if (!diagnosis.baseline) return;
+  cluster.emit(changesTable(diagnosis, language));
+  cluster.emit(budgetsTable(diagnosis));
+  for (Text& line : changeLines(diagnosis)) cluster.say(std::move(line));
+  cluster.say({});
 }
 
-Table budgetsTable(const Diagnosis& diagnosis) {
-  Table table(budgetsSchema());
-  for (const BudgetRow& row : budgetsOf(diagnosis)) {
-    table.add(nameOf(row.line.part), row.line.detail, roundTo(row.line.usPerStep, 1),
-              roundTo(row.baselineUs, 1));
+void addChanges(const Diagnosis& diagnosis, Language language, nlohmann::ordered_json& json) {
+  using Json = nlohmann::ordered_json;
+  if (!diagnosis.baseline) return;
+  const auto in = [&](const std::vector<Text>& texts) {
+    Json lines = Json::array();
+    for (const Text& text : texts) lines.push_back(text.in(language));
+    return lines;
+  };
+  json["changes"] = Json::array();
+  for (const Change& change : diagnosis.changes) {
+    json["changes"].push_back({{"cause", change.cause},
+                               {"us_per_step", roundTo(change.usPerStep, 1)},
+                               {"summary", change.summary.in(language)},
+                               {"evidence", in(change.evidence)}});
   }
-  return table;
+  const BaselineStep& baseline = *diagnosis.baseline;
+  Json budget = Json::array();
+  for (const BudgetLine& line : baseline.budget) {
+    budget.push_back({{"part", nameOf(line.part)},
+                      {"detail", line.detail},
+                      {"us_per_step", roundTo(line.usPerStep, 1)}});
+  }
+  json["baseline"] = {{"path", baseline.path},
+                      {"step_us", roundTo(baseline.stepUs, 1)},
+                      {"budget", std::move(budget)},
+                      {"notes", in(baseline.notes)}};
 }
 
 }  // namespace rankscope::diagnosis

@@ -2,6 +2,7 @@
 // empty without it.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <vector>
 
 #include "diagnosis/verdict.hpp"
@@ -30,7 +31,10 @@ std::vector<Text> changeLines(const Diagnosis& diagnosis);
 
 const Schema& changesSchema();
 const Schema& budgetsSchema();
-Table changesTable(const Diagnosis& diagnosis, Language language);
-Table budgetsTable(const Diagnosis& diagnosis);
+/// Emits those tables, and says those lines.
+void tellChanges(const Diagnosis& diagnosis, Language language, Cluster& cluster);
+
+/// Adds `changes` and `baseline` to `verdict.json`.
+void addChanges(const Diagnosis& diagnosis, Language language, nlohmann::ordered_json& json);
 
 }  // namespace rankscope::diagnosis
