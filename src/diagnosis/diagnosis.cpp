@@ -25,8 +25,9 @@ void append(std::vector<T>& to, std::vector<T> more) {
 
 Suspects applyRules(Job& job, DevicePaces& paces) {
   Suspects suspects = slowDevice(job, paces);
-  append(suspects, slowDispatch(job));
-  append(suspects, hostPause(job));
+  const Suspects slowHosts = slowDispatch(job);
+  append(suspects, slowHosts);
+  append(suspects, hostPause(job, slowHosts));
   append(suspects, unexplainedIdle(job));
   append(suspects, slowLink(job));
   append(suspects, slowGroup(job, suspects));

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "diagnosis/requests.hpp"
@@ -54,6 +55,8 @@ class Job {
   /// For each rank, one that was read and computes as long in every step; itself if it was read.
   std::map<int, int> lookalikes;
   std::map<int, int> lenders;  ///< see `fitTimelines`
+  /// Ranks that idle more than their peers, by no more than a healthy host might.
+  std::set<int> undecidedHosts;
   std::vector<Text> notes;
 
  private:

@@ -10,25 +10,34 @@
 namespace rankscope::diagnosis {
 namespace {
 
+/// Stages that were inferred from a group's sends are none if they part the ranks that begin the
+/// pipeline, or those of one layer's collectives.
+bool stagesAreKnown(const Topology& topology, const std::map<int, OpPattern>& patterns) {
+  std::map<std::string, int> stageOfBusiest;
+  std::map<std::uint64_t, int> stageOfFirst;
+  return !topology.stages.empty() && std::ranges::all_of(patterns, [&](const auto& entry) {
+    const OpPattern& pattern = entry.second;
+    const int stage = topology.placements.at(entry.first).stage;
+    if (stage < 0 || topology.sizes) return stage >= 0;
+    const auto agrees = [&](auto& stages, const auto& key) {
+      return stages.try_emplace(key, stage).first->second == stage;
+    };
+    const Group* busiest = topology.group(pattern.busiestGroup);
+    return (busiest == nullptr || !busiest->role.empty() ||
+            agrees(stageOfBusiest, busiest->hash)) &&
+           (!pattern.opensWithSend || agrees(stageOfFirst, pattern.signature));
+  });
+}
+
 void assignCohorts(const Topology& topology, const std::map<int, OpPattern>& patterns,
                    Peers& peers) {
-  // Stages that were inferred from a group's sends are none if they split the layers' collectives.
-  std::map<std::string, int> stageOfBusiest;
-  const bool stagesAreKnown =
-      !topology.stages.empty() && std::ranges::all_of(patterns, [&](const auto& entry) {
-        const int stage = topology.placements.at(entry.first).stage;
-        const Group* busiest = topology.group(entry.second.busiestGroup);
-        return stage >= 0 &&
-               (busiest == nullptr || !busiest->role.empty() || topology.sizes ||
-                stageOfBusiest.try_emplace(busiest->hash, stage).first->second == stage);
-      });
-  // Without them, ranks that send and receive in the same order are of one stage.
+  const bool byStages = stagesAreKnown(topology, patterns);
+  // Without stages, ranks that send and receive in the same order are of one stage.
   std::map<std::uint64_t, int> firstBySignature;
   std::map<int, std::vector<int>> byKey;
   for (const auto& [rank, pattern] : patterns) {
-    const int key = stagesAreKnown
-                        ? topology.placements.at(rank).stage
-                        : firstBySignature.emplace(pattern.signature, rank).first->second;
+    const int key = byStages ? topology.placements.at(rank).stage
+                             : firstBySignature.emplace(pattern.signature, rank).first->second;
     byKey[key].push_back(rank);
   }
   for (auto& entry : byKey) {
@@ -102,6 +111,7 @@ OpPattern patternOf(const RankStep& step) {
   std::size_t collectivesSince = 0;
   for (const StepOp& op : step.ops) {
     if (isPointToPoint(op.kind)) {
+      if (transfers.empty()) pattern.opensWithSend = op.kind == OpKind::Send;
       transfers +=
           fmt::format("{}:{},", std::exchange(collectivesSince, 0), static_cast<int>(op.kind));
     } else if (op.kind == OpKind::AllToAll) {

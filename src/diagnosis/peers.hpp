@@ -16,12 +16,13 @@ struct OpPattern {
   std::uint64_t signature = 0;  ///< of the order of its transfers; 0 if it has none
   std::string busiestGroup{};   ///< by the number of collectives other than all-to-all
   bool hasAllToAll = false;
+  bool opensWithSend = false;  ///< as only a pipeline's first stage does
   std::vector<std::string> groups{};
   /// By group: the source of its links, which is always the rank itself.
   std::map<std::string, int> localRanks{};
 
   void serialize(auto& archive) {
-    archive(signature, busiestGroup, hasAllToAll, groups, localRanks);
+    archive(signature, busiestGroup, hasAllToAll, opensWithSend, groups, localRanks);
   }
 };
 

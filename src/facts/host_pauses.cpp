@@ -13,9 +13,10 @@ namespace {
 /// A stall is longer than both of these; the second is in usual intervals between launches.
 constexpr Ns kShortestStall = 1'000'000;
 constexpr double kStallIntervals = 20;
-/// A call that is made this many times as often as it stalls, and stalls no longer than the
-/// scheduler keeps a thread off its core, is only slow dispatch.
+/// A call that stalls only once or twice, or is made this many times as often as it stalls, and no
+/// longer than the scheduler keeps a thread off its core, is only slow dispatch.
 constexpr std::size_t kOrdinaryCalls = 5;
+constexpr std::size_t kFewCalls = 2;
 constexpr Ns kLongestPreemption = 20'000'000;
 /// Quicker than this, an allocation or a compilation was served from a cache.
 constexpr Ns kShortestAllocation = 50'000;
@@ -115,7 +116,8 @@ class PauseFinder {
     std::erase_if(stalls, [&](const Pause& stall) {
       const Ns length = stall.span.length() - taken_.clippedTo(stall.span).length();
       return stall.cause == IdleCause::HostCall && length < kLongestPreemption &&
-             counts_[stall.call.index()] >= kOrdinaryCalls * stalled[stall.call];
+             (stalled[stall.call] <= kFewCalls ||
+              counts_[stall.call.index()] >= kOrdinaryCalls * stalled[stall.call]);
     });
     return stalls;
   }

@@ -392,6 +392,8 @@ diagnosis:
     pause: {least: 0.015, least_once: 0.03, most: 100, shortest_once_us: 5000}
     # With no call to show for it; Linux may keep a thread off its core for 20 ms.
     silence: {least: 0.05, least_once: 0.1, most: 100, shortest_once_us: 20000}
+    comparable: 0.35  # of a suspect's pauses: if others pause that long,
+    common: 0.25  # and are this share of them, pauses come to all in turn [simulated]
     lone_reader: 0.1  # of the step, with no other dataloader to compare with [simulated]
     main_call: 0.5  # of the stalls, for one call to be named
     least_cost: 0.02  # [Lin]
@@ -405,6 +407,7 @@ diagnosis:
     steady_factor: 3  # or this many times its peers' idle time
     stall_share: 0.6  # of the excess in two gaps: a stall, not a steady lag
     least_cost: 0.025  # twice the replay's error [Lin]
+    least_cost_once: 0.055  # its error in one step of ten [Lin]
   slow_link:
     pace: {least: 0.2, least_once: 0.5, most: 1}  # [FALCON]
     unlike: 0.6  # beside links that carry other traffic [simulated]

@@ -85,8 +85,13 @@ Coverage coverageOf(const Job& job, const DevicePaces& paces, const Settings& se
   const Text noHostPeer =
       tr("no other rank runs the same layers, and its host calls were not compared",
          "没有其他 rank 运行相同的层，且未比较其主机侧调用");
+  const Text noHostCalls = tr(
+      "its device idles more than its peers', and only host calls could tell whether that is a "
+      "fault; profile with ProfilerActivity.CPU, and keep the profiler database or trace_view.json",
+      "其设备比同类更空闲，只有主机侧调用才能判断是否为故障；请启用 "
+      "ProfilerActivity.CPU，并保留数据库或 trace_view.json");
   const Text noLinks =
-      tr("its links were not recorded, which takes Level1, or have none to be compared with",
+      tr("its links were not recorded, which needs Level1, or there are no similar links",
          "未记录其链路（需要 Level1），或没有可供比较的链路");
   for (const RankInfo& info : job.cluster.ranks()) {
     const int rank = info.rank;
@@ -94,7 +99,7 @@ Coverage coverageOf(const Job& job, const DevicePaces& paces, const Settings& se
       refuse(rank, noDeviceData());
     } else if (!inJob.contains(rank) && job.peers.roles.size() > 1) {
       refuse(rank, tr("it has no computing in any step that another rank recorded",
-                      "在其他 rank 采集的迭代中，它都没有计算"));
+                      "在其他 rank 采集的迭代中，该 rank 没有任何计算"));
     } else if (!inStage.contains(rank) && !hasPace(rank, paces)) {
       add(rank, Subject::Compute, noPeer);
     } else {
@@ -103,6 +108,7 @@ Coverage coverageOf(const Job& job, const DevicePaces& paces, const Settings& se
           job.meanOf(rank, &RankMeasure::idle) >
               job.rules["reading"]["idle_share"].number() * job.meanPeriod)
         add(rank, Subject::Host, noHostPeer);
+      if (job.undecidedHosts.contains(rank)) add(rank, Subject::Host, noHostCalls);
       if (!linked.contains(rank)) add(rank, Subject::Links, noLinks);
     }
   }
@@ -132,7 +138,7 @@ std::vector<Text> limitsOf(const Job& job, const DevicePaces& paces) {
     notes.push_back(
         tr("A stage lies on one host, and without kernels a slow host looks like a heavy stage; "
            "keep kernel_details.csv or the profiler database.",
-           "有阶段位于同一台主机上，没有算子信息时无法区分慢主机与重阶段；请保留 "
+           "有阶段位于同一台主机上，没有算子信息时无法区分慢主机与负载重的阶段；请保留 "
            "kernel_details.csv 或数据库。"));
   }
   StepReport all;

@@ -16,11 +16,6 @@ std::vector<double> ofHost(int rank, const Job& job,
   return values;
 }
 
-bool strikesOnlyFirst(const Outlier& outlier) {
-  return outlier.excess.size() > 1 && std::all_of(outlier.excess.begin() + 1, outlier.excess.end(),
-                                                  [](double e) { return e <= 0; });
-}
-
 Suspects withHostMates(Job& job, const std::function<Suspects()>& find) {
   while (true) {
     Suspects suspects = find();

@@ -9,9 +9,6 @@ namespace rankscope::diagnosis {
 std::vector<double> ofHost(int rank, const Job& job,
                            const std::function<double(const HostStep&)>& valueOf);
 
-/// Of several steps.
-bool strikesOnlyFirst(const Outlier& outlier);
-
 /// Runs `find` until the hosts of all that it names have been read whole: a mate with time to spare
 /// shows a fault of its host in its calls alone.
 Suspects withHostMates(Job& job, const std::function<Suspects()>& find);

@@ -53,8 +53,8 @@ class Comparison {
     const auto steps = static_cast<double>(usual_.size());
     const double noise = noiseOfSteps();
     const double spread =
-        std::max({pairwiseDeviation(known(levels_)), noise / std::sqrt(steps),
-                  pairwiseDeviation(ofClusters([&](std::size_t i) { return levels_[i]; }))});
+        std::max({spreadOf(known(levels_)), noise / std::sqrt(steps),
+                  spreadOf(ofClusters([&](std::size_t i) { return levels_[i]; }))});
     const double lasting = limitFor(spread, count, limits_.least);
     const double once =
         std::max(lasting, limitFor(std::max(noise, spread), count * steps, limits_.leastOnce));
@@ -87,6 +87,22 @@ class Comparison {
       if (!own.empty()) values.push_back(lowerMedian(own));
     }
     return values;
+  }
+
+  /// Of the fast ones alone, where a clear gap parts them from the rest.
+  double spreadOf(std::vector<double> levels) const {
+    std::ranges::sort(levels);
+    const double ofAll = pairwiseDeviation(levels);
+    if (limits_.followsData) return ofAll;
+    for (std::size_t fast = std::max<std::size_t>(3, levels.size() / 4); fast < levels.size();
+         ++fast) {
+      const double gap = levels[fast] - levels[fast - 1];
+      if (gap < limits_.least) continue;
+      const double ofFast =
+          pairwiseDeviation({levels.begin(), levels.begin() + static_cast<std::ptrdiff_t>(fast)});
+      if (gap > limits_.deviations * ofFast) return std::min(ofAll, ofFast);
+    }
+    return ofAll;
   }
 
   /// The deviation from step to step, on a typical member.

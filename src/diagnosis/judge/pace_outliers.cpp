@@ -25,7 +25,9 @@ class PaceTests {
   void amongLoads(Measure measure, const Paces& paces, const char* limits,
                   int Role::*peers = &Role::cohort) {
     const auto keep = [&](Outlier& outlier, bool mayBeWork) {
-      if (measure != Measure::Computing || !looksLikeExperts(outlier))
+      // Step times count as computing what fused kernels wait for ranks that are starting up.
+      if (measure != Measure::Computing ||
+          !(looksLikeExperts(outlier) || strikesOnlyFirst(outlier)))
         found.try_emplace(outlier.id, SlowPace{measure, std::move(outlier), mayBeWork});
     };
     for (Outlier& outlier :

@@ -6,19 +6,40 @@
 namespace rankscope::diagnosis {
 namespace {
 
-/// One direction of a link.
-struct Direction {
+struct LinkHistory {
   std::vector<std::pair<std::size_t, const LinkMeasure*>> uses;  ///< with their steps
   bool hasLike = false;
+
+  /// By step, the logarithm of its time over that of its like, in the slower direction. Drops the
+  /// uses of a direction that is within `least` of its like.
+  std::vector<double> measure(std::size_t steps, double least) {
+    std::map<std::pair<std::size_t, int>, std::pair<double, double>> times;
+    for (const auto& [step, use] : uses) {
+      auto& [took, expected] = times[{step, use->source}];
+      took += use->milliseconds;
+      expected += use->expectedMilliseconds;
+    }
+    const auto slowdownOf = [](std::pair<double, double> time) {
+      return std::log(time.first / time.second);
+    };
+    std::vector<double> values(steps, NAN);
+    for (const auto& [key, time] : times) {
+      if (time.second > 0) values[key.first] = std::fmax(values[key.first], slowdownOf(time));
+    }
+    std::erase_if(uses, [&](const auto& use) {
+      return slowdownOf(times.at({use.first, use.second->source})) < least;
+    });
+    return values;
+  }
 };
 
 /// Retransmission stalls some ops and spares the others; low bandwidth slows them all.
-bool retransmits(const Direction& direction, const Outlier& outlier, const Rule& rules) {
+bool retransmits(const LinkHistory& history, const Outlier& outlier, const Rule& rules) {
   const double fullSpeed = std::sqrt(1 + rules["pace"]["least"].number());
   const double timeoutMs = msFromNs(rules["timeout_us"].duration());
   double spared = 0;
   double all = 0;
-  for (const auto& [step, use] : direction.uses) {
+  for (const auto& [step, use] : history.uses) {
     if (use->transport != Transport::Rdma || !(outlier.excess[step] > 0)) continue;
     if (use->worstMilliseconds > std::max<double>(timeoutMs, use->milliseconds / 2) &&
         use->milliseconds > 4 * use->expectedMilliseconds) {
@@ -70,46 +91,38 @@ Suspect SlowLink::suspect(LinkEnds ends, const Job& job) const {
 
 SlowLinks findSlowLinks(const Job& job) {
   const Rule& rules = job.rules["slow_link"];
-  std::map<std::tuple<int, int, Transport>, Direction> byEnds;
+  std::map<std::pair<LinkEnds, Transport>, LinkHistory> byEnds;
   for (std::size_t step = 0; step < job.stepIds.size(); ++step) {
     for (const LinkMeasure& use : job.steps.at(job.stepIds[step]).links) {
-      Direction& direction = byEnds[{use.source, use.destination, use.transport}];
-      direction.uses.emplace_back(step, &use);
-      direction.hasLike = direction.hasLike || use.hasLike;
+      LinkHistory& history = byEnds[{std::minmax(use.source, use.destination), use.transport}];
+      history.uses.emplace_back(step, &use);
+      history.hasLike = history.hasLike || use.hasLike;
     }
-  }
-  SlowLinks links;
-  std::vector<const Direction*> directions;
-  std::vector<Series> series;
-  for (const auto& [key, direction] : byEnds) {
-    const auto& [source, destination, transport] = key;
-    links.neighbours[{source, transport}].insert(destination);
-    links.neighbours[{destination, transport}].insert(source);
-    std::vector<double> took(job.steps.size());
-    std::vector<double> expected(job.steps.size());
-    for (const auto& [step, use] : direction.uses) {
-      took[step] += use->milliseconds;
-      expected[step] += use->expectedMilliseconds;
-    }
-    std::ranges::transform(took, expected, took.begin(),
-                           [](double a, double b) { return b > 0 ? std::log(a / b) : NAN; });
-    const auto id = static_cast<int>(series.size());
-    series.push_back({id, static_cast<int>(transport), id, std::move(took)});
-    directions.push_back(&direction);
   }
   Limits limits = limitsOf(rules["pace"], job.rules).ofPaces();
   limits.isRelative = true;
+  SlowLinks links;
+  std::vector<decltype(byEnds)::const_pointer> entries;
+  std::vector<Series> series;
+  for (auto& entry : byEnds) {
+    const auto& [ends, transport] = entry.first;
+    links.neighbours[{ends.first, transport}].insert(ends.second);
+    links.neighbours[{ends.second, transport}].insert(ends.first);
+    const auto id = static_cast<int>(series.size());
+    series.push_back({id, static_cast<int>(transport), id,
+                      entry.second.measure(job.steps.size(), limits.least / 2)});
+    entries.push_back(&entry);
+  }
   for (const Outlier& outlier : culpritsAmong(series, limits)) {
-    const Direction& direction = *directions[outlier.id];
+    const auto& [key, history] = *entries[outlier.id];
     const double slowdown = std::expm1(whenStruck(outlier, outlier.excess));
-    if (!direction.hasLike && slowdown < rules["unlike"].number()) continue;
-    const LinkMeasure& first = *direction.uses.front().second;
-    SlowLink& link = links.slow[std::minmax(first.source, first.destination)];
-    link.transport = first.transport;
+    if (!history.hasLike && slowdown < rules["unlike"].number()) continue;
+    SlowLink& link = links.slow[key.first];
+    link.transport = key.second;
     link.slowdown = std::max(link.slowdown, slowdown);
-    link.others = outlier.others / 2;
-    link.retransmits = link.retransmits || retransmits(direction, outlier, rules);
-    for (const auto& [step, use] : direction.uses) {
+    link.others = outlier.others;
+    link.retransmits = link.retransmits || retransmits(history, outlier, rules);
+    for (const auto& [step, use] : history.uses) {
       if (!(outlier.excess[step] > 0) ||
           use->milliseconds < use->expectedMilliseconds * std::exp(limits.least / 2))
         continue;

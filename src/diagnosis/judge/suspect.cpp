@@ -58,6 +58,11 @@ std::vector<Outlier> culpritsAmong(const std::vector<Series>& all, const Limits&
   return outliers;
 }
 
+bool strikesOnlyFirst(const Outlier& outlier) {
+  return outlier.excess.size() > 1 && std::all_of(outlier.excess.begin() + 1, outlier.excess.end(),
+                                                  [](double e) { return e <= 0; });
+}
+
 double whenStruck(const Outlier& outlier, std::span<const double> values) {
   std::vector<double> struck;
   for (std::size_t step = 0; step < values.size(); ++step)

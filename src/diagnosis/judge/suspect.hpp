@@ -25,10 +25,11 @@ using Suspects = std::vector<Suspect>;
 Suspects slowDevice(Job& job, DevicePaces& paces);
 /// Hosts whose calls are slow.
 Suspects slowDispatch(Job& job);
-/// Hosts that pause in a call or for garbage.
-Suspects hostPause(Job& job);
-/// Devices that idle where no host calls were recorded.
-Suspects unexplainedIdle(const Job& job);
+/// Hosts that pause in a call or for garbage, other than as a side effect on `slowHosts`.
+Suspects hostPause(Job& job, const Suspects& slowHosts);
+/// Devices that idle where no host calls were recorded. Those that cannot be told from a healthy
+/// host go to `Job::undecidedHosts`.
+Suspects unexplainedIdle(Job& job);
 /// Links that are slow, and the port, host or network that several have in common.
 Suspects slowLink(const Job& job);
 /// Groups whose transfers are slow where links were not recorded, and that `known` does not
@@ -46,6 +47,9 @@ std::optional<int> healthyPeerOf(int rank, const std::set<int>& accused, const J
 
 /// Without those that take turns.
 std::vector<Outlier> culpritsAmong(const std::vector<Series>& all, const Limits& limits);
+
+/// Of several steps.
+bool strikesOnlyFirst(const Outlier& outlier);
 
 /// The mean of `values` over the steps that `outlier` struck.
 double whenStruck(const Outlier& outlier, std::span<const double> values);

@@ -70,7 +70,7 @@ int doubleOctaves(double megabytes) {
 
 std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers) {
   const std::vector<Traffic> all = trafficOf(graph, peers);
-  std::map<std::tuple<Transport, OpKind, std::size_t, int, int, std::string_view>,
+  std::map<std::tuple<Transport, OpKind, std::size_t, int, std::string_view>,
            std::vector<const Traffic*>>
       classes;
   std::map<Transport, std::vector<const Traffic*>> large;
@@ -78,7 +78,7 @@ std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers) {
     const LinkUse& use = *traffic.use;
     const Group& group = peers.groups[traffic.group];
     classes[{use.transport, use.family, group.members.size(), doubleOctaves(use.megabytes),
-             doubleOctaves(use.bestMegabytes), group.role}]
+             group.role}]
         .push_back(&traffic);
     if (traffic.isLarge()) large[use.transport].push_back(&traffic);
   }

@@ -25,9 +25,9 @@ struct LinkMeasure {
   double excessNs() const { return (milliseconds - expectedMilliseconds) * 1e6; }
 };
 
-/// Links are alike if they have the same transport and carry about as much, in ops of about the
-/// same size, of the same family, for groups of the same size and role. A link that has nothing to
-/// be compared with, or carries too little to tell, is left out.
+/// Links are alike if they have the same transport and carry about as much, in ops of the same
+/// family, for groups of the same size and role. A link that has nothing to be compared with, or
+/// carries too little to tell, is left out.
 std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers);
 
 }  // namespace rankscope::diagnosis

@@ -28,9 +28,21 @@ Timeline guessed(const Graph& graph, const Track& track) {
   return timelineOf(activity);
 }
 
-Timeline borrowed(const Track& track, const Track& lender) {
+/// Without launches, a stall just before an op may be a barrier, in which the borrower waits too.
+void keepStallsBeforeOps(std::span<const Op> own, std::span<const Op> lenders, Timeline& timeline) {
+  std::erase_if(timeline.stalls, [&](const Stall& stall) {
+    return timeline.hasLaunches || timeline.stretches[stall.stretch].issues == kNone;
+  });
+  for (Stall& stall : timeline.stalls) {
+    const Index op = timeline.stretches[stall.stretch].issues;
+    const Ns later = own[op].start - lenders[op].start;
+    stall.span = {stall.span.start + later, stall.span.end + later};
+  }
+}
+
+Timeline borrowed(const Graph& graph, const Track& track, const Track& lender) {
   Timeline timeline = lender.timeline;
-  timeline.stalls.clear();
+  keepStallsBeforeOps(graph.opsOf(track), graph.opsOf(lender), timeline);
   timeline.window = {track.span.start + lender.timeline.window.start - lender.span.start,
                      track.span.end + lender.timeline.window.end - lender.span.end};
   const auto scale = static_cast<float>(track.computing / std::max(lender.computing, 1.0));
@@ -204,7 +216,7 @@ Norms fitTimelines(Graph& graph, const Timelines& recorded, const std::map<int, 
     const auto named = lenders.find(track.rank);
     const Track* lender = named == lenders.end() ? nullptr : graph.trackOf(named->second);
     const bool borrows = lender != nullptr && hasOwn(*lender) && canLend(graph, *lender, track);
-    track.timeline = borrows ? borrowed(track, *lender) : guessed(graph, track);
+    track.timeline = borrows ? borrowed(graph, track, *lender) : guessed(graph, track);
     Fitter(graph, track, borrows).run();
     if (!borrows) guesses.push_back(&track);
   }

@@ -46,6 +46,8 @@ class PauseRule {
     std::set<int> accused;
     for (const Outlier& outlier : outliers) accused.insert(outlier.id);
     if (job_.steps.size() == 1 && areScattered(accused)) return;
+    std::erase_if(outliers,
+                  [&](const Outlier& outlier) { return isCommon(outlier, all, accused); });
     for (const Outlier& outlier : outliers) {
       // What most ranks do without a call to show for it is waiting.
       if (pause_ == IdleCause::Unknown &&
@@ -90,6 +92,25 @@ class PauseRule {
              series.values[0] > 2 * meanOfKnown(std::span(series.values).subspan(1));
     });
     return 2 * others >= std::ssize(all) - 1;
+  }
+
+  /// Pauses that come to many ranks in turn may come to one in most of a few steps.
+  bool isCommon(const Outlier& outlier, const std::vector<Series>& all,
+                const std::set<int>& accused) const {
+    // The first step may allocate and compile on all ranks.
+    const auto totalOf = [&](const Series& series) {
+      return meanOfKnown(std::span(series.values)
+                             .subspan(pause_ == IdleCause::Gc || series.values.size() < 3 ? 0 : 1));
+    };
+    const Series& own = *std::ranges::find(all, outlier.id, &Series::id);
+    double others = 0;
+    double alike = 0;
+    for (const Series& series : all) {
+      if (series.peers != own.peers || accused.contains(series.id)) continue;
+      ++others;
+      alike += totalOf(series) > rules_["comparable"].number() * totalOf(own) ? 1 : 0;
+    }
+    return alike > 1 && alike >= rules_["common"].number() * others;
   }
 
   /// In one step, pauses on several hosts may as well be taking turns.
@@ -154,12 +175,22 @@ class PauseRule {
 
 }  // namespace
 
-Suspects hostPause(Job& job) {
+Suspects hostPause(Job& job, const Suspects& slowHosts) {
   Suspects suspects = withHostMates(job, [&] {
     const Paces paces = callPacesOf(job);
     Suspects found;
     for (const auto& [pause, cause] : kCauses) PauseRule(job, paces, pause, cause).find(found);
     return found;
+  });
+  // A host that is short of CPU time stalls in whatever it was calling.
+  std::erase_if(suspects, [&](const Suspect& suspect) {
+    const Verdict& verdict = suspect.verdict;
+    return (verdict.cause == Cause::HostCall || verdict.cause == Cause::Dispatch ||
+            verdict.cause == Cause::Unknown) &&
+           std::ranges::any_of(slowHosts, [&](const Suspect& slow) {
+             return slow.verdict.confidence == Confidence::High &&
+                    std::ranges::count(slow.verdict.ranks, verdict.ranks.front()) > 0;
+           });
   });
   return mergeByHost(std::move(suspects), job, [&](int rank, Cause cause) {
     return cause != Cause::Dataloader || readsData(rank, job);

@@ -100,7 +100,19 @@ Suspects findSlowHosts(const Job& job) {
 }  // namespace
 
 Suspects slowDispatch(Job& job) {
-  return mergeByHost(withHostMates(job, [&] { return findSlowHosts(job); }), job);
+  Suspects suspects = mergeByHost(withHostMates(job, [&] { return findSlowHosts(job); }), job);
+  // One process falls behind now and then for as long as a young collection takes.
+  constexpr std::size_t kPassingSteps = 3;
+  const auto shortest =
+      static_cast<double>(job.rules["host_pause"]["pause"]["shortest_once_us"].duration());
+  std::erase_if(suspects, [&](const Suspect& suspect) {
+    const std::size_t struck = suspect.edit.steps.size();
+    return suspect.verdict.kind == Kind::Rank && struck <= kPassingSteps &&
+           2 * struck <= job.steps.size() &&
+           suspect.delay * static_cast<double>(job.steps.size()) <
+               shortest * static_cast<double>(struck);
+  });
+  return suspects;
 }
 
 }  // namespace rankscope::diagnosis

@@ -17,6 +17,20 @@ bool lacksMembers(const ChannelMeasure& channel, const Job& job) {
   return std::ssize(job.peers.roles) <= job.peers.roles.rbegin()->first;
 }
 
+/// Where sizes were not recorded, ranks that compute longer may well send more.
+double loadOf(const ChannelMeasure& channel, const StepReport& report, const Job& job) {
+  constexpr std::size_t kPeersSampled = 13;
+  const RankMeasure& own = *report.of(channel.ranks.front());
+  if (own.megabytes > 0 || own.computing <= 0) return 1;
+  double least = own.computing;
+  for (const int peer :
+       evenSample(job.peers.cohorts[job.peers.of(own.rank).cohort], kPeersSampled)) {
+    if (const RankMeasure* other = report.of(peer); other != nullptr && other->computing > 0)
+      least = std::min(least, other->computing);
+  }
+  return own.computing / least;
+}
+
 std::optional<Suspect> accuse(const ChannelSteps& channel, const Outlier& outlier, Job& job) {
   const Rule& rules = job.rules["slow_group"];
   ChannelMeasure total;
@@ -91,9 +105,13 @@ Suspects slowGroup(Job& job, const Suspects& known) {
   for (const auto& [key, channel] : byRanks) {
     const auto id = static_cast<int>(series.size());
     Series& own = series.emplace_back(Series{id, 0, id});
-    for (const ChannelMeasure* step : channel)
-      own.values.push_back(
-          step != nullptr && step->transfer > 0 ? std::log(step->transfer / step->expected) : NAN);
+    for (std::size_t step = 0; step < channel.size(); ++step) {
+      const ChannelMeasure* use = channel[step];
+      own.values.push_back(use != nullptr && use->transfer > 0
+                               ? std::log(use->transfer / use->expected /
+                                          loadOf(*use, job.steps.at(job.stepIds[step]), job))
+                               : NAN);
+    }
     channels.push_back(&channel);
   }
   Limits limits = limitsOf(job.rules["slow_group"]["pace"], job.rules).ofPaces();

@@ -183,7 +183,7 @@ class LinkRule {
     for (const Suspect& part : parts) all.edit += part.edit;
     if (links.size() > 1)
       verdict.evidence.push_back(
-          tr("{} links are slow alike.", "共有 {} 条链路同样变慢。", links.size()));
+          tr("{} links are about as slow.", "共有 {} 条链路同样变慢。", links.size()));
     std::size_t following = 0;
     for (const LinkEnds& ends : links) following += followers_[ends].size();
     if (following > 0) {

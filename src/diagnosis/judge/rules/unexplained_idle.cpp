@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "diagnosis/judge/host_series.hpp"
-#include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -10,8 +9,36 @@ namespace {
 /// With fewer ops, a stall cannot be told from a steady lag.
 constexpr Index kEnoughOps = 8;
 
+/// In a job that is nearly bound by its hosts, all the idle time of a team falls on its slowest
+/// host, however little that is behind, while the others wait in their ops. So a steady lag must
+/// exceed that of the idlest ranks of other teams.
+bool isBeyondHealthyHosts(const Outlier& outlier, const std::set<int>& accused, const Job& job) {
+  const Rule& rules = job.rules["unexplained_idle"];
+  const auto meanOf = [&](int rank, double RankMeasure::*member) {
+    return whenStruck(outlier, job.byStep(rank, member));
+  };
+  const Role& own = job.peers.of(outlier.id);
+  const double idle = meanOf(outlier.id, &RankMeasure::idle);
+  const double usual = whenStruck(outlier, outlier.usual);
+  const bool hostsHaveSlack = usual < job.rules["reading"]["idle_share"].number();
+  std::set<int> struckTeams;
+  for (const int rank : accused) struckTeams.insert(job.peers.of(rank).team);
+  std::optional<double> idlest;
+  for (const auto& [rank, role] : job.peers.roles) {
+    if (role.cohort == own.cohort && !struckTeams.contains(role.team))
+      idlest = std::max(idlest.value_or(0), meanOf(rank, &RankMeasure::idle));
+  }
+  if (!hostsHaveSlack && (!idlest || !outlier.isLasting || job.steps.size() < 2)) return false;
+  const double reference = idlest.value_or(usual * job.meanPeriod);
+  return idle - reference > rules["steady_share"].number() *
+                                (meanOf(outlier.id, &RankMeasure::computing) + reference) ||
+         idle - reference >
+             rules["steady_factor"].number() *
+                 std::max(reference, meanOf(outlier.id, &RankMeasure::overlapped) / 10);
+}
+
 std::optional<Suspect> accuse(const Outlier& outlier, const std::set<int>& accused, bool hasEquals,
-                              const Job& job) {
+                              Job& job) {
   const Rule& rules = job.rules["unexplained_idle"];
   const int rank = outlier.id;
   const auto meanOf = [&](int of, double RankMeasure::*member) {
@@ -20,20 +47,21 @@ std::optional<Suspect> accuse(const Outlier& outlier, const std::set<int>& accus
   const std::optional<int> peer =
       healthyPeerOf(rank, accused, job, [](int /*rank*/) { return true; });
   const double excess = whenStruck(outlier, outlier.excess) * job.meanPeriod;
-  const double usual = whenStruck(outlier, outlier.usual) * job.meanPeriod;
-  const double computing = meanOf(rank, &RankMeasure::computing);
-  if (strikesOnlyFirst(outlier)) return std::nullopt;
+  const Rule& floors = job.rules["host_pause"][outlier.isLasting ? "pause" : "silence"];
+  if (strikesOnlyFirst(outlier) ||
+      excess < static_cast<double>(floors["shortest_once_us"].duration()))
+    return std::nullopt;
   // A rank that only makes up for its lighter work waits at a barrier.
-  if (hasEquals && peer && meanOf(*peer, &RankMeasure::computing) - computing > excess / 2)
+  if (hasEquals && peer &&
+      meanOf(*peer, &RankMeasure::computing) - meanOf(rank, &RankMeasure::computing) > excess / 2)
     return std::nullopt;
   const bool hasFewOps = std::ranges::all_of(job.steps, [&](const auto& step) {
     return step.second.of(rank) == nullptr || step.second.of(rank)->opCount < kEnoughOps;
   });
   const bool isSteady =
       !hasFewOps && meanOf(rank, &RankMeasure::stallShare) < rules["stall_share"].number();
-  if (isSteady && excess < rules["steady_share"].number() * (computing + usual) &&
-      excess < rules["steady_factor"].number() *
-                   std::max(usual, meanOf(rank, &RankMeasure::overlapped) / 10)) {
+  if (isSteady && !isBeyondHealthyHosts(outlier, accused, job)) {
+    job.undecidedHosts.insert(rank);
     return std::nullopt;
   }
 
@@ -54,7 +82,7 @@ std::optional<Suspect> accuse(const Outlier& outlier, const std::set<int>& accus
           {rank, {}, outlier.excess[step] * job.meanPeriod});
   }
   suspect.delay = meanOfKnown(outlier.excess) * job.meanPeriod;
-  suspect.leastCost = rules["least_cost"].number();
+  suspect.leastCost = rules[outlier.isLasting ? "least_cost" : "least_cost_once"].number();
   suspect.caveat =
       tr("To tell for certain why a device sits idle, profile with ProfilerActivity.CPU and "
          "gc_detect_threshold, and keep the profiler database or trace_view.json.",
@@ -65,7 +93,7 @@ std::optional<Suspect> accuse(const Outlier& outlier, const std::set<int>& accus
 
 }  // namespace
 
-Suspects unexplainedIdle(const Job& job) {
+Suspects unexplainedIdle(Job& job) {
   // The first rank of a team may read the data for all, so it is compared with other firsts.
   std::vector<Series> inPlace;
   std::vector<Series> inJob;
