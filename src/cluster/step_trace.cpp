@@ -120,34 +120,6 @@ Table tabulate(const std::vector<StepRow>& rows, bool asText, bool withDevice) {
   return table;
 }
 
-void sayWhereTimeGoes(const std::vector<StepTime>& times, Cluster& cluster) {
-  double computing = 0;
-  double communication = 0;
-  double idle = 0;
-  for (const StepTime& time : times) {
-    computing += time.computing.value_or(0);
-    communication += time.notOverlapped.value_or(0);
-    idle += time.free.value_or(0);
-  }
-  const double total = computing + communication + idle;
-  if (total <= 0) return;
-  const double msPerUs = 1e-3 / static_cast<double>(times.size());
-  cluster.say(times.front().step == kNoStep
-                  ? tr("The capture lasts {:.1f} ms on an average rank:",
-                       "每个 rank 平均采集时长 {:.1f} ms：", total * msPerUs)
-                  : tr("A step takes {:.1f} ms on an average rank:",
-                       "每个 rank 平均每迭代耗时 {:.1f} ms：", total * msPerUs));
-  const std::pair<Text, double> shares[] = {
-      {tr("computing", "计算"), computing},
-      {tr("communicating or waiting for other ranks", "通信或等待其他 rank"), communication},
-      {tr("idle", "空闲"), idle}};
-  for (const auto& [name, us] : shares) {
-    cluster.say(
-        Text::verbatim(fmt::format("{:10.1f} ms {:4.0f}%  ", us * msPerUs, 100 * us / total)) +
-        name);
-  }
-}
-
 const Registration<StepTrace> registration({
     .name = kStepTrace,
     .needs = Part::StepTimes,
@@ -164,11 +136,9 @@ void StepTrace::map(const RankProfile& rank, WorkerEmitter& out) const {
 void StepTrace::reduce(Cluster& cluster) {
   const Topology& topology = topologyOf(cluster);
   std::vector<StepRow> rows;
-  std::vector<StepTime> ofMainDevices;
   bool withDevice = false;
   for (const Message& message : cluster.summaries()) {
     auto [times, own] = message.as<StepTimes>();
-    ofMainDevices.insert(ofMainDevices.end(), own.begin(), own.end());
     timesByRank_[message.rank] = std::move(own);
     for (const StepTime& time : times) {
       withDevice = withDevice || time.device != times.front().device;
@@ -176,7 +146,6 @@ void StepTrace::reduce(Cluster& cluster) {
           {asRecorded(time), message.rank, nullptr, topology.placements.at(message.rank).index});
     }
   }
-  sayWhereTimeGoes(ofMainDevices, cluster);
 
   std::vector<std::vector<int>> stages = topology.stages;
   for (std::vector<int>& stage : stages) {

@@ -3,6 +3,10 @@
 // price what they find.
 #include <algorithm>
 
+#include "diagnosis/budget/budget.hpp"
+#include "diagnosis/budget/opportunities.hpp"
+#include "diagnosis/budget/output.hpp"
+#include "diagnosis/budget/stragglers.hpp"
 #include "diagnosis/captures/listing.hpp"
 #include "diagnosis/changes/changes.hpp"
 #include "diagnosis/changes/telling.hpp"
@@ -48,12 +52,19 @@ Diagnosis diagnose(Job& job, const Settings& settings) {
   readKernels(job);
   readHosts(job);
   DevicePaces paces = devicePacesOf(job);
-  Prices prices = price(applyRules(job, paces), {}, job);
+  Suspects suspects = applyRules(job, paces);
+  const Proposals proposals(job, suspects);
+  Prices prices = price(std::move(suspects), proposals.edits(), job);
 
   Diagnosis diagnosis{.imbalances = findImbalances(prices, job),
                       .stepUs = (job.meanPeriod + job.tail) / 1e3,
                       .stepCount = job.steps.size(),
+                      .judgedSteps = job.stepIds,
                       .bubble = measureBubble(job)};
+  const Sample sample(job, prices.faults);
+  diagnosis.budget = budgetOf(job, sample, prices, diagnosis);
+  diagnosis.mfu = utilisationOf(job, sample, diagnosis.stepUs);
+  diagnosis.opportunities = proposals.priced(prices.ofOthers, prices.faults, diagnosis);
   diagnosis.coverage =
       coverageOf(job, paces, settings, std::ranges::count(settings.selected, kDiagnosis) > 0);
   std::vector<Text> notes;
@@ -122,6 +133,9 @@ class DiagnosisAnalysis final : public StreamingAnalysis {
   void publish(Cluster& cluster) const {
     cluster.emit(verdictTable(diagnosis_, settings_.language));
     cluster.emit(waitingTable(diagnosis_.steps));
+    cluster.emit(stragglersTable(diagnosis_, cluster));
+    cluster.emit(budgetTable(diagnosis_));
+    cluster.emit(opportunitiesTable(diagnosis_, settings_.language));
     const std::vector<CaptureVerdict> captures = capturesOf(cluster, diagnosis_);
     writeFile(cluster.stageFile(kVerdictFile),
               toJson(diagnosis_, captures, settings_.language, 1) + "\n");

@@ -151,6 +151,7 @@ void RankEvents::addFusedOp(Row row, Step& step) {
   const Interval after{border, kernel.span.end};
   const std::optional<Ns> launch = launchTimeOf(rank, kernel);
   if (own > 0) step.work.push_back({gathers ? after : before, launch});
+  if (own > 0) fusedWork.emplace_back(row, own);
   if (launch) opLaunches_.emplace_back((gathers ? before : after).start, *launch);
 
   auto& [group, count] = step.fusedGroups[kind];

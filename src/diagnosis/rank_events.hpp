@@ -44,6 +44,7 @@ class RankEvents {
   const RankTime time;
   std::map<StepId, Step> steps;
   bool summariesMislead = false;
+  std::vector<std::pair<Row, Ns>> fusedWork;  ///< if it recounts: each fused matmul's own time
 
  private:
   void cut(const RankStep& capture, StepId shift);

@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "diagnosis/budget/output.hpp"
+#include "diagnosis/budget/stragglers.hpp"
 #include "diagnosis/captures/listing.hpp"
 #include "diagnosis/changes/telling.hpp"
 #include "rankscope/statistics.hpp"
@@ -106,8 +108,9 @@ Json jsonOf(const Coverage& coverage, Language language) {
 }  // namespace
 
 std::vector<Schema> resultSchemas() {
-  return {verdictSchema(), waitingSchema(),  changesSchema(),
-          budgetsSchema(), capturesSchema(), offendersSchema()};
+  return {verdictSchema(), waitingSchema(),       stragglersSchema(),
+          budgetSchema(),  opportunitiesSchema(), changesSchema(),
+          budgetsSchema(), capturesSchema(),      offendersSchema()};
 }
 
 std::string toJson(const Diagnosis& diagnosis, const std::vector<CaptureVerdict>& captures,
@@ -128,6 +131,7 @@ std::string toJson(const Diagnosis& diagnosis, const std::vector<CaptureVerdict>
         {"measured", roundTo(bubble->measured, 4)},
         {"theoretical", bubble->theoretical ? Json(roundTo(*bubble->theoretical, 4)) : Json()}};
   }
+  addBudget(diagnosis, language, json);
   addChanges(diagnosis, language, json);
   addCaptures(
       captures, [&](const Verdict& verdict) { return jsonOf(verdict, language); }, json);

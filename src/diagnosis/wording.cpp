@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "diagnosis/budget/sentences.hpp"
 #include "model/rank_list.hpp"
 #include "rankscope/strings.hpp"
 #include "rankscope/topology.hpp"
@@ -264,12 +265,11 @@ std::vector<Text> linesOf(const Diagnosis& diagnosis, bool mayGiveAllClear) {
       (diagnosis.outcome() == Outcome::NoFault && mayGiveAllClear))
     lines.push_back(headlineWithoutFault(diagnosis));
   for (const Unjudged& gap : diagnosis.coverage.unjudged) lines.push_back(sentenceOf(gap));
-  for (const Verdict& imbalance : diagnosis.imbalances) {
-    addParagraph(lines);
-    addLines(imbalance, tr("Imbalance: ", "负载不均："), diagnosis, lines);
+  for (const std::vector<Text>& paragraph : {linesOfBudget(diagnosis), linesOfGains(diagnosis)}) {
+    if (!paragraph.empty()) addParagraph(lines);
+    lines.insert(lines.end(), paragraph.begin(), paragraph.end());
   }
-  if (diagnosis.bubble || !diagnosis.notes.empty()) addParagraph(lines);
-  if (diagnosis.bubble) lines.push_back(sentenceOf(*diagnosis.bubble));
+  if (!diagnosis.notes.empty()) addParagraph(lines);
   for (const Text& note : diagnosis.notes) lines.push_back(tr("Note: {}", "说明：{}", note));
   return lines;
 }

@@ -37,12 +37,6 @@ std::optional<KernelClass> classOfType(std::string_view recorded) {
   return std::nullopt;
 }
 
-double elementsOf(const Shape& shape) {
-  double elements = shape.empty() ? 0 : 1;
-  for (const std::int64_t size : shape) elements *= static_cast<double>(size);
-  return elements;
-}
-
 double bytesPerValue(std::string_view recorded) {
   const std::string type = lowerCase(recorded);
   if (containsAny(type, {"64", "double"})) return 8;

@@ -17,4 +17,10 @@ std::vector<Shape> parseShapes(std::string_view shapes) {
   return parsed;
 }
 
+double elementsOf(const Shape& shape) {
+  double elements = shape.empty() ? 0 : 1;
+  for (const std::int64_t size : shape) elements *= static_cast<double>(size);
+  return elements;
+}
+
 }  // namespace rankscope

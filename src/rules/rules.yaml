@@ -446,6 +446,17 @@ diagnosis:
       pause_factor: 1.5  # [simulated]
     transfer: {shared: 0.05, alone: 0.2}  # [simulated]; [FALCON]
     large_mb: 4  # from which an op's time is its links' rate, whatever its group
+  opportunities:
+    least_gain: 0.005  # of the step: what the advisor folds into one line
+    overlapped: 0.2  # of a group's traffic in the background: it is overlapped already
+    sharded: 0.25  # of the compute between its first op and its last: it moves a layer at a time
+    bucket_mb: 160  # Megatron's default of 40 million gradients, in FP32
+    hccs_gb_per_s: 19  # of one link, where the job has none to measure [qwen3]
+    rdma_gb_per_s: 22  # the same: 200 Gbit/s less its headers
+    matmul_slowdown: 1.5  # beside the faster matmuls: the layers' own lie within 1.4 [qwen3]
+    vector_slowdown: 2  # beside the median: kernels that write in place list half their bytes
+    shortest_kernel_us: 20  # shorter ones are bound by their start-up, whatever their shapes
+    vocabulary: 4000  # the least width of the logits on one rank
   steps:
     warm_up: 0.1  # of the step, that a typical rank works or idles longer in the first [simulated]
     cut_off: 0.9  # of the usual number of ops, in the last

@@ -53,8 +53,10 @@ enum class OpportunityKind : std::uint8_t {
 /// A loss that all ranks share.
 struct Opportunity {
   OpportunityKind kind = OpportunityKind::Dispatch;
-  /// The call of a pause; of kernels, their type, or "loss" for a chain over the vocabulary.
+  /// The call of a pause; "gradients" or "parameters" to overlap; the type of slow kernels, or
+  /// "loss" or "chain" for kernels to fuse.
   std::string detail{};
+  std::vector<std::string> kernelTypes{};  ///< several, if they are to be fused
   /// What a replay saves with this one change and all else as recorded. Gains do not add.
   double gainUsPerStep = 0;
   std::vector<int> ranks{};  ///< where the change takes effect, ascending

@@ -4,10 +4,53 @@
 
 #include <algorithm>
 
+#include "diagnosis/features/model_operations.hpp"
 #include "model/order_statistics.hpp"
 #include "model/symbols_hash.hpp"
 
 namespace rankscope::diagnosis {
+namespace {
+
+/// Parallel to the step's kernels. Of two that run at once, the time is the earlier one's, unless
+/// that is on the AI CPU.
+std::vector<Ns> exposedTimesOf(const RankEvents& events, const RankEvents::Step& step) {
+  const auto spanOf = [&](Row row) { return events.rank.kernels[row].span; };
+  const auto isAiCpu = [&](Row row) { return events.time.classes[row] == KernelClass::AiCpu; };
+  std::vector<Interval> onCores;
+  if (std::ranges::any_of(step.kernels, isAiCpu)) {
+    for (const Row row : step.kernels) {
+      if (!isAiCpu(row)) onCores.push_back(spanOf(row));
+    }
+  }
+  const IntervalSet cover(std::move(onCores));
+  std::array<Ns, 2> reached{};
+  std::vector<Ns> times;
+  times.reserve(step.kernels.size());
+  for (const Row row : step.kernels) {
+    Ns& end = reached[isAiCpu(row) ? 1 : 0];
+    const Interval fresh{std::max(end, spanOf(row).start), std::max(end, spanOf(row).end)};
+    times.push_back(fresh.length() - (isAiCpu(row) ? cover.clippedTo(fresh).length() : 0));
+    end = fresh.end;
+  }
+  return times;
+}
+
+FusedMatmuls fusedMatmulsOf(const RankEvents& events) {
+  FusedMatmuls fused;
+  const auto steps = static_cast<double>(events.steps.size());
+  for (const auto& [row, time] : events.fusedWork) {
+    const Kernel& kernel = events.rank.kernels[row];
+    fused.time += static_cast<double>(time) / steps;
+    if (const double peak = peakOperationsPerCycle(kernel); peak > 0) {
+      const double operations = operationsOf(kernel).value_or(0) / steps;
+      fused.operations += operations;
+      fused.cyclesAtPeak += operations / peak;
+    }
+  }
+  return fused;
+}
+
+}  // namespace
 
 bool KernelFeatures::hasShapes() const {
   return std::ranges::any_of(kinds, [](const KernelKind& kind) { return !kind.shapes.empty(); });
@@ -38,14 +81,19 @@ KernelTotals KernelFeatures::totals(KernelKey key, std::span<const StepId> chose
 KernelFeatures kernelFeaturesOf(const RankEvents& events) {
   const RankProfile& rank = events.rank;
   KernelFeatures features{.aiCores = rank.hardware ? rank.hardware->aiCores : 0,
-                          .ratedMegahertz = rank.ratedMegahertz().value_or(0)};
+                          .ratedMegahertz = rank.ratedMegahertz().value_or(0),
+                          .fusedMatmuls = fusedMatmulsOf(events)};
   const ClockHistory clock(rank, events.time.device);
   tsl::robin_map<std::array<Symbol, 3>, Index, SymbolsHash> kinds;
   std::vector<std::vector<double>> durations;
+  std::vector<double> exposed;
+  ChainFinder chains;
   for (const auto& [id, step] : events.steps) {
     std::vector<Index> present;
     KernelStep own;
-    for (const Row row : step.kernels) {
+    const std::vector<Ns> exposedTimes = exposedTimesOf(events, step);
+    for (std::size_t place = 0; place < step.kernels.size(); ++place) {
+      const Row row = step.kernels[place];
       const Kernel& kernel = rank.kernels[row];
       const auto [entry, isNew] = kinds.try_emplace(
           {kernel.name, kernel.type, kernel.inputs.shapes}, static_cast<Index>(kinds.size()));
@@ -54,18 +102,25 @@ KernelFeatures kernelFeaturesOf(const RankEvents& events) {
             {std::string(kernel.name.view()), std::string(kernel.typeOrName().view()),
              std::string(kernel.core.view()), std::string(kernel.inputs.shapes.view()),
              events.time.classes[row], operationsOf(kernel).value_or(0),
-             peakOperationsPerCycle(kernel), bytesOf(kernel)});
+             peakOperationsPerCycle(kernel), bytesOf(kernel),
+             modelOperationsOf(kernel, events.time.classes[row])});
         durations.emplace_back();
+        exposed.push_back(0);
+        chains.addKind(kernel, events.time.classes[row]);
       }
       if (durations[entry->second].empty()) present.push_back(entry->second);
       const auto length = static_cast<double>(kernel.span.length());
       durations[entry->second].push_back(length);
       own.timeByClass[static_cast<std::size_t>(events.time.classes[row])] += length;
+      exposed[entry->second] += static_cast<double>(exposedTimes[place]);
+      chains.add(entry->second, static_cast<double>(exposedTimes[place]));
     }
+    chains.endRuns();
     for (const Index kind : present) {
       KindTiming& row = own.timings.emplace_back(KindTiming{kind});
       for (const double length : durations[kind]) row.timing.add(static_cast<Ns>(length));
       row.median = lowerMedian(durations[kind]);
+      row.exposed = std::exchange(exposed[kind], 0);
       durations[kind].clear();
     }
     if (!rank.frequencies.empty()) {
@@ -75,6 +130,7 @@ KernelFeatures kernelFeaturesOf(const RankEvents& events) {
     }
     if (!present.empty()) features.steps.emplace(id, std::move(own));
   }
+  features.chains = std::move(chains).chains();
   return features;
 }
 

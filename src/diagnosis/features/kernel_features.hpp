@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "diagnosis/features/chains.hpp"
 #include "diagnosis/rank_events.hpp"
 #include "model/kernel_totals.hpp"
 #include "rankscope/core_clock.hpp"
@@ -23,9 +24,11 @@ struct KernelKind {
   double operations = 0;  ///< of a matmul, as is `peakOperations`, of one core in one cycle
   double peakOperations = 0;
   double bytes = 0;
+  double modelOperations = 0;  ///< see `modelOperationsOf`
 
   void serialize(auto& archive) {
-    archive(name, type, core, shapes, kernelClass, operations, peakOperations, bytes);
+    archive(name, type, core, shapes, kernelClass, operations, peakOperations, bytes,
+            modelOperations);
   }
 };
 
@@ -34,6 +37,7 @@ struct KindTiming {
   Index kind = 0;
   Timing timing{};
   double median = 0;
+  double exposed = 0;  ///< of its total, what no kernel on another stream hides
 };
 
 struct KernelStep {
@@ -43,6 +47,15 @@ struct KernelStep {
   void serialize(auto& archive) { archive(Block(timings), timeByClass); }
 };
 
+/// The own work of kernels that also communicate, in the mean step.
+struct FusedMatmuls {
+  double time = 0;
+  double operations = 0;
+  double cyclesAtPeak = 0;  ///< that one core would need
+
+  void serialize(auto& archive) { archive(time, operations, cyclesAtPeak); }
+};
+
 /// Empty if the dump has no kernels.
 struct KernelFeatures {
   std::vector<KernelKind> kinds{};
@@ -50,11 +63,15 @@ struct KernelFeatures {
   std::map<StepId, CoreClock> clocks{};  ///< where they were recorded, even without kernels
   int aiCores = 0;                       ///< 0 if unknown, as is the rated clock
   int ratedMegahertz = 0;
+  std::vector<Chain> chains{};
+  FusedMatmuls fusedMatmuls{};
 
   bool hasShapes() const;
   /// Of `chosen`, which is ascending, or of all steps if it is empty.
   KernelTotals totals(KernelKey key, std::span<const StepId> chosen) const;
-  void serialize(auto& archive) { archive(kinds, steps, clocks, aiCores, ratedMegahertz); }
+  void serialize(auto& archive) {
+    archive(kinds, steps, clocks, aiCores, ratedMegahertz, chains, fusedMatmuls);
+  }
 };
 
 KernelFeatures kernelFeaturesOf(const RankEvents& events);

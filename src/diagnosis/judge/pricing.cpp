@@ -136,6 +136,7 @@ Prices price(Suspects suspects, std::vector<Edit> others, Job& job) {
 
   Prices prices{.recorded = meanOf(results, recorded),
                 .mended = meanOf(results, mended),
+                .evenStages = meanOf(results, evenStages),
                 .balanced = meanOf(results, balanced)};
   for (const auto& [step, replayed] : results) {
     prices.ofStages[step] = std::max(0.0, replayed[evenStages].saving - replayed[mended].saving);

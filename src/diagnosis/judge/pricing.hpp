@@ -10,9 +10,10 @@ struct Prices {
   /// Nanoseconds by step that a balance would save once the faults are mended.
   std::map<StepId, double> ofStages;
   std::map<StepId, double> ofWork;
-  /// In the mean step: as recorded, without the faults, and with even work too.
+  /// In the mean step: as recorded, without the faults, then with even stages, and even work too.
   Replayed recorded;
   Replayed mended;
+  Replayed evenStages;
   Replayed balanced;
   std::vector<double>
       ofOthers;  ///< what each of `others` saves in the mean step, all else as recorded

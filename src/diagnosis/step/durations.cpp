@@ -50,17 +50,28 @@ void Durations::apply(const Edit& wanted, StepId step) {
     for (const RankEdit& rank : found->second.ranks) edit(rank);
     for (const Repair& link : found->second.repairs) repair(link);
   }
-  if (!wanted.transferScales.empty()) transfers_.resize(graph_.meetings.size());
-  for (std::size_t i = 0; !wanted.transferScales.empty() && i < transfers_.size(); ++i) {
-    const Meeting& meeting = graph_.meetings[i];
-    const auto scale = wanted.transferScales.find(graph_.channels[meeting.channel].group);
-    if (scale == wanted.transferScales.end()) continue;
-    transfers_[i] += (static_cast<double>(meeting.transfer) - transfers_[i]) * (1 - scale->second);
-  }
+  if (!wanted.transferScales.empty() || !wanted.flowScales.empty()) scaleTransfers(wanted);
   if (wanted.balance == Balance::None) return;
   legs_.resize(graph_.ops.size() + graph_.tracks.size(), 1);
   if (wanted.balance == Balance::Stages) return balanceStages();
   for (const std::vector<const Track*>& cohort : tracksByCohort(graph_)) balanceWork(cohort);
+}
+
+void Durations::scaleTransfers(const Edit& edit) {
+  transfers_.resize(graph_.meetings.size());
+  const auto scale = [&](Index meeting, double factor) {
+    double& saved = transfers_[meeting];
+    saved += (static_cast<double>(graph_.meetings[meeting].transfer) - saved) * (1 - factor);
+  };
+  for (const auto& [group, factor] : edit.transferScales) {
+    for (const Index meeting : norms_.meetingsOf(group)) scale(meeting, factor);
+  }
+  for (const auto& [traffic, factor] : edit.flowScales) {
+    for (const Index meeting : norms_.meetingsOf(traffic.first)) {
+      if (flowOf(graph_.ops[graph_.meetings[meeting].latest].kind) == traffic.second)
+        scale(meeting, factor);
+    }
+  }
 }
 
 void Durations::edit(const RankEdit& edit) {
@@ -68,6 +79,8 @@ void Durations::edit(const RankEdit& edit) {
     for (Scales& scales : scales_) scales *= edit.scales;
   } else if (const Track* track = graph_.trackOf(edit.rank)) {
     scales_[indexOf(*track)] *= edit.scales;
+    if (!track->timeline.hasLaunches)
+      scales_[indexOf(*track)] *= {.delay = edit.idleLeft, .stalls = edit.idleLeft};
     if (edit.idleSaved < 0 && !track->timeline.hasLaunches && track->computing > 0) {
       Scales& own = scales_[indexOf(*track)];
       own.idlePerWork -= edit.idleSaved / track->computing;

@@ -28,6 +28,7 @@ Edit& Edit::operator+=(const Edit& more) {
   }
   append(inEveryStep, more.inEveryStep);
   transferScales.insert(more.transferScales.begin(), more.transferScales.end());
+  flowScales.insert(more.flowScales.begin(), more.flowScales.end());
   return *this;
 }
 

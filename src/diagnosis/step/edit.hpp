@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cereal/types/map.hpp>
+#include <cereal/types/utility.hpp>
 #include <map>
 #include <vector>
 
@@ -31,6 +32,7 @@ struct RankEdit {
   Scales scales{};
   double idleSaved =
       0;  ///< ns, off its stalls and then its other delays. Negative only without launches
+  double idleLeft = 1;  ///< a factor on the delays of a timeline without launches
 };
 
 /// A group's transfers take as long as their like.
@@ -50,6 +52,15 @@ struct StepEdit {
   void serialize(auto& archive) { archive(Block(ranks), repairs); }
 };
 
+/// The two ways in which data-parallel ranks move a model's state.
+enum class Flow : std::uint8_t { Reduce, Gather };
+
+constexpr std::optional<Flow> flowOf(OpKind kind) {
+  if (kind == OpKind::AllGather) return Flow::Gather;
+  if (kind == OpKind::AllReduce || kind == OpKind::ReduceScatter) return Flow::Reduce;
+  return std::nullopt;
+}
+
 enum class Balance : std::uint8_t {
   None,
   Stages,  ///< every stage computes as long as the mean stage
@@ -59,11 +70,14 @@ enum class Balance : std::uint8_t {
 struct Edit {
   std::map<StepId, StepEdit> steps{};
   std::vector<RankEdit> inEveryStep{};
-  std::map<Index, double> transferScales{};  ///< by group
-  Balance balance = Balance::None;           ///< evens out what the edits before it leave
+  std::map<Index, double> transferScales{};               ///< by group
+  std::map<std::pair<Index, Flow>, double> flowScales{};  ///< the same, on those ops alone
+  Balance balance = Balance::None;  ///< evens out what the edits before it leave
 
   Edit& operator+=(const Edit& more);
-  void serialize(auto& archive) { archive(steps, Block(inEveryStep), transferScales, balance); }
+  void serialize(auto& archive) {
+    archive(steps, Block(inEveryStep), transferScales, flowScales, balance);
+  }
 };
 
 struct WhatIf {

@@ -57,17 +57,17 @@ int linkedRanks(const Track& track, const Peers& peers) {
 
 void measureOps(const Graph& graph, const Track& track, RankMeasure& measure,
                 std::vector<GroupTransfer>& transfers) {
-  double own = 0;
+  for (const auto& [traffic, buckets] : bucketsOf(graph, track))
+    transfers[traffic.first].buckets[static_cast<std::size_t>(traffic.second)] += buckets;
   for (const Op& op : graph.opsOf(track)) {
     const Ns ready = std::min(graph.readyOf(op), op.end);
     const auto exposed = static_cast<double>(op.end - std::max(ready, op.heldFrom));
     measure.megabytes += op.megabytes;
-    own += op.gap + exposed;
-    if (isPointToPoint(op.kind)) measure.pipelineTime = own;
     if (op.group != kNone) {
       GroupTransfer& sums = transfers[op.group];
-      sums = {sums.total + static_cast<double>(op.end - ready), sums.exposed + exposed,
-              sums.megabytes + op.megabytes};
+      sums.total += static_cast<double>(op.end - ready);
+      sums.exposed += exposed;
+      sums.megabytes += op.megabytes;
     }
     if (op.waitsOn == kNone) continue;
     const Meeting& meeting = graph.meetings[op.waitsOn];
@@ -137,6 +137,7 @@ StepReport measureRanks(const Graph& graph, const Norms& norms, const Peers& pee
         .waitingSuffered = waiting.suffered[index],
         .waitingCaused = waiting.caused[index],
         .hiddenWait = track.hiddenWait,
+        .passTime = passTimeOf(graph, track, peers),
         .clockOffset = track.clockOffset,
         .opCount = track.opCount,
         .tensorsSent = tensorsSent(ops),

@@ -6,6 +6,7 @@
 
 #include "diagnosis/step/links.hpp"
 #include "diagnosis/step/norms.hpp"
+#include "diagnosis/step/passes.hpp"
 
 namespace rankscope::diagnosis {
 
@@ -22,7 +23,7 @@ struct RankMeasure {
   double waitingCaused = 0;
   double waitingForStages = 0;
   double hiddenWait = 0;
-  double pipelineTime = 0;  ///< its own time and transfers up to its last send or receive
+  double passTime = 0;  ///< see `passTimeOf`
   Ns clockOffset = 0;
   Index opCount = 0;
   int lastArrivals = 0;  ///< the meetings of several ranks that it was the last to reach
@@ -54,6 +55,7 @@ struct GroupTransfer {
   double total = 0;
   double exposed = 0;  ///< that held the rank up
   double megabytes = 0;
+  std::array<Buckets, 2> buckets{};  ///< by `Flow`
 };
 
 struct StepReport {
