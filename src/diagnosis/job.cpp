@@ -63,13 +63,11 @@ bool Job::recountIfMisled() {
 
 void Job::survey(const std::map<int, OpPattern>& patterns) {
   peers = findPeers(topology, patterns);
-  const std::vector<std::string> keys = cluster.keys(roundOf(plan_));
-  std::vector<StepId> ids(keys.size());
-  std::ranges::transform(keys, ids.begin(),
-                         [](const std::string& key) { return *parseInteger(key); });
-  firstStep_ = ids.empty() ? kNoStep : std::ranges::min(ids);
+  const std::vector<StepId> ids =
+      driver_.begin(editionOf(plan_), peers, shardingOf(peers, patterns, rules["shards"]));
   steps.clear();
-  ask(keys, {}, [&](StepId id, StepReply reply) { steps[id] = std::move(reply.report); });
+  driver_.ask(ids, lenders, {},
+              [&](StepId id, StepReply reply) { steps[id] = std::move(*reply.report); });
   if (steps.empty()) throw CannotRun(tr("no step could be read again", "无法重新读取任何迭代"));
   otherSteps = setAside(steps, rules["steps"], !plan_.cutsPeriods, notes);
   stepIds.clear();
@@ -80,25 +78,15 @@ void Job::survey(const std::map<int, OpPattern>& patterns) {
   }
 }
 
-void Job::ask(std::span<const std::string> keys, std::optional<WhatIf> whatIf,
-              const std::function<void(StepId, StepReply)>& take) {
-  const StepRequest request{++serial_,  roundOf(plan_), peers,
-                            firstStep_, lenders,        std::move(whatIf)};
-  cluster.combine(keys, pack(request), request.round, [&](const Message& reply) {
-    take(*parseInteger(reply.key), reply.as<StepReply>());
-  });
-}
-
 std::map<StepId, std::vector<Replayed>> Job::replay(WhatIf whatIf) {
-  std::vector<std::string> keys(stepIds.size());
-  std::ranges::transform(stepIds, keys.begin(), [](StepId id) { return std::to_string(id); });
   std::map<StepId, std::vector<Replayed>> results;
-  ask(keys, std::move(whatIf), [&](StepId id, StepReply reply) {
-    StepReport& report = steps.at(id);
-    report.ranks = std::move(reply.report.ranks);
-    report.transfers = std::move(reply.report.transfers);
-    report.unattributedWaiting = reply.report.unattributedWaiting;
+  driver_.ask(stepIds, lenders, std::move(whatIf), [&](StepId id, StepReply reply) {
     results[id] = std::move(reply.replayed);
+    if (!reply.report) return;
+    StepReport& report = steps.at(id);
+    report.ranks = std::move(reply.report->ranks);
+    report.transfers = std::move(reply.report->transfers);
+    report.unattributedWaiting = reply.report->unattributedWaiting;
   });
   return results;
 }
@@ -134,6 +122,7 @@ void Job::read(std::span<const int> ranks, Parts more) {
   wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
   std::erase_if(wanted, [&](int rank) { return hasRead(rank, more); });
   revisit(wanted, more, false);
+  driver_.collectFrom(wanted);
   for (const int rank : wanted) {
     if (kernelsOf(rank) != nullptr) lookalikes[rank] = rank;
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "diagnosis/requests.hpp"
+#include "diagnosis/step/step_driver.hpp"
 #include "rules/rule.hpp"
 
 namespace rankscope::diagnosis {
@@ -63,14 +64,11 @@ class Job {
   std::map<int, OpPattern> revisit(std::span<const int> ranks, Parts more, bool sendsSteps);
   void survey(const std::map<int, OpPattern>& patterns);
   void resend(std::span<const int> ranks);
-  void ask(std::span<const std::string> keys, std::optional<WhatIf> whatIf,
-           const std::function<void(StepId, StepReply)>& take);
 
   StepPlan plan_;
-  StepId firstStep_ = kNoStep;
+  StepDriver driver_{cluster};
   std::map<int, Parts> read_;
   bool isMisled_ = false;
-  int serial_ = 0;
 };
 
 /// The mean of those that are not NaN; 0 if all are.

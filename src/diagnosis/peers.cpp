@@ -105,11 +105,13 @@ void addFusedGroups(const Topology& topology, const std::map<int, OpPattern>& pa
 }  // namespace
 
 OpPattern patternOf(const RankStep& step) {
-  OpPattern pattern{.groups = step.groups};
+  OpPattern pattern{.groups = step.groups,
+                    .opCounts = std::vector<std::size_t>(step.groups.size())};
   std::string transfers;
   std::vector<int> counts(step.groups.size());
   std::size_t collectivesSince = 0;
   for (const StepOp& op : step.ops) {
+    ++pattern.opCounts[op.group];
     if (isPointToPoint(op.kind)) {
       if (transfers.empty()) pattern.opensWithSend = op.kind == OpKind::Send;
       transfers +=

@@ -18,11 +18,12 @@ struct OpPattern {
   bool hasAllToAll = false;
   bool opensWithSend = false;  ///< as only a pipeline's first stage does
   std::vector<std::string> groups{};
+  std::vector<std::size_t> opCounts{};  ///< parallel to `groups`
   /// By group: the source of its links, which is always the rank itself.
   std::map<std::string, int> localRanks{};
 
   void serialize(auto& archive) {
-    archive(signature, busiestGroup, hasAllToAll, opensWithSend, groups, localRanks);
+    archive(signature, busiestGroup, hasAllToAll, opensWithSend, groups, opCounts, localRanks);
   }
 };
 

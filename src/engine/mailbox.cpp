@@ -110,6 +110,22 @@ std::size_t Mailbox::bytesAt(const Address& address) const {
   return bytes;
 }
 
+void Mailbox::release(const std::vector<Stored>& pile) {
+  for (const Stored& stored : pile) {
+    bytesInMemory_ -= stored.letter.message.bytes.size();
+    // Where the file system cannot do this, the space comes back when the job ends.
+    if (stored.spilledAt >= 0) {
+      fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, stored.spilledAt,
+                static_cast<off_t>(stored.size));
+    }
+  }
+}
+
+void Mailbox::drop(const Address& address) {
+  const std::lock_guard lock(mutex_);
+  if (const auto pile = letters_.extract(address)) release(pile.mapped());
+}
+
 void Mailbox::dropJob(int job) {
   const std::lock_guard lock(mutex_);
   std::erase_if(letters_, [&](const auto& entry) {

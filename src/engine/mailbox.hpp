@@ -23,6 +23,7 @@ class Mailbox {
   /// In the order of the phases and tasks that sent them.
   void read(const Address& address, const std::function<void(Message)>& take) const;
   std::size_t bytesAt(const Address& address) const;
+  void drop(const Address& address);
   void dropJob(int job);
 
  private:
@@ -33,6 +34,7 @@ class Mailbox {
   };
 
   void spill(Stored& stored);
+  void release(const std::vector<Stored>& pile);
 
   mutable std::mutex mutex_;
   std::map<Address, std::vector<Stored>> letters_;

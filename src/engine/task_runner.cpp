@@ -178,16 +178,26 @@ void revisit(Job& job, const Phase& phase, const Task& task, FinishedTask& finis
   finished.result.outputs.push_back(std::move(out).finish());
 }
 
-void combine(Job& job, const Phase& phase, const Task& task, const Mailbox& mailbox,
+GatheredStream streamOf(const Address& address, std::string_view request, Mailbox& mailbox) {
+  const auto in = [address](int round) {
+    return Address{address.job, address.analysis, round, address.key};
+  };
+  return {address.key,
+          address.round,
+          request,
+          [in, &mailbox](int round) { return mailbox.bytesAt(in(round)); },
+          [in, &mailbox](int round, const auto& visit) { mailbox.read(in(round), visit); },
+          [in, &mailbox](int round) { mailbox.drop(in(round)); }};
+}
+
+void combine(Job& job, const Phase& phase, const Task& task, Mailbox& mailbox,
              FinishedTask& finished) {
   const Address address{phase.job, phase.analysis, phase.round, task.key};
   TaskEmitter out(job, phase, task, phase.analysis, finished);
   const Job::Entry& entry = job.entries[phase.analysis];
   blaming(entry.info->name, [&] {
     if (const auto* streaming = dynamic_cast<const StreamingAnalysis*>(entry.analysis.get())) {
-      return streaming->combineStream({task.key, phase.request, mailbox.bytesAt(address),
-                                       [&](const auto& take) { mailbox.read(address, take); }},
-                                      out);
+      return streaming->combineStream(streamOf(address, phase.request, mailbox), out);
     }
     std::vector<Message> messages;
     mailbox.read(address, [&](Message message) { messages.push_back(std::move(message)); });

@@ -45,6 +45,16 @@ class ClockSolver {
   void addMeetings(int first, int second, std::span<const OpSpans> ops);
   void forgetMeetings() { edges_.clear(); }
 
+  /// What a call of `addMeetings` found: the second's clock less the first's.
+  struct Edge {
+    int first;
+    int second;
+    Ns offset;
+    double error;  ///< ns
+  };
+  const std::vector<Edge>& edges() const { return edges_; }
+  void add(const Edge& edge) { edges_.push_back(edge); }
+
   struct Clock {
     Ns offset = 0;   ///< to subtract from the rank's times
     int anchor = 0;  ///< offsets are comparable between ranks with the same anchor
@@ -53,14 +63,6 @@ class ClockSolver {
   std::vector<Clock> solve() const;
 
  private:
-  /// The second's clock less the first's.
-  struct Edge {
-    int first;
-    int second;
-    Ns offset;
-    double error;  ///< ns
-  };
-
   std::vector<int> hosts_;
   std::vector<Edge> edges_;
 };

@@ -1,7 +1,7 @@
 #include "rankscope/instances.hpp"
 
 #include <algorithm>
-#include <array>
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -10,8 +10,9 @@
 namespace rankscope {
 namespace {
 
-/// Fixed, since the order of the results must not follow the number of processes.
-constexpr std::size_t kKeys = 16;
+/// A key is held whole: 10,000 ranks of 13,000 ops make 100 MB of each. The number is fixed, since
+/// the order of the results must not follow the number of processes.
+constexpr std::size_t kKeys = 128;
 constexpr std::string_view kCollectiveKey = "collectives";
 constexpr std::string_view kTransferKey = "transfers";
 
@@ -93,14 +94,12 @@ class Outbox {
   }
 
   void send(std::string_view kind, WorkerEmitter& out) const {
-    for (std::size_t key = 0; key < kKeys; ++key) {
-      if (!pieces_[key].empty()) out.toOwner(fmt::format("{} {}", kind, key), pieces_[key]);
-    }
+    for (const auto& [key, pieces] : pieces_) out.toOwner(fmt::format("{} {}", kind, key), pieces);
   }
 
  private:
   const RankProfile& rank_;
-  std::array<std::vector<Piece>, kKeys> pieces_;
+  std::map<std::size_t, std::vector<Piece>> pieces_;
   std::unordered_map<Symbol, std::pair<std::size_t, std::size_t>> places_;  ///< by group
 };
 

@@ -2,18 +2,43 @@
 
 #include <boost/iostreams/device/array.hpp>
 #include <boost/iostreams/stream_buffer.hpp>
-#include <sstream>
+#include <istream>
+#include <ostream>
 
 namespace rankscope::detail {
 
+namespace {
+
+/// Counts what is written, and appends it to `target` if there is one.
+class Sink final : public std::streambuf {
+ public:
+  std::size_t size = 0;
+  Bytes* target = nullptr;
+
+ private:
+  std::streamsize xsputn(const char* data, std::streamsize count) override {
+    size += static_cast<std::size_t>(count);
+    if (target != nullptr) target->append(data, static_cast<std::size_t>(count));
+    return count;
+  }
+};
+
+}  // namespace
+
 Bytes writeArchive(const std::function<void(cereal::BinaryOutputArchive&)>& write) {
-  std::ostringstream stream;
-  {
+  Sink sink;
+  std::ostream stream(&sink);
+  const auto writeOnce = [&] {
     cereal::BinaryOutputArchive archive(stream);
     write(archive);
-  }
-  // A copy of exactly the right size: messages are kept, and the stream's buffer grew by doubling.
-  return stream.str();
+  };
+  // Measured first: messages are large and are kept, so a buffer must not grow by doubling.
+  writeOnce();
+  Bytes bytes;
+  bytes.reserve(sink.size);
+  sink.target = &bytes;
+  writeOnce();
+  return bytes;
 }
 
 void readArchive(std::string_view bytes,

@@ -5,12 +5,23 @@
 
 namespace rankscope {
 
-/// `Gathered`, with messages that are read one at a time, or not at all.
+/// `Gathered`, with the key's messages of any round, which are read one at a time or not at all. A
+/// copy serves in the key's later tasks too.
 struct GatheredStream {
-  std::string_view key;
-  std::string_view request;
-  std::size_t bytes = 0;  ///< of all messages
-  std::function<void(const std::function<void(const Message&)>&)> forEachMessage;
+  using Visitor = std::function<void(const Message&)>;
+
+  std::string key;
+  int round = 0;             ///< of the task
+  std::string_view request;  ///< valid during the task
+  std::function<std::size_t(int round)> bytesIn;
+  std::function<void(int round, const Visitor&)> read;
+  /// Frees their memory and disk space.
+  std::function<void(int round)> drop;
+
+  void take(int of, const Visitor& visit) const {
+    read(of, visit);
+    drop(of);
+  }
 };
 
 class StreamingAnalysis : public Analysis {

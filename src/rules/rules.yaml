@@ -460,3 +460,7 @@ diagnosis:
   steps:
     warm_up: 0.1  # of the step, that a typical rank works or idles longer in the first [simulated]
     cut_off: 0.9  # of the usual number of ops, in the last
+  shards:  # into which a large step is cut
+    least_ops: 400000  # of a shard: about 50 MB
+    most: 128  # beyond which the hub's work outweighs a shard's
+    most_shared_ops: 128  # a rank and step, of a group that is cut: each is an exchange in a replay

@@ -57,6 +57,18 @@ TEST(Mailbox, KeepsTheSpilledLettersOfOtherJobs) {
   EXPECT_EQ(contentsAt(mailbox, other), Contents{});
 }
 
+TEST(Mailbox, DropsOneAddressAndKeepsItsNeighboursOnDisk) {
+  const Address other{.job = 1, .key = "b"};
+  const Bytes large(10'000, 'x');
+  Mailbox mailbox(0);
+  mailbox.deliver({other, 0, 0, {.bytes = "before"}});
+  mailbox.deliver({kHere, 0, 0, {.bytes = large}});
+  mailbox.deliver({other, 0, 1, {.bytes = large}});
+  mailbox.drop(kHere);
+  EXPECT_EQ(contentsAt(mailbox, kHere), Contents{});
+  EXPECT_EQ(contentsAt(mailbox, other), (Contents{"before", large}));
+}
+
 TEST(Mailbox, NamesTheTemporaryFolderIfItCannotSpill) {
   const testing::TempDir temp;
   const std::string usual = std::filesystem::temp_directory_path();

@@ -11,9 +11,14 @@ namespace {
 constexpr double kSameMoment = 0.02;
 constexpr double kWakeUp = 300'000;
 
+/// A stall as every shard sees it. Pointer-free.
 struct TrackStall {
-  Track* track;
   Stall stall;
+  int rank = 0;
+  int cohort = 0;
+  Index opCount = 0;
+  Index position = kNone;  ///< of the op that the track issues next; `kNone` after its last
+  Op next{};
 
   Ns end() const { return stall.span.end; }
   Ns length() const { return stall.span.length(); }
@@ -23,13 +28,51 @@ struct TrackStall {
   }
 };
 
-/// The op that the track issues next; `kNone` after its last.
-Index opAfter(const TrackStall& stalled) {
-  for (const Stretch& stretch :
-       std::span(stalled.track->timeline.stretches).subspan(stalled.stall.stretch)) {
-    if (stretch.issues != kNone) return stalled.track->firstOp + stretch.issues;
+/// Those of all shards, by their ends.
+std::vector<TrackStall> stallsOf(const Graph& graph) {
+  std::vector<TrackStall> stalls;
+  for (const Track& track : graph.tracks) {
+    for (const Stall& stall : track.timeline.stalls) {
+      TrackStall stalled{stall, track.rank, track.role.cohort, track.opCount};
+      const auto later = std::span(track.timeline.stretches).subspan(stall.stretch);
+      const auto issuing = std::ranges::find_if(later, [](auto& s) { return s.issues != kNone; });
+      if (issuing != later.end()) {
+        stalled.position = issuing->issues;
+        stalled.next = graph.opsOf(track)[stalled.position];
+      }
+      stalls.push_back(stalled);
+    }
   }
-  return kNone;
+  stalls = graph.shards.concatenate(std::move(stalls));
+  std::ranges::stable_sort(stalls, {}, [](auto& s) { return std::pair(s.end(), s.rank); });
+  return stalls;
+}
+
+/// Stalls that end together.
+using Moment = std::span<const TrackStall>;
+
+std::vector<Moment> momentsOf(std::span<const TrackStall> stalls) {
+  std::vector<Moment> moments;
+  for (auto first = stalls.begin(); first != stalls.end();) {
+    auto last = first + 1;
+    while (last != stalls.end() &&
+           last->end() - last[-1].end() <= std::min(last->tolerance(), last[-1].tolerance())) {
+      ++last;
+    }
+    moments.emplace_back(first, last);
+    first = last;
+  }
+  return moments;
+}
+
+const TrackStall& longestOf(Moment moment) {
+  return *std::ranges::max_element(moment, {}, &TrackStall::length);
+}
+
+/// The meeting of its next op, if this shard has a part in it.
+Index meetingAfter(const Graph& graph, const TrackStall& stalled) {
+  const Index meeting = stalled.next.waitsOn;
+  return meeting < graph.sharedMeetings || graph.trackOf(stalled.rank) != nullptr ? meeting : kNone;
 }
 
 /// By meeting, its ops that `stalls` might have waited for.
@@ -39,8 +82,8 @@ Arrivals arrivalsAfter(const Graph& graph, std::span<const TrackStall> stalls) {
   Arrivals arrivals(graph.meetings.size());
   std::vector<bool> isWanted(graph.meetings.size());
   for (const TrackStall& stalled : stalls) {
-    const Index op = opAfter(stalled);
-    if (op != kNone && graph.ops[op].waitsOn != kNone) isWanted[graph.ops[op].waitsOn] = true;
+    if (const Index meeting = meetingAfter(graph, stalled); meeting != kNone)
+      isWanted[meeting] = true;
   }
   for (Index op = 0; op < std::ssize(graph.ops); ++op) {
     for (const Index meeting : graph.fedBy(op)) {
@@ -52,32 +95,55 @@ Arrivals arrivalsAfter(const Graph& graph, std::span<const TrackStall> stalls) {
 
 /// Whether a partner reached the next op at the same moment without having stalled.
 bool partnerArrivesThen(const Graph& graph, const Arrivals& arrivals, const TrackStall& stalled) {
-  const Index index = opAfter(stalled);
-  if (index == kNone || graph.ops[index].waitsOn == kNone) return false;
-  const Op& op = graph.ops[index];
-  return std::ranges::any_of(arrivals[op.waitsOn], [&](Index other) {
-    const Op& partner = graph.ops[other];
-    if (std::abs(partner.start - op.start) > stalled.tolerance()) return false;
-    const Track& track = graph.tracks[partner.track];
-    const auto length = static_cast<double>(stalled.length());
-    return partner.gap < op.gap - length / 2 || track.idle < length / 2;
-  });
+  const Index meeting = meetingAfter(graph, stalled);
+  return meeting != kNone && std::ranges::any_of(arrivals[meeting], [&](Index other) {
+           const Op& partner = graph.ops[other];
+           if (std::abs(partner.start - stalled.next.start) > stalled.tolerance()) return false;
+           const Track& track = graph.tracks[partner.track];
+           const auto length = static_cast<double>(stalled.length());
+           return partner.gap < stalled.next.gap - length / 2 || track.idle < length / 2;
+         });
 }
 
-/// Whether the last rank of its stage reached that point of the program just then.
-bool stageIsCompleteThen(const Graph& graph, const TrackStall& stalled,
-                         std::span<const Track* const> cohort) {
-  const Index index = opAfter(stalled);
-  if (index == kNone) return false;
-  const Op& op = graph.ops[index];
-  const float work = op.gap - static_cast<float>(stalled.length());
+/// When the last other rank of its stage reached that point of the program.
+Ns lastOfStage(const Graph& graph, const TrackStall& stalled,
+               std::span<const Track* const> cohort) {
   Ns last = std::numeric_limits<Ns>::min();
+  if (stalled.position == kNone) return last;
+  const float work = stalled.next.gap - static_cast<float>(stalled.length());
   for (const Track* peer : cohort) {
-    if (peer == stalled.track || peer->opCount != stalled.track->opCount) continue;
-    const Op& same = graph.opsOf(*peer)[index - stalled.track->firstOp];
+    if (peer->rank == stalled.rank || peer->opCount != stalled.opCount) continue;
+    const Op& same = graph.opsOf(*peer)[stalled.position];
     last = std::max(last, same.start - static_cast<Ns>(std::max(0.0F, same.gap - work)));
   }
-  return last > op.start - stalled.tolerance() && last < op.start + stalled.tolerance();
+  return last;
+}
+
+/// What other ranks did at a moment, as seen from its longest stall. Pointer-free.
+struct Others {
+  bool partnerArrives = false;
+  Ns lastOfStage = 0;
+
+  bool completeStageAt(const TrackStall& stalled) const {
+    return lastOfStage > stalled.next.start - stalled.tolerance() &&
+           lastOfStage < stalled.next.start + stalled.tolerance();
+  }
+};
+
+/// Parallel to `moments`.
+std::vector<Others> othersAt(std::span<const Moment> moments, const Arrivals& arrivals,
+                             const Graph& graph) {
+  const auto cohorts = tracksByCohort(graph);
+  std::vector<Others> others;
+  others.reserve(moments.size());
+  for (const Moment moment : moments) {
+    const TrackStall& longest = longestOf(moment);
+    others.push_back({partnerArrivesThen(graph, arrivals, longest),
+                      lastOfStage(graph, longest, cohorts[longest.cohort])});
+  }
+  return graph.shards.foldRows(std::move(others), [](const Others& a, const Others& b) {
+    return Others{a.partnerArrives || b.partnerArrives, std::max(a.lastOfStage, b.lastOfStage)};
+  });
 }
 
 /// Stalls that began apart and end together had one trigger. A fault that stalls a host, or a slow
@@ -88,8 +154,19 @@ bool beganApart(std::span<const TrackStall> stalls) {
          std::max(longest.length() / 4, 3 * longest.tolerance());
 }
 
+bool isBarrier(Moment together, const Others& others) {
+  // Hosts do not fall silent in step by chance.
+  const bool areSilent =
+      std::ranges::count_if(together, [](auto& s) { return s.stall.isOfHost; }) > 1;
+  return areSilent || beganApart(together) || others.partnerArrives ||
+         others.completeStageAt(longestOf(together));
+}
+
 void release(Graph& graph, const TrackStall& stalled) {
-  Stretch& stretch = stalled.track->timeline.stretches[stalled.stall.stretch];
+  const Track* own = graph.trackOf(stalled.rank);
+  if (own == nullptr) return;
+  Track& track = graph.tracks[own - graph.tracks.data()];
+  Stretch& stretch = track.timeline.stretches[stalled.stall.stretch];
   if (stalled.stall.isOfHost) {
     stretch.cause = IdleCause::Barrier;
     return;
@@ -97,42 +174,22 @@ void release(Graph& graph, const TrackStall& stalled) {
   const auto length = static_cast<float>(stalled.length());
   stretch.delay -= length;
   if (stretch.afterLaunch > length) stretch.afterLaunch -= length;
-  if (const Index op = opAfter(stalled); op != kNone) graph.ops[op].gap -= length;
-  stalled.track->hiddenWait += length;
+  if (stalled.position != kNone) graph.ops[track.firstOp + stalled.position].gap -= length;
+  track.hiddenWait += length;
 }
 
 }  // namespace
 
 void findHiddenBarriers(Graph& graph) {
-  std::vector<TrackStall> stalls;
-  for (Track& track : graph.tracks) {
-    track.hiddenWait = 0;
-    for (const Stall& stall : track.timeline.stalls) stalls.push_back({&track, stall});
-  }
+  for (Track& track : graph.tracks) track.hiddenWait = 0;
+  const std::vector<TrackStall> stalls = stallsOf(graph);
   if (stalls.empty()) return;
-  std::ranges::stable_sort(stalls, {}, &TrackStall::end);
-  const Arrivals arrivals = arrivalsAfter(graph, stalls);
-  const auto cohorts = tracksByCohort(graph);
-  std::vector<TrackStall> waits;
-  for (auto first = stalls.begin(); first != stalls.end();) {
-    auto last = first + 1;
-    while (last != stalls.end() &&
-           last->end() - last[-1].end() <= std::min(last->tolerance(), last[-1].tolerance())) {
-      ++last;
-    }
-    const std::span<const TrackStall> together(first, last);
-    first = last;
-    const auto longest = std::ranges::max_element(together, {}, &TrackStall::length);
-    // Hosts do not fall silent in step by chance.
-    const bool areSilent =
-        std::ranges::count_if(together, [](auto& s) { return s.stall.isOfHost; }) > 1;
-    if (!areSilent && !beganApart(together) && !partnerArrivesThen(graph, arrivals, *longest) &&
-        !stageIsCompleteThen(graph, *longest, cohorts[longest->track->role.cohort])) {
-      continue;
-    }
-    waits.insert(waits.end(), together.begin(), together.end());
+  const std::vector<Moment> moments = momentsOf(stalls);
+  const std::vector<Others> others = othersAt(moments, arrivalsAfter(graph, stalls), graph);
+  for (std::size_t i = 0; i < moments.size(); ++i) {
+    if (!isBarrier(moments[i], others[i])) continue;
+    for (const TrackStall& stalled : moments[i]) release(graph, stalled);
   }
-  for (const TrackStall& stalled : waits) release(graph, stalled);
   for (Track& track : graph.tracks) {
     for (const Stretch& stretch : track.timeline.stretches)
       track.hiddenWait += stretch.cause == IdleCause::Barrier ? stretch.pause : 0;

@@ -39,6 +39,25 @@ std::size_t pipelineLegs(std::span<const Op> ops) {
   return after - ops.begin() + 1;
 }
 
+/// Sums over some tracks of a cohort.
+struct CohortWork {
+  int tracks = 0;
+  double total = 0;
+  /// Empty if their ops differ in number, or run under kernels: the work between two of them then
+  /// differs by when they were issued.
+  std::vector<double> byLeg{};
+
+  void operator+=(const CohortWork& more) {
+    if (more.tracks == 0) return;
+    if (tracks == 0) byLeg.resize(more.byLeg.size());
+    if (byLeg.size() != more.byLeg.size()) byLeg.clear();
+    std::transform(byLeg.begin(), byLeg.end(), more.byLeg.begin(), byLeg.begin(), std::plus());
+    tracks += more.tracks;
+    total += more.total;
+  }
+  void serialize(auto& archive) { archive(tracks, total, byLeg); }
+};
+
 }  // namespace
 
 Durations::Durations(const Graph& graph, const Norms& norms)
@@ -53,8 +72,7 @@ void Durations::apply(const Edit& wanted, StepId step) {
   if (!wanted.transferScales.empty() || !wanted.flowScales.empty()) scaleTransfers(wanted);
   if (wanted.balance == Balance::None) return;
   legs_.resize(graph_.ops.size() + graph_.tracks.size(), 1);
-  if (wanted.balance == Balance::Stages) return balanceStages();
-  for (const std::vector<const Track*>& cohort : tracksByCohort(graph_)) balanceWork(cohort);
+  wanted.balance == Balance::Stages ? balanceStages() : balanceWork();
 }
 
 void Durations::scaleTransfers(const Edit& edit) {
@@ -68,8 +86,7 @@ void Durations::scaleTransfers(const Edit& edit) {
   }
   for (const auto& [traffic, factor] : edit.flowScales) {
     for (const Index meeting : norms_.meetingsOf(traffic.first)) {
-      if (flowOf(graph_.ops[graph_.meetings[meeting].latest].kind) == traffic.second)
-        scale(meeting, factor);
+      if (flowOf(graph_.meetings[meeting].kind) == traffic.second) scale(meeting, factor);
     }
   }
 }
@@ -104,10 +121,11 @@ std::vector<Index> Durations::meetingsOf(const Repair& repair) const {
     const Meeting& meeting = graph_.meetings[index];
     const Channel& channel = graph_.channels[meeting.channel];
     if (channel.isPair != wantsPairs) continue;
-    const std::pair ends(graph_.tracks[channel.tracks.front()].rank,
-                         graph_.tracks[channel.tracks.back()].rank);
-    if (wantsPairs ? endsPresent[index] == 3 || ends == repair.ends
-                   : !repair.family || familyOf(graph_.ops[meeting.latest].kind) == repair.family) {
+    const auto rankOf = [&](Index track) { return graph_.tracks[track].rank; };
+    if (wantsPairs
+            ? endsPresent[index] == 3 || std::pair(rankOf(channel.tracks.front()),
+                                                   rankOf(channel.tracks.back())) == repair.ends
+            : !repair.family || familyOf(meeting.kind) == repair.family) {
       meetings.push_back(index);
     }
   }
@@ -126,8 +144,8 @@ void Durations::repair(const Repair& repair) {
     const double weight = graph_.channels[meeting.channel].isPair ? 0.5 : 1;
     const auto transfer = static_cast<double>(meeting.transfer);
     total += weight * transfer;
-    excess += weight * std::max(0.0, transfer - norms_.of(index).transfer);
-    hasLike = hasLike && norms_.of(index).isOfOthers;
+    excess += weight * std::max(0.0, transfer - meeting.usualTransfer);
+    hasLike = hasLike && meeting.hasLike;
   }
   // What the link lost comes off the transfers that stand out. If none does, their like are slow
   // too, and it comes off all.
@@ -136,7 +154,7 @@ void Durations::repair(const Repair& repair) {
   for (const Index index : meetings) {
     const auto transfer = static_cast<double>(graph_.meetings[index].transfer);
     const double saved = someStandOut
-                             ? (transfer - norms_.of(index).transfer) * share
+                             ? (transfer - graph_.meetings[index].usualTransfer) * share
                              : transfer * std::min(1.0, repair.nanoseconds / std::max(total, 1.0));
     transfers_[index] = std::max(transfers_[index], saved);
   }
@@ -153,9 +171,17 @@ std::vector<double> Durations::workOf(const Track& track) const {
 }
 
 void Durations::balanceStages() {
-  std::map<int, std::vector<double>> byCohort;
+  struct Load {
+    int cohort;
+    double computing;
+  };
+  std::vector<Load> own;
+  own.reserve(graph_.tracks.size());
   for (const Track& track : graph_.tracks)
-    byCohort[track.role.cohort].push_back(track.computing * scales_[indexOf(track)].work);
+    own.push_back({track.role.cohort, track.computing * scales_[indexOf(track)].work});
+  std::map<int, std::vector<double>> byCohort;
+  for (const Load& load : graph_.shards.concatenate(std::move(own)))
+    byCohort[load.cohort].push_back(load.computing);
   std::map<int, double> computing;
   double mean = 0;
   for (auto& [cohort, values] : byCohort)
@@ -170,28 +196,27 @@ void Durations::balanceStages() {
   }
 }
 
-void Durations::balanceWork(std::span<const Track* const> cohort) {
-  // Where ops run under kernels, the work between two of them differs by when they were issued.
-  const bool isLegByLeg = std::ranges::none_of(cohort, [&](const Track* track) {
-    return track->timeline.overlaps || track->opCount != cohort.front()->opCount;
-  });
-  const auto loadsOf = [&](const Track& track) {
-    const std::vector<double> work = workOf(track);
-    return isLegByLeg ? work : std::vector{sum(work)};
-  };
-  std::vector<double> mean;
-  for (const Track* track : cohort) {
-    const std::vector<double> loads = loadsOf(*track);
-    mean.resize(loads.size());
-    for (std::size_t i = 0; i < loads.size(); ++i)
-      mean[i] += loads[i] / static_cast<double>(cohort.size());
+void Durations::balanceWork() {
+  std::vector<CohortWork> own(graph_.cohortCount());
+  for (const Track& track : graph_.tracks) {
+    std::vector<double> work = workOf(track);
+    const double total = sum(work);
+    if (track.timeline.overlaps) work.clear();
+    own[track.role.cohort] += {1, total, std::move(work)};
   }
-  for (const Track* track : cohort) {
-    const std::vector<double> loads = loadsOf(*track);
-    for (Index position = 0; position <= track->opCount; ++position) {
-      const Index i = isLegByLeg ? position : 0;
-      if (loads[i] > 0)
-        legs_[legOf(indexOf(*track), position)] *= static_cast<float>(mean[i] / loads[i]);
+  const auto all = graph_.shards.fold(std::move(own), [](auto& total, const auto& more) {
+    for (std::size_t cohort = 0; cohort < total.size(); ++cohort) total[cohort] += more[cohort];
+  });
+  for (const Track& track : graph_.tracks) {
+    const CohortWork& cohort = all[track.role.cohort];
+    const std::vector<double> work = workOf(track);
+    const double total = sum(work);
+    for (Index position = 0; position <= track.opCount; ++position) {
+      const auto [load, ofAll] = cohort.byLeg.empty()
+                                     ? std::pair(total, cohort.total)
+                                     : std::pair(work[position], cohort.byLeg[position]);
+      if (load > 0)
+        legs_[legOf(indexOf(track), position)] *= static_cast<float>(ofAll / cohort.tracks / load);
     }
   }
 }

@@ -39,7 +39,7 @@ class Durations {
   std::vector<Index> meetingsOf(const Repair& repair) const;
   void repair(const Repair& repair);
   void balanceStages();
-  void balanceWork(std::span<const Track* const> cohort);
+  void balanceWork();
 
   const Graph& graph_;
   const Norms& norms_;

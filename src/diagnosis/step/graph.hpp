@@ -1,5 +1,5 @@
-// One step of the whole job as a graph: each rank's ops in order, joined where ranks meet.
-// All times are nanoseconds on one clock.
+// One step as a graph: each rank's ops in order, joined where ranks meet. A large step is cut into
+// shards, of which each is such a graph. All times are nanoseconds on one clock.
 #pragma once
 
 #include <cstdint>
@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "diagnosis/peers.hpp"
-#include "diagnosis/step/traffic.hpp"
+#include "diagnosis/step/shards.hpp"
+
 #include "diagnosis/timeline.hpp"
-#include "model/streaming_analysis.hpp"
 
 namespace rankscope::diagnosis {
 
@@ -30,18 +30,23 @@ struct Op {
 /// A collective or a transfer: it begins when the last of its ops has started.
 struct Meeting {
   Ns ready = 0;
-  Ns transfer = 0;       ///< from `ready` to the first end
-  Index latest = kNone;  ///< the op that started last
+  Ns transfer = 0;           ///< from `ready` to the first end
+  double usualTransfer = 0;  ///< of its like
+  Index latest = kNone;      ///< the op that started last; `kNone` if that is in another shard
   Index channel = kNone;
-  std::int32_t size = 0;  ///< the ops that it waits for
+  std::int32_t size = 0;        ///< the ops that it waits for
+  OpKind kind = OpKind::Other;  ///< of the latest
+  bool hasLike = false;         ///< else its channel is the only one of its kind
 };
 
 /// A group, or the two ranks of a group that a transfer joins.
 struct Channel {
   Index group = kNone;          ///< in `Peers::groups`
-  std::vector<Index> tracks{};  ///< ascending
+  std::vector<Index> tracks{};  ///< ascending; none if shards share it
   bool isPair = false;
   bool spansStages = false;
+
+  void serialize(auto& archive) { archive(group, tracks, isPair, spansStages); }
 };
 
 /// One rank.
@@ -61,21 +66,49 @@ struct Track {
   Ns startDelay = 0;      ///< by which `alignStarts` moved its start
   Timeline timeline{};    ///< its times are on the common clock too
   double hiddenWait = 0;  ///< the part of `idle` that `findHiddenBarriers` found to be waiting
+
+  void serialize(auto& archive) {
+    archive(rank, role, span, computing, idle, overlapped, firstOp, opCount, clockOffset, island,
+            groups, Block(links), startDelay, timeline, hiddenWait);
+  }
 };
 
+/// What every shard knows of every track, as it was recorded. Pointer-free.
+struct TrackOutline {
+  int rank = 0;
+  int cohort = 0;
+  Index island = 0;
+  Index opCount = 0;
+  Interval span{};
+  double idle = 0;
+};
+
+/// A part of `Graph::order` that a shard can run without the others.
+struct Lap {
+  std::size_t end = 0;
+  std::vector<Index> completes{};  ///< the shared meetings whose ops have all started by then
+
+  void serialize(auto& archive) { archive(end, completes); }
+};
+
+inline constexpr std::size_t kLookAhead = 24;
+
 struct Graph {
-  std::vector<Track> tracks;  ///< by rank
-  std::vector<Op> ops;        ///< by track, then by start
-  std::vector<Meeting> meetings;
-  std::vector<Channel> channels;
-  std::vector<GroupStep> traffic;
-  std::vector<Index> order;  ///< all ops, each after those that its start depends on
+  Shards shards{};                     ///< during a request
+  std::vector<TrackOutline> census{};  ///< of all shards, by rank
+  std::vector<Track> tracks{};         ///< by rank
+  std::vector<Op> ops{};               ///< by track, then by start
+  std::vector<Meeting> meetings{};
+  Index sharedMeetings = 0;  ///< so many at the start of `meetings` are the same in all shards
+  std::vector<Channel> channels{};
+  std::vector<Index> order{};  ///< all ops, each after those that its start depends on
+  std::vector<Lap> laps{};     ///< equally many in all shards
   std::size_t droppedOps = 0;
   std::size_t unmatchedOps = 0;  ///< whose partners have dumps, but were not found in them
 
   /// `feeds[feedStarts[op]]` to `feeds[feedStarts[op + 1]]` are the meetings that wait for `op`.
-  std::vector<Index> feedStarts;
-  std::vector<Index> feeds;
+  std::vector<Index> feedStarts{};
+  std::vector<Index> feeds{};
 
   std::span<const Index> fedBy(Index op) const {
     return {feeds.data() + feedStarts[op], feeds.data() + feedStarts[op + 1]};
@@ -91,20 +124,23 @@ struct Graph {
   Ns waitOf(const Op& op) const {
     return std::max<Ns>(0, std::min(readyOf(op), op.end) - op.heldFrom);
   }
-  /// Null if that rank has no such step.
+  /// `order` hops between more tracks than a processor can follow. So a pass through it fetches the
+  /// rows of the op that is `kLookAhead` places on.
+  void prefetch(std::size_t place, const auto&... byOp) const {
+    if (place < order.size()) (__builtin_prefetch(&byOp[order[place]]), ...);
+  }
+  /// Null if that rank has no such step, or is in another shard.
   const Track* trackOf(int rank) const;
+  /// Of the whole step, some of which may have no track in it.
+  std::size_t cohortCount() const;
+
+  void serialize(auto& archive) {
+    archive(Block(census), tracks, Block(ops), Block(meetings), sharedMeetings, channels, order,
+            laps, droppedOps, unmatchedOps, feedStarts, feeds);
+  }
 };
 
-/// The tracks of each cohort.
+/// The shard's tracks of each cohort.
 std::vector<std::vector<const Track*>> tracksByCohort(const Graph& graph);
-
-/// An upper bound on the ops in these packed `RankStep`s.
-std::size_t mostOpsIn(const GatheredStream& step);
-
-/// From the `RankStep`s that were sent to one step's owner. It has no timelines yet.
-Graph buildGraph(const GatheredStream& step, const Peers& peers);
-
-/// Fills `order`, from the timelines.
-void orderOps(Graph& graph);
 
 }  // namespace rankscope::diagnosis

@@ -1,36 +1,37 @@
-// The graphs of the steps that a process owns, in memory that follows the ranks, not the steps.
+// The graphs of the shards that a process owns, between one request and the next.
 #pragma once
 
-#include <condition_variable>
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 
 #include "diagnosis/step/norms.hpp"
+#include "model/streaming_analysis.hpp"
 
 namespace rankscope::diagnosis {
 
 struct BuiltStep {
   Graph graph;
-  std::optional<Norms> norms{};
+  Norms norms;
+
+  void serialize(auto& archive) { archive(graph, norms); }
 };
 
-/// A graph is kept from one use to the next if there is room, and else built anew. Thread-safe.
+/// Keeps some in memory. The others are shelved as mail to their own keys, which the engine puts on
+/// disk. `mail` is that of the shard. Thread-safe.
 class GraphStore {
  public:
-  /// Waits while other threads work on all that there is room for. A new step has no `norms`.
-  void use(const GatheredStream& step, int round, const Peers& peers,
-           const std::function<void(BuiltStep&)>& work);
+  /// Forgets the graphs of earlier editions.
+  std::shared_ptr<BuiltStep> makeNew(const GatheredStream& mail, int edition);
+  std::shared_ptr<BuiltStep> take(const GatheredStream& mail);
+  void put(const GatheredStream& mail, std::shared_ptr<BuiltStep> built, bool hasChanged,
+           WorkerEmitter& out);
 
  private:
   std::mutex mutex_;
-  std::condition_variable workEnded_;
-  std::map<std::string, std::unique_ptr<BuiltStep>> kept_;
-  int round_ = 0;
+  std::map<std::string, std::shared_ptr<BuiltStep>> kept_;
+  int edition_ = 0;
   std::size_t opsKept_ = 0;
-  std::size_t opsInWork_ = 0;
 };
 
 }  // namespace rankscope::diagnosis

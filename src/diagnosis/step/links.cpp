@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "diagnosis/step/graph.hpp"
 #include "model/order_statistics.hpp"
 
 namespace rankscope::diagnosis {

@@ -3,9 +3,12 @@
 
 #include <vector>
 
-#include "diagnosis/step/graph.hpp"
+#include "diagnosis/peers.hpp"
+#include "diagnosis/timeline.hpp"
 
 namespace rankscope::diagnosis {
+
+struct Graph;
 
 /// One direction of a link, for one op family of one group. Pointer-free.
 struct LinkMeasure {

@@ -1,6 +1,8 @@
-// What ranks send to the owner of a step: a `RankStep` each, and later some a `Timeline`.
+// The mail of steps. A rank sends a `RankStep` for each, and later perhaps a `Timeline`, to a key
+// of its own. From there they are dealt to their shards, once the root has cut the job.
 #pragma once
 
+#include <limits>
 #include <string>
 #include <type_traits>
 
@@ -9,21 +11,41 @@
 
 namespace rankscope::diagnosis {
 
-template <typename T>
-inline constexpr bool kIsTimeline = std::is_same_v<T, Timeline>;
+// The engine's rounds keep the kinds of mail apart. Ranks send in the round of their edition: steps
+// may be found anew twice.
+inline constexpr int kEditions = 3;
+inline constexpr int kStepsRound = kEditions;
+constexpr int timelinesRound(int edition) {
+  return kStepsRound + 1 + edition;
+}
+/// From here on, the shards' letters to each other.
+inline constexpr int kFirstExchangeRound = timelinesRound(kEditions);
+/// A graph that its owner has no room for.
+inline constexpr int kShelfRound = std::numeric_limits<int>::max();
+
+struct Envelope {
+  StepId step = kNoStep;
+  int rank = 0;
+  bool holdsTimeline = false;
+
+  void serialize(auto& archive) { archive(step, rank, holdsTimeline); }
+};
 
 template <typename T>
-void sendToStep(StepId step, int round, T value, WorkerEmitter& out) {
-  out.toOwner(std::to_string(step), std::pair(kIsTimeline<T>, std::move(value)), round);
+void sendToStep(StepId step, int rank, int edition, T value, WorkerEmitter& out) {
+  out.toOwner(std::to_string(rank),
+              std::pair(Envelope{step, rank, std::is_same_v<T, Timeline>}, std::move(value)),
+              edition);
 }
 
-/// Calls `take(rank, value)` in the order of sending.
-template <typename T>
-void forEachOfKind(const GatheredStream& step, const auto& take) {
-  step.forEachMessage([&](const Message& message) {
-    if (message.as<bool>() == kIsTimeline<T>)
-      take(message.rank, message.as<std::pair<bool, T>>().second);
-  });
-}
+/// One shard of one step.
+struct ShardKey {
+  StepId step = kNoStep;
+  int shard = 0;
+
+  /// For a step of `count` shards. Consecutive shards and steps go to consecutive processes.
+  std::string text(int count) const;
+  static ShardKey parse(std::string_view text);
+};
 
 }  // namespace rankscope::diagnosis

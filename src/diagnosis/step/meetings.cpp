@@ -34,18 +34,30 @@ void keepThoseEndingTogether(std::vector<OpSpans>& ops) {
   if (largest.size() > 1) ops = std::vector(largest.begin(), largest.end());
 }
 
-using Clocks = std::vector<ClockSolver::Clock>;
+using Clocks = Rows<ClockSolver::Clock>;
+
+/// What a shard tells the hub of how its tracks are tied to each other.
+template <typename Tie>
+struct Ties {
+  std::vector<int> ranks;  ///< by track
+  Rows<Tie> ties;
+
+  void serialize(auto& archive) { archive(ranks, ties); }
+};
 
 class Joiner {
  public:
-  Joiner(Graph& graph, std::vector<std::uint64_t> names, const Peers& peers)
+  Joiner(Graph& graph, Unjoined unjoined, const Peers& peers)
       : graph_(graph),
-        names_(std::move(names)),
+        names_(std::move(unjoined.names)),
+        skippedGroups_(std::move(unjoined.skippedGroups)),
         peers_(peers),
         rosters_(peers.groups.size()),
-        solver_(hostsOf(graph)) {}
+        solver_(hostsOf(graph)) {
+    skippedGroups_.resize(rosters_.size());
+  }
 
-  void run() {
+  std::vector<GroupStep> run() {
     for (Index op = 0; op < std::ssize(graph_.ops); ++op) enrol(op);
     for (Roster& roster : rosters_) findCollectives(roster, {});
     Clocks clocks = clocksOfCollectives();
@@ -56,24 +68,26 @@ class Joiner {
       findCollectives(roster, clocks);
       matchedAgain = true;
     }
-    if (matchedAgain) clocks = clocksOfCollectives();
-    // One pipeline that joins the stages' clocks spares all others the search for their offsets.
-    int solvesLeft = 4;
+    if (graph_.shards.any(matchedAgain)) clocks = clocksOfCollectives();
+    findAllTransfers(std::move(clocks));
+    shiftClocks(solveClocks());
+
+    std::vector<GroupStep> traffic;
     for (Index group = 0; group < std::ssize(rosters_); ++group) {
-      if (findTransfers(group, clocks) && solvesLeft-- > 0) clocks = solver_.solve();
+      if (!rosters_[group].tracks.empty())
+        traffic.push_back({group, {}, rosters_[group].costliest(graph_, names_)});
     }
-    shiftClocks(solver_.solve());
-    for (Index group = 0; group < std::ssize(rosters_); ++group)
-      graph_.traffic.push_back({group, {}, rosters_[group].costliest(graph_, names_)});
     makeRoomForMeetings();
-    for (Index group = 0; group < std::ssize(rosters_); ++group) {
-      addCollectives(group);
-      addTransfers(group);
-      graph_.traffic[group].members = rosters_[group].totals(graph_);
-      rosters_[group] = {};
+    for (GroupStep& step : traffic) {
+      addCollectives(step.group);
+      addTransfers(step.group);
+      step.members = rosters_[step.group].totals(graph_);
+      rosters_[step.group] = {};
     }
     indexFeeds();
+    markChannels();
     findIslands();
+    return traffic;
   }
 
  private:
@@ -88,7 +102,7 @@ class Joiner {
   Index trackOf(Index op) const { return graph_.ops[op].track; }
 
   void enrol(Index op) {
-    if (graph_.ops[op].group == kNone) return;
+    if (graph_.ops[op].group == kNone || skippedGroups_[graph_.ops[op].group]) return;
     Roster& roster = rosters_[graph_.ops[op].group];
     if (roster.tracks.empty() || roster.tracks.back() != trackOf(op)) {
       roster.tracks.push_back(trackOf(op));
@@ -156,7 +170,35 @@ class Joiner {
       forSampledOps(roster, [&](Index first, Index other) { sample(first, other, samples); });
       tellSolver(samples);
     }
-    return solver_.solve();
+    return solveClocks();
+  }
+
+  /// On the hub, which has a track for every rank.
+  Index indexOf(int rank) const {
+    return static_cast<Index>(graph_.trackOf(rank) - graph_.tracks.data());
+  }
+  std::vector<int> ranks() const {
+    std::vector<int> all(graph_.tracks.size());
+    std::ranges::transform(graph_.tracks, all.begin(), &Track::rank);
+    return all;
+  }
+
+  /// From what all shards have found.
+  Clocks solveClocks() const {
+    using Edges = Ties<ClockSolver::Edge>;
+    return graph_.shards.scatter(Edges{ranks(), {solver_.edges()}}, [&](std::vector<Edges>& all) {
+      ClockSolver solver(hostsOf(graph_));
+      for (const auto& [ranks, edges] : all) {
+        for (const auto& [first, second, offset, error] : edges)
+          solver.add({indexOf(ranks[first]), indexOf(ranks[second]), offset, error});
+      }
+      const std::vector<ClockSolver::Clock> solved = solver.solve();
+      std::vector<Clocks> clocks(all.size());
+      for (std::size_t shard = 0; shard < all.size(); ++shard) {
+        for (const int rank : all[shard].ranks) clocks[shard].push_back(solved[indexOf(rank)]);
+      }
+      return clocks;
+    });
   }
 
   /// Whether its members' collectives all have partners, which ran with them.
@@ -236,6 +278,20 @@ class Joiner {
     return std::any_of(samples.begin(), samples.end(), joinsClocks);
   }
 
+  /// One pipeline that joins the stages' clocks spares all others the search for their offsets.
+  void findAllTransfers(Clocks clocks) {
+    constexpr int kMostSolves = 4;
+    Index group = 0;
+    for (int solves = 0; solves < kMostSolves; ++solves) {
+      bool joinsClocks = false;
+      while (!joinsClocks && group < std::ssize(rosters_))
+        joinsClocks = findTransfers(group++, clocks);
+      if (!graph_.shards.any(joinsClocks)) break;
+      clocks = solveClocks();
+    }
+    while (group < std::ssize(rosters_)) findTransfers(group++, clocks);
+  }
+
   void shiftClocks(const Clocks& clocks) {
     for (std::size_t i = 0; i < clocks.size(); ++i) {
       Track& track = graph_.tracks[i];
@@ -264,13 +320,16 @@ class Joiner {
   /// `waiters` wait for `arrivals`, as far as their ends show it.
   void addMeeting(Index channel, std::span<const Index> arrivals, std::span<const Index> waiters) {
     const auto index = static_cast<Index>(graph_.meetings.size());
-    Meeting meeting{std::numeric_limits<Ns>::min(), std::numeric_limits<Ns>::max(), kNone, channel,
-                    static_cast<std::int32_t>(arrivals.size())};
+    Meeting meeting{.ready = std::numeric_limits<Ns>::min(),
+                    .transfer = std::numeric_limits<Ns>::max(),
+                    .channel = channel,
+                    .size = static_cast<std::int32_t>(arrivals.size())};
     for (const Index op : arrivals) {
       feeding_.emplace_back(op, index);
       if (graph_.ops[op].start <= meeting.ready) continue;
       meeting.ready = graph_.ops[op].start;
       meeting.latest = op;
+      meeting.kind = graph_.ops[op].kind;
     }
     for (const Index waiter : waiters) {
       Op& op = graph_.ops[waiter];
@@ -352,16 +411,40 @@ class Joiner {
     starts.pop_back();
   }
 
-  void findIslands() {
-    DisjointSets islands;
-    for (const Channel& channel : graph_.channels) islands.join(channel.tracks);
-    for (Index track = 0; track < std::ssize(graph_.tracks); ++track) {
-      graph_.tracks[track].island = islands.find(track);
+  void markChannels() {
+    const auto cohortOf = [&](Index track) { return graph_.tracks[track].role.cohort; };
+    for (Channel& channel : graph_.channels) {
+      channel.spansStages = std::ranges::any_of(channel.tracks, [&](Index track) {
+        return cohortOf(track) != cohortOf(channel.tracks.front());
+      });
     }
+  }
+
+  /// An island is named by its lowest rank.
+  void findIslands() {
+    DisjointSets own;
+    for (const Channel& channel : graph_.channels) own.join(channel.tracks);
+    Ties<int> sent{ranks(), {}};
+    for (Index track = 0; track < std::ssize(graph_.tracks); ++track)
+      sent.ties.push_back(sent.ranks[own.find(track)]);
+    const std::vector<int> found = graph_.shards.scatter(std::move(sent), [](const auto& all) {
+      DisjointSets islands;
+      for (const auto& [ranks, ties] : all) {
+        for (std::size_t i = 0; i < ranks.size(); ++i) islands.join(ranks[i], ties[i]);
+      }
+      std::vector<std::vector<int>> names(all.size());
+      for (std::size_t shard = 0; shard < all.size(); ++shard) {
+        for (const int rank : all[shard].ranks) names[shard].push_back(islands.find(rank));
+      }
+      return names;
+    });
+    for (std::size_t track = 0; track < found.size(); ++track)
+      graph_.tracks[track].island = found[track];
   }
 
   Graph& graph_;
   std::vector<std::uint64_t> names_;
+  std::vector<bool> skippedGroups_;
   const Peers& peers_;
   std::vector<Roster> rosters_;
   ClockSolver solver_;
@@ -370,8 +453,32 @@ class Joiner {
 
 }  // namespace
 
-void joinTracks(Graph& graph, std::vector<std::uint64_t> names, const Peers& peers) {
-  Joiner(graph, std::move(names), peers).run();
+void addTrack(int rank, RankStep step, const Peers& peers, Graph& graph, Unjoined& unjoined) {
+  Track track{rank,
+              peers.of(rank),
+              step.span,
+              step.computing,
+              step.idle,
+              step.overlapped,
+              static_cast<Index>(graph.ops.size()),
+              static_cast<Index>(step.ops.size())};
+  for (const std::string& hash : step.groups) track.groups.push_back(peers.groupIndex(hash));
+  graph.droppedOps += step.droppedOps;
+  track.links = std::move(step.links);
+  for (const StepOp& op : step.ops) {
+    graph.ops.push_back({.start = op.span.start,
+                         .end = op.span.end,
+                         .megabytes = op.megabytes,
+                         .track = static_cast<Index>(graph.tracks.size()),
+                         .group = track.groups[op.group],
+                         .kind = op.kind});
+    unjoined.names.push_back(op.name);
+  }
+  graph.tracks.push_back(std::move(track));
+}
+
+std::vector<GroupStep> joinTracks(Graph& graph, Unjoined unjoined, const Peers& peers) {
+  return Joiner(graph, std::move(unjoined), peers).run();
 }
 
 }  // namespace rankscope::diagnosis

@@ -1,6 +1,7 @@
 #include "diagnosis/step/norms.hpp"
 
 #include <algorithm>
+#include <cereal/types/map.hpp>
 #include <cmath>
 #include <map>
 #include <set>
@@ -13,36 +14,80 @@ namespace {
 // A prime number of tracks does not fall on the same lane of every team.
 constexpr std::size_t kSampledTracks = 13;
 
-std::vector<OpNorm> opNorms(const Graph& graph, std::vector<const Track*> tracks) {
-  if (tracks.empty()) return {};
+/// Of a cohort's tracks, some of those that have the commonest number of ops.
+std::vector<int> sampleOf(std::vector<const TrackOutline*> tracks) {
   std::map<Index, std::size_t> votes;
   Index count = 0;
-  for (const Track* track : tracks) {
+  for (const TrackOutline* track : tracks) {
     if (++votes[track->opCount] > votes[count]) count = track->opCount;
   }
-  std::erase_if(tracks, [&](const Track* track) { return track->opCount != count; });
-  const std::size_t sampled = std::min(tracks.size(), kSampledTracks);
+  std::erase_if(tracks, [&](const TrackOutline* track) { return track->opCount != count; });
+  std::vector<int> ranks(std::min(tracks.size(), kSampledTracks));
+  for (std::size_t i = 0; i < ranks.size(); ++i)
+    ranks[i] = tracks[i * tracks.size() / ranks.size()]->rank;
+  return ranks;
+}
 
-  std::vector<OpNorm> norms(count);
-  std::vector<double> gaps(sampled);
-  std::vector<double> waits(sampled);
+/// Pointer-free.
+struct OpSample {
+  Ns wait = 0;
+  Ns transfer = 0;
+  float gap = 0;
+  std::int32_t size = 0;
+};
+using TrackSamples = std::vector<Rows<OpSample>>;
+
+Rows<OpSample> samplesOf(const Graph& graph, const Track& track) {
+  Rows<OpSample> samples;
+  samples.reserve(track.opCount);
+  for (const Op& op : graph.opsOf(track)) {
+    samples.push_back({graph.waitOf(op), op.end - graph.readyOf(op), op.gap,
+                       op.waitsOn == kNone ? 1 : graph.meetings[op.waitsOn].size});
+  }
+  return samples;
+}
+
+Rows<OpNorm> opNorms(const TrackSamples& tracks) {
+  Rows<OpNorm> norms;
+  norms.resize(tracks.empty() ? 0 : tracks.front().size());
+  std::vector<double> gaps(tracks.size());
+  std::vector<double> waits(tracks.size());
   std::vector<double> transfers;
-  for (Index position = 0; position < count; ++position) {
-    OpNorm& norm = norms[position];
+  for (std::size_t position = 0; position < norms.size(); ++position) {
+    std::int32_t size = 0;
     transfers.clear();
-    for (std::size_t i = 0; i < sampled; ++i) {
-      const Op& op = graph.opsOf(*tracks[i * tracks.size() / sampled])[position];
+    for (std::size_t i = 0; i < tracks.size(); ++i) {
+      const OpSample& op = tracks[i][position];
       gaps[i] = op.gap;
-      waits[i] = static_cast<double>(graph.waitOf(op));
-      const std::int32_t size = op.waitsOn == kNone ? 1 : graph.meetings[op.waitsOn].size;
-      if (size > norm.size) transfers.clear();
-      norm.size = std::max(norm.size, size);
-      if (size == norm.size) transfers.push_back(static_cast<double>(op.end - graph.readyOf(op)));
+      waits[i] = static_cast<double>(op.wait);
+      if (op.size > size) transfers.clear();
+      size = std::max(size, op.size);
+      if (op.size == size) transfers.push_back(static_cast<double>(op.transfer));
     }
-    norm = {lowerMedian(gaps), std::ranges::min(gaps), lowerMedian(waits), lowerQuartile(transfers),
-            norm.size};
+    norms[position] = {lowerMedian(gaps), std::ranges::min(gaps), lowerMedian(waits),
+                       lowerQuartile(transfers), size};
   }
   return norms;
+}
+
+std::vector<Rows<OpNorm>> cohortNorms(const Graph& graph) {
+  std::vector<std::vector<const TrackOutline*>> cohorts(graph.cohortCount());
+  for (const TrackOutline& track : graph.census) cohorts[track.cohort].push_back(&track);
+  std::vector<TrackSamples> own(cohorts.size());
+  for (std::size_t cohort = 0; cohort < cohorts.size(); ++cohort) {
+    for (const int rank : sampleOf(std::move(cohorts[cohort]))) {
+      if (const Track* track = graph.trackOf(rank)) own[cohort].push_back(samplesOf(graph, *track));
+    }
+  }
+  return graph.shards.reduce(std::move(own), [&](std::vector<std::vector<TrackSamples>>& all) {
+    std::vector<Rows<OpNorm>> norms;
+    for (std::size_t cohort = 0; cohort < cohorts.size(); ++cohort) {
+      TrackSamples tracks;
+      for (auto& ofShard : all) std::ranges::move(ofShard[cohort], std::back_inserter(tracks));
+      norms.push_back(opNorms(tracks));
+    }
+    return norms;
+  });
 }
 
 /// Meetings of one class should take the same time per unit.
@@ -55,9 +100,15 @@ struct MeetingClass {
 
   // NOLINTNEXTLINE(modernize-use-nullptr): misfires on the generated comparison
   auto operator<=>(const MeetingClass&) const = default;
+  void serialize(auto& archive) { archive(kind, size, hosts, cohort, position); }
 };
 
-std::vector<MeetingNorm> meetingNorms(const Graph& graph) {
+struct Classified {
+  std::map<MeetingClass, std::vector<Index>> meetings;
+  std::vector<float> units;  ///< by meeting
+};
+
+Classified classify(const Graph& graph, std::span<const Index> positions) {
   std::vector<int> hostCounts;
   for (const Channel& channel : graph.channels) {
     std::set<int> hosts;
@@ -82,8 +133,9 @@ std::vector<MeetingNorm> meetingNorms(const Graph& graph) {
     const Meeting& meeting = graph.meetings[index];
     const Op& op = graph.ops[firstWaiters[index]];
     const Track& track = graph.tracks[op.track];
-    MeetingClass key{op.kind, meeting.size, hostCounts[meeting.channel], track.role.cohort,
-                     firstWaiters[index] - track.firstOp};
+    MeetingClass key{
+        op.kind, meeting.size, hostCounts[meeting.channel], track.role.cohort,
+        positions.empty() ? firstWaiters[index] - track.firstOp : positions[firstWaiters[index]]};
     if (megabytes[index] > 0) {
       key.cohort = -1;
       key.position =
@@ -92,31 +144,56 @@ std::vector<MeetingNorm> meetingNorms(const Graph& graph) {
     megabytes[index] = std::max(megabytes[index], kSmallestUnit);
     classes[key].push_back(index);
   }
+  return {std::move(classes), std::move(megabytes)};
+}
 
-  std::vector<MeetingNorm> norms(graph.meetings.size());
-  for (const auto& entry : classes) {
-    std::map<Index, std::vector<double>> ratesByChannel;
-    for (const Index index : entry.second) {
+/// Nanoseconds a unit: for each class, that of each of its channels.
+using Rates = std::map<MeetingClass, std::vector<double>>;
+
+Rates ratesOf(const Graph& graph, const Classified& classified) {
+  Rates rates;
+  for (const auto& [key, meetings] : classified.meetings) {
+    std::map<Index, std::vector<double>> byChannel;
+    for (const Index index : meetings) {
       const Meeting& meeting = graph.meetings[index];
-      ratesByChannel[meeting.channel].push_back(static_cast<double>(meeting.transfer) /
-                                                megabytes[index]);
+      byChannel[meeting.channel].push_back(static_cast<double>(meeting.transfer) /
+                                           classified.units[index]);
     }
-    std::vector<double> rates;
-    rates.reserve(ratesByChannel.size());
-    for (auto& channel : ratesByChannel) rates.push_back(lowerMedian(channel.second));
-    // Behind a congested switch, the slow are the majority.
-    const double rate = lowerQuartile(rates);
-    for (const Index index : entry.second)
-      norms[index] = {rate * megabytes[index], rates.size() > 1};
+    std::vector<double>& own = rates[key];
+    for (auto& channel : byChannel) own.push_back(lowerMedian(channel.second));
   }
-  return norms;
+  return rates;
+}
+
+/// For each class, its usual rate and whether that is of several channels.
+using UsualRates = std::map<MeetingClass, std::pair<double, bool>>;
+
+UsualRates usualOf(const std::vector<Rates>& shards) {
+  Rates all;
+  for (const Rates& ofShard : shards) {
+    for (const auto& [key, rates] : ofShard) std::ranges::copy(rates, std::back_inserter(all[key]));
+  }
+  UsualRates usual;
+  // Behind a congested switch, the slow are the majority.
+  for (auto& [key, rates] : all) usual[key] = {lowerQuartile(rates), rates.size() > 1};
+  return usual;
 }
 
 }  // namespace
 
-Norms::Norms(const Graph& graph) : meetings_(meetingNorms(graph)) {
-  for (std::vector<const Track*>& tracks : tracksByCohort(graph))
-    cohorts_.push_back(opNorms(graph, std::move(tracks)));
+void findUsualTransfers(Graph& graph, std::span<const Index> positions) {
+  const Classified classified = classify(graph, positions);
+  const UsualRates usual = graph.shards.reduce(ratesOf(graph, classified), usualOf);
+  for (const auto& [key, meetings] : classified.meetings) {
+    const auto [rate, hasLike] = usual.at(key);
+    for (const Index index : meetings) {
+      graph.meetings[index].usualTransfer = rate * classified.units[index];
+      graph.meetings[index].hasLike = hasLike;
+    }
+  }
+}
+
+Norms::Norms(const Graph& graph) : cohorts_(cohortNorms(graph)) {
   for (Index index = 0; index < std::ssize(graph.meetings); ++index) {
     const Index group = graph.channels[graph.meetings[index].channel].group;
     if (std::ssize(byGroup_) <= group) byGroup_.resize(group + 1);

@@ -16,25 +16,25 @@ struct OpNorm {
   std::int32_t size = 0;  ///< the largest meeting
 };
 
-struct MeetingNorm {
-  double transfer = 0;      ///< ns
-  bool isOfOthers = false;  ///< else its channel is the only one of its kind
-};
-
 class Norms {
  public:
+  Norms() = default;
   explicit Norms(const Graph& graph);
 
   /// Parallel to the track's ops. Empty if it runs other ops than most of its cohort.
   std::span<const OpNorm> of(const Track& track) const;
-  const MeetingNorm& of(Index meeting) const { return meetings_[meeting]; }
-  /// Those of a group, ascending.
+  /// The meetings of a group, ascending.
   std::span<const Index> meetingsOf(Index group) const;
 
+  void serialize(auto& archive) { archive(cohorts_, byGroup_); }
+
  private:
-  std::vector<std::vector<OpNorm>> cohorts_;
-  std::vector<MeetingNorm> meetings_;
+  std::vector<Rows<OpNorm>> cohorts_;
   std::vector<std::vector<Index>> byGroup_;
 };
+
+/// Sets the meetings' `usualTransfer` and `hasLike`. `positions` are the ops' places in their
+/// ranks' steps, where the tracks do not hold them all; else empty.
+void findUsualTransfers(Graph& graph, std::span<const Index> positions);
 
 }  // namespace rankscope::diagnosis

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "diagnosis/budget/axes.hpp"
+#include "diagnosis/step/graph.hpp"
 
 namespace rankscope::diagnosis {
 namespace {

@@ -5,10 +5,13 @@
 #include <array>
 #include <optional>
 
+#include "diagnosis/peers.hpp"
 #include "diagnosis/step/edit.hpp"
-#include "diagnosis/step/graph.hpp"
 
 namespace rankscope::diagnosis {
+
+struct Graph;
+struct Track;
 
 /// What the rank's forward and backward passes take, without its waiting for other stages. 0
 /// outside a pipeline.

@@ -14,7 +14,11 @@ class Playhead {
       : device(static_cast<double>(timeline.window.start - origin)),
         host(device + static_cast<double>(timeline.hostStart)),
         timeline_(&timeline) {
-    if (timeline.hasLaunches) ends_.resize(timeline.stretches.size());
+    if (!timeline.hasLaunches) return;
+    for (const Stretch& stretch : timeline.stretches) {
+      if (stretch.syncedTo != kNone) syncs_.push_back({stretch.syncedTo});
+    }
+    std::ranges::sort(syncs_, {}, &Sync::stretch);
   }
 
   bool isDone() const { return place == std::ssize(timeline_->stretches); }
@@ -32,12 +36,14 @@ class Playhead {
 
     bool isHostBound = false;
     if (timeline_->hasLaunches) {
-      if (now.syncedTo != kNone && scales.syncs) host = std::max(host, ends_[now.syncedTo]);
+      if (now.syncedTo != kNone && scales.syncs) host = std::max(host, syncAt(now.syncedTo).end);
       host += (now.hostTime - now.pause) * scales.dispatch +
               now.pause * scales.pauses[static_cast<std::size_t>(now.cause)];
       const double launched = host + now.afterLaunch * workScale;
       isHostBound = now.afterLaunch >= 0 && launched > device;
-      ends_[place] = device = isHostBound ? launched : device;
+      device = isHostBound ? launched : device;
+      for (; sync_ < syncs_.size() && syncs_[sync_].stretch <= place; ++sync_)
+        syncs_[sync_].end = device;
     }
     ++place;
     return isHostBound;
@@ -46,7 +52,7 @@ class Playhead {
   /// Moves the end of the stretch that was played last.
   void moveEnd(double by) {
     device += by;
-    if (!ends_.empty()) ends_[place - 1] = device;
+    if (sync_ > 0 && syncs_[sync_ - 1].stretch == place - 1) syncAt(place - 1).end = device;
   }
 
   double device;
@@ -54,8 +60,18 @@ class Playhead {
   Index place = 0;
 
  private:
+  /// A stretch whose end the host waits for.
+  struct Sync {
+    Index stretch = kNone;
+    double end = 0;
+  };
+  Sync& syncAt(Index stretch) {
+    return *std::ranges::lower_bound(syncs_, stretch, {}, &Sync::stretch);
+  }
+
   const Timeline* timeline_;
-  std::vector<double> ends_;
+  std::vector<Sync> syncs_;
+  std::size_t sync_ = 0;  ///< the first that is still to be played, as is the next
   std::size_t stall_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "diagnosis/step/norms.hpp"
 #include "diagnosis/step/waiting.hpp"
 #include "model/order_statistics.hpp"
 
@@ -73,23 +74,21 @@ void measureOps(const Graph& graph, const Track& track, RankMeasure& measure,
     const Meeting& meeting = graph.meetings[op.waitsOn];
     if (graph.channels[meeting.channel].spansStages)
       measure.waitingForStages += static_cast<double>(graph.waitOf(op));
-    if (meeting.size > 1 && &graph.ops[meeting.latest] == &op) ++measure.lastArrivals;
+    if (meeting.size > 1 && meeting.latest == &op - graph.ops.data()) ++measure.lastArrivals;
   }
 }
 
-std::vector<ChannelMeasure> measureChannels(const Graph& graph, const Norms& norms) {
+std::vector<ChannelMeasure> measureChannels(const Graph& graph) {
   std::vector<ChannelMeasure> all(graph.channels.size());
-  for (Index index = 0; index < std::ssize(graph.meetings); ++index) {
-    const Meeting& meeting = graph.meetings[index];
-    const MeetingNorm& norm = norms.of(index);
-    if (!norm.isOfOthers || meeting.size < 2) continue;
+  for (const Meeting& meeting : graph.meetings) {
+    if (!meeting.hasLike || meeting.size < 2) continue;
     ChannelMeasure& channel = all[meeting.channel];
     // Each end of a transfer has a meeting of its own.
     const double weight = graph.channels[meeting.channel].isPair ? 0.5 : 1;
     channel.transfer += weight * static_cast<double>(meeting.transfer);
-    channel.expected += weight * norm.transfer;
-    if (static_cast<double>(meeting.transfer) > kSlowTransfer * norm.transfer)
-      channel.slowShare += weight * norm.transfer;
+    channel.expected += weight * meeting.usualTransfer;
+    if (static_cast<double>(meeting.transfer) > kSlowTransfer * meeting.usualTransfer)
+      channel.slowShare += weight * meeting.usualTransfer;
   }
   for (std::size_t index = 0; index < all.size(); ++index) {
     const Channel& channel = graph.channels[index];
@@ -111,19 +110,33 @@ std::vector<ChannelMeasure> measureChannels(const Graph& graph, const Norms& nor
 
 }  // namespace
 
+GroupTransfer& GroupTransfer::operator+=(const GroupTransfer& more) {
+  total += more.total;
+  exposed += more.exposed;
+  megabytes += more.megabytes;
+  for (std::size_t flow = 0; flow < buckets.size(); ++flow) buckets[flow] += more.buckets[flow];
+  return *this;
+}
+
 const RankMeasure* StepReport::of(int rank) const {
   const auto found = std::partition_point(ranks.begin(), ranks.end(),
                                           [&](const RankMeasure& m) { return m.rank < rank; });
   return found != ranks.end() && found->rank == rank ? &*found : nullptr;
 }
 
-StepReport measureRanks(const Graph& graph, const Norms& norms, const Peers& peers) {
+StepReport measureTraffic(const Graph& graph, std::vector<GroupStep> traffic, const Peers& peers) {
+  StepReport report{.channels = measureChannels(graph), .traffic = std::move(traffic)};
+  if (graph.shards.isHub()) report.links = measureLinks(graph, peers);
+  return report;
+}
+
+void measureRanks(const Graph& graph, const Norms& norms, const Peers& peers, StepReport& report) {
   const Waiting waiting = attributeWaiting(graph, norms);
-  StepReport report{.transfers = std::vector<GroupTransfer>(peers.groups.size()),
-                    .unattributedWaiting = waiting.unattributed,
-                    .ops = graph.ops.size(),
-                    .unmatchedOps = graph.unmatchedOps,
-                    .droppedOps = graph.droppedOps};
+  report.transfers.resize(peers.groups.size());
+  report.unattributedWaiting = waiting.unattributed;
+  report.ops = graph.ops.size();
+  report.unmatchedOps = graph.unmatchedOps;
+  report.droppedOps = graph.droppedOps;
   for (std::size_t index = 0; index < graph.tracks.size(); ++index) {
     const Track& track = graph.tracks[index];
     const std::span<const Op> ops = graph.opsOf(track);
@@ -144,21 +157,37 @@ StepReport measureRanks(const Graph& graph, const Norms& norms, const Peers& pee
         .linkedRanks = linkedRanks(track, peers)};
     measureOps(graph, track, measure, report.transfers);
     measureShape(ops, norms.of(track), measure);
-    report.period += measure.period / static_cast<double>(graph.tracks.size());
     report.startSkew = std::max(report.startSkew, track.startDelay);
     report.ranks.push_back(measure);
   }
-  report.period = std::max(1.0, report.period);
-  return report;
 }
 
-StepReport measureStep(const Graph& graph, const Norms& norms, const Peers& peers) {
-  StepReport report = measureRanks(graph, norms, peers);
-  report.links = measureLinks(graph, peers);
-  report.channels = measureChannels(graph, norms);
-  report.traffic = graph.traffic;
-  report.traffic.resize(peers.recordedGroups);
-  return report;
+StepReport wholeOf(std::vector<StepReport> shards, const Peers& peers) {
+  StepReport whole = std::move(shards.front());
+  for (StepReport& shard : std::span(shards).subspan(1)) {
+    std::ranges::move(shard.ranks, std::back_inserter(whole.ranks));
+    std::ranges::move(shard.channels, std::back_inserter(whole.channels));
+    std::ranges::move(shard.traffic, std::back_inserter(whole.traffic));
+    for (std::size_t group = 0; group < whole.transfers.size(); ++group)
+      whole.transfers[group] += shard.transfers[group];
+    whole.unattributedWaiting += shard.unattributedWaiting;
+    whole.startSkew = std::max(whole.startSkew, shard.startSkew);
+    whole.ops += shard.ops;
+    whole.unmatchedOps += shard.unmatchedOps;
+    whole.droppedOps += shard.droppedOps;
+  }
+  std::ranges::sort(whole.ranks, {}, &RankMeasure::rank);
+  std::ranges::stable_sort(whole.channels, {}, &ChannelMeasure::group);
+  for (const RankMeasure& rank : whole.ranks)
+    whole.period += rank.period / static_cast<double>(whole.ranks.size());
+  whole.period = std::max(1.0, whole.period);
+
+  std::vector<GroupStep> byGroup(peers.groups.size());
+  for (Index group = 0; group < std::ssize(byGroup); ++group) byGroup[group].group = group;
+  for (GroupStep& group : whole.traffic) byGroup[group.group] = std::move(group);
+  byGroup.resize(peers.recordedGroups);
+  whole.traffic = std::move(byGroup);
+  return whole;
 }
 
 }  // namespace rankscope::diagnosis

@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "diagnosis/step/links.hpp"
-#include "diagnosis/step/norms.hpp"
 #include "diagnosis/step/passes.hpp"
+#include "diagnosis/step/traffic.hpp"
 
 namespace rankscope::diagnosis {
+
+class Norms;
 
 /// Pointer-free.
 struct RankMeasure {
@@ -56,6 +58,8 @@ struct GroupTransfer {
   double exposed = 0;  ///< that held the rank up
   double megabytes = 0;
   std::array<Buckets, 2> buckets{};  ///< by `Flow`
+
+  GroupTransfer& operator+=(const GroupTransfer& more);
 };
 
 struct StepReport {
@@ -80,8 +84,12 @@ struct StepReport {
   }
 };
 
-/// Without `links`, `channels` and `traffic`, which no timeline changes.
-StepReport measureRanks(const Graph& graph, const Norms& norms, const Peers& peers);
-StepReport measureStep(const Graph& graph, const Norms& norms, const Peers& peers);
+/// A shard's `links`, `channels` and `traffic`, which no timeline changes. Before the seam is
+/// shared.
+StepReport measureTraffic(const Graph& graph, std::vector<GroupStep> traffic, const Peers& peers);
+/// All the rest, into `report`.
+void measureRanks(const Graph& graph, const Norms& norms, const Peers& peers, StepReport& report);
+/// The step's, from its shards', the hub's first.
+StepReport wholeOf(std::vector<StepReport> shards, const Peers& peers);
 
 }  // namespace rankscope::diagnosis

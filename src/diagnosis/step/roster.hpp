@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnosis/step/graph.hpp"
+#include "diagnosis/step/traffic.hpp"
 
 namespace rankscope::diagnosis {
 

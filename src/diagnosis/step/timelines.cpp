@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "diagnosis/step/barriers.hpp"
+#include "diagnosis/step/order.hpp"
 #include "diagnosis/step/playhead.hpp"
 
 namespace rankscope::diagnosis {
@@ -28,6 +29,18 @@ Timeline guessed(const Graph& graph, const Track& track) {
   return timelineOf(activity);
 }
 
+/// A track with a timeline of its own, for those that have none.
+struct Lender {
+  Track track;
+  Rows<Op> ops;
+
+  bool canLendTo(std::span<const Op> others) const {
+    return std::ranges::equal(ops, others, {}, &Op::kind, &Op::kind);
+  }
+  void serialize(auto& archive) { archive(track, ops); }
+};
+using Lenders = std::map<int, Lender>;
+
 /// Without launches, a stall just before an op may be a barrier, in which the borrower waits too.
 void keepStallsBeforeOps(std::span<const Op> own, std::span<const Op> lenders, Timeline& timeline) {
   std::erase_if(timeline.stalls, [&](const Stall& stall) {
@@ -40,9 +53,10 @@ void keepStallsBeforeOps(std::span<const Op> own, std::span<const Op> lenders, T
   }
 }
 
-Timeline borrowed(const Graph& graph, const Track& track, const Track& lender) {
+Timeline borrowed(const Graph& graph, const Track& track, const Lender& from) {
+  const Track& lender = from.track;
   Timeline timeline = lender.timeline;
-  keepStallsBeforeOps(graph.opsOf(track), graph.opsOf(lender), timeline);
+  keepStallsBeforeOps(graph.opsOf(track), from.ops, timeline);
   timeline.window = {track.span.start + lender.timeline.window.start - lender.span.start,
                      track.span.end + lender.timeline.window.end - lender.span.end};
   const auto scale = static_cast<float>(track.computing / std::max(lender.computing, 1.0));
@@ -189,9 +203,32 @@ void placeIdle(const Graph& graph, std::span<const OpNorm> usual, double leastId
   std::ranges::stable_sort(track.timeline.stalls, {}, &Stall::stretch);
 }
 
-bool canLend(const Graph& graph, const Track& lender, const Track& track) {
-  return (lender.timeline.hasLaunches || lender.timeline.overlaps) &&
-         std::ranges::equal(graph.opsOf(lender), graph.opsOf(track), {}, &Op::kind, &Op::kind);
+/// The lenders of this shard's tracks, wherever they are, if their timelines tell more than ops do.
+Lenders fetchLenders(const Graph& graph, const std::map<int, int>& lenders, const auto& hasOwn) {
+  if (lenders.empty()) return {};
+  Lenders offered;
+  std::vector<int> wanted;
+  for (const auto& [rank, lender] : lenders) {
+    if (graph.trackOf(rank) != nullptr) wanted.push_back(lender);
+    const Track* track = graph.trackOf(lender);
+    if (track == nullptr || offered.contains(lender) || !hasOwn(*track) ||
+        !(track->timeline.hasLaunches || track->timeline.overlaps)) {
+      continue;
+    }
+    const std::span<const Op> ops = graph.opsOf(*track);
+    offered[lender] = {*track, {{ops.begin(), ops.end()}}};
+  }
+  return graph.shards.scatter(std::pair(std::move(offered), std::move(wanted)), [](auto& all) {
+    Lenders known;
+    for (auto& ofShard : all) known.merge(ofShard.first);
+    std::vector<Lenders> answers(all.size());
+    for (std::size_t shard = 0; shard < all.size(); ++shard) {
+      for (const int rank : all[shard].second) {
+        if (known.contains(rank)) answers[shard].try_emplace(rank, known.at(rank));
+      }
+    }
+    return answers;
+  });
 }
 
 }  // namespace
@@ -207,18 +244,21 @@ Norms fitTimelines(Graph& graph, const Timelines& recorded, const std::map<int, 
     shift(track.timeline, track.startDelay - track.clockOffset);
     Fitter(graph, track, false).run();
   }
+  const Lenders fetched = fetchLenders(graph, lenders, hasOwn);
   std::vector<Track*> guesses;
-  std::map<int, double> leastIdle;
   for (Track& track : graph.tracks) {
-    double& least = leastIdle.try_emplace(track.role.cohort, track.idle).first->second;
-    least = std::min(least, track.idle);
     if (hasOwn(track)) continue;
     const auto named = lenders.find(track.rank);
-    const Track* lender = named == lenders.end() ? nullptr : graph.trackOf(named->second);
-    const bool borrows = lender != nullptr && hasOwn(*lender) && canLend(graph, *lender, track);
-    track.timeline = borrows ? borrowed(graph, track, *lender) : guessed(graph, track);
+    const auto lender = named == lenders.end() ? fetched.end() : fetched.find(named->second);
+    const bool borrows = lender != fetched.end() && lender->second.canLendTo(graph.opsOf(track));
+    track.timeline = borrows ? borrowed(graph, track, lender->second) : guessed(graph, track);
     Fitter(graph, track, borrows).run();
     if (!borrows) guesses.push_back(&track);
+  }
+  std::map<int, double> leastIdle;
+  for (const TrackOutline& track : graph.census) {
+    double& least = leastIdle.try_emplace(track.cohort, track.idle).first->second;
+    least = std::min(least, track.idle);
   }
   Norms norms(graph);
   for (Track* track : guesses)
