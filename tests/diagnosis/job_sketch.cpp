@@ -28,8 +28,8 @@ std::vector<Found> foundIn(const nlohmann::json& list) {
 Diagnosed readBack(Analysed analysed) {
   if (!analysed.failure.empty()) throw std::runtime_error(analysed.failure);
   const auto json = nlohmann::json::parse(analysed.files.at("verdict.json"));
-  return {foundIn(json["verdicts"]), foundIn(json["imbalances"]), json["notes"].dump(),
-          std::move(analysed)};
+  return {foundIn(json["verdicts"]), foundIn(json["imbalances"]),         json["notes"].dump(),
+          json["outcome"],           json["coverage"]["unjudged"].dump(), std::move(analysed)};
 }
 
 }  // namespace

@@ -58,6 +58,8 @@ struct Diagnosed {
   std::vector<Found> verdicts;
   std::vector<Found> imbalances;
   std::string notes;
+  std::string outcome;
+  std::string unjudged;  ///< of the coverage, as JSON
   Analysed analysed;
 };
 

@@ -180,7 +180,7 @@ TEST(Diagnosis, NamesBothEndsOfASlowLinkWithoutMetadata) {
   const Diagnosed result = diagnose(std::move(ranks));
   ASSERT_THAT(result.verdicts, ElementsAre(Is("link", {6, 7}, "bandwidth")));
   EXPECT_NEAR(result.verdicts[0].lostMs, 20, 0.01);
-  EXPECT_THAT(result.verdicts[0].evidence, HasSubstr("4.00 GB/s, where its like move 20.00 GB/s"));
+  EXPECT_THAT(result.verdicts[0].evidence, HasSubstr("4.00 GB/s; similar links move 20.00 GB/s"));
 }
 
 TEST(Diagnosis, NamesEachOfTwoHostsWithEquallyManySlowLinks) {
@@ -257,7 +257,81 @@ TEST(Diagnosis, JudgesStepTimesAloneAndSaysSo) {
 TEST(Diagnosis, DoesNotCallOneRankHealthy) {
   const Diagnosed result = diagnose(dataParallel({{100}}));
   EXPECT_THAT(result.analysed.summary, ::testing::Not(::testing::Contains(HasSubstr("No fault"))));
-  EXPECT_THAT(result.notes, HasSubstr("nothing to be compared with"));
+  EXPECT_EQ(result.outcome, "inconclusive");
+  EXPECT_THAT(result.unjudged, HasSubstr("no other rank runs the same layers"));
+}
+
+TEST(Diagnosis, DoesNotTakeTwoRanksThatSendAtOnceForTwoStages) {
+  // Both send to a stage that was not captured, in the group of the whole job.
+  std::vector<TimelineSketch> ranks;
+  ranks.reserve(2);
+  for (int rank = 0; rank < 2; ++rank) {
+    TimelineSketch& sketch = ranks.emplace_back(rank, "host");
+    const double ms = rank == 1 ? 45 : 30;
+    sketch.compute(ms)
+        .op("allReduce", "tp", 46)
+        .op("send", "world", 47)
+        .op("receive", "world", 100);
+    sketch.compute(ms).op("allReduce", "tp", 146).op("allReduce", "world", 147);
+  }
+  const Diagnosed result = diagnose(std::move(ranks));
+  ASSERT_THAT(result.verdicts, ElementsAre(Is("rank", {1}, "compute")));
+  EXPECT_NEAR(result.verdicts[0].lostMs, 30, 0.01);
+}
+
+TEST(Diagnosis, GivesEquallySlowRanksOnePrice) {
+  const Diagnosed result = diagnose(dataParallel({{130, 100, 100, 100, 130, 100, 100, 100}}));
+  ASSERT_THAT(result.verdicts, ElementsAre(Is("rank", {0}, "compute"), Is("rank", {4}, "compute")));
+  for (const Found& verdict : result.verdicts) EXPECT_NEAR(verdict.lostMs, 30, 0.01);
+}
+
+TEST(Diagnosis, FindsASlowMajority) {
+  const Diagnosed result =
+      diagnose(dataParallel({{100, 101, 100, 99, 150, 150, 151, 150, 149, 150}}));
+  EXPECT_THAT(result.verdicts, ::testing::UnorderedElementsAre(Is("host", {4, 5}, "compute"),
+                                                               Is("host", {6, 7}, "compute"),
+                                                               Is("host", {8, 9}, "compute")));
+}
+
+TEST(Diagnosis, FindsALinkThatIsSlowInOneDirectionAtATime) {
+  std::vector<TimelineSketch> ranks;
+  for (int rank = 0; rank < 8; ++rank) {
+    TimelineSketch& sketch = ranks.emplace_back(rank, "host");
+    const std::string group = "pair" + std::to_string(rank / 2);
+    for (int step = 0; step < 2; ++step) {
+      sketch.compute(100).op("allReduce", group, 126 * step + (rank >= 6 ? 125 : 105));
+      sketch.link(group, rank % 2, 1 - rank % 2, 100, rank == 6 + step ? 25 : 5);
+      sketch.op("allGather", "all", 126 * (step + 1)).endStep();
+    }
+  }
+  const Diagnosed result = diagnose(std::move(ranks));
+  ASSERT_THAT(result.verdicts, ElementsAre(Is("link", {6, 7}, "bandwidth")));
+  EXPECT_NEAR(result.verdicts[0].lostMs, 20, 0.01);
+}
+
+/// Three ranks that meet ten times a step, after 5 ms of work and their own idle time.
+std::vector<TimelineSketch> lagging(double usualMs, double lateMs) {
+  std::vector<TimelineSketch> ranks;
+  for (int rank = 0; rank < 3; ++rank) {
+    TimelineSketch& sketch = ranks.emplace_back(rank, "host");
+    for (int op = 1; op <= 20; ++op) {
+      sketch.idle(rank == 2 ? lateMs : usualMs).compute(5).op("allReduce", "tp", op * (6 + lateMs));
+      if (op % 10 == 0) sketch.endStep();
+    }
+  }
+  return ranks;
+}
+
+TEST(Diagnosis, BlamesASteadyLagOnAHostWhoseWorkTheOthersKeepUpWith) {
+  const Diagnosed result = diagnose(lagging(0.1, 4.1));
+  ASSERT_THAT(result.verdicts, ElementsAre(Is("rank", {2}, "dispatch")));
+  EXPECT_NEAR(result.verdicts[0].lostMs, 40, 0.01);
+}
+
+TEST(Diagnosis, SaysThatItCannotJudgeAHostWhereAllLagAndNoCallsWereRecorded) {
+  const Diagnosed result = diagnose(lagging(1, 2.2));
+  EXPECT_THAT(result.verdicts, IsEmpty());
+  EXPECT_THAT(result.unjudged, HasSubstr("only host calls could tell"));
 }
 
 }  // namespace

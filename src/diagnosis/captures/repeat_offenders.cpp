@@ -90,9 +90,9 @@ Text sentenceOf(const RepeatOffender& offender) {
     listed.push_back(fmt::format("{} ({})", time.empty() ? offence.capture->name : time,
                                  fmt::join(causes, ", ")));
   }
-  const Text who = offender.device == kNoDevice ? tr("host {}", "主机 {}", offender.host)
-                                                : tr("device {0} of {1}", "{1} 的 device {0}",
-                                                     offender.device, offender.host);
+  const Text who = offender.device == kNoDevice
+                       ? tr("host {}", "主机 {}", offender.host)
+                       : tr("device {0} of {1}", "{1} 的设备 {0}", offender.device, offender.host);
   return tr("{0} was slow in {1} of {2} captures: {3}.", "{0} 在 {2} 次采集中有 {1} 次变慢：{3}。",
             who, offender.offences.size(), offender.tookPartIn,
             fmt::to_string(fmt::join(listed, ", ")));

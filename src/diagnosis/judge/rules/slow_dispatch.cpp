@@ -34,7 +34,8 @@ Suspect accuse(const Outlier& slow, const Outlier* byCalls, const std::set<int>&
     Scales scales{.dispatch = std::exp(-slow.excess[step])};
     scales.pause(IdleCause::Unknown) = scales.pause(IdleCause::HostCall) = scales.dispatch;
     scales.pause(IdleCause::Dataloader) =
-        std::clamp(usualLoading / ownLoading, scales.dispatch, 1.0);
+        std::isinf(usualLoading) ? scales.dispatch
+                                 : std::clamp(usualLoading / ownLoading, scales.dispatch, 1.0);
     suspect.edit.steps[job.stepIds[step]].ranks.push_back({slow.id, scales});
     suspect.delay += busy[step] * (1 - scales.dispatch) / static_cast<double>(busy.size());
   }

@@ -1,0 +1,77 @@
+// A rank's step as a program, and the steps of a capture without marks.
+#include "diagnosis/timeline.hpp"
+
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include "diagnosis/step/playhead.hpp"
+#include "diagnosis/step_finding.hpp"
+
+namespace rankscope::diagnosis {
+namespace {
+
+constexpr Ns kMs = 1'000'000;
+
+/// The host launches a kernel every `hostTime`, and the device runs each as soon as it can.
+Activity launched(const std::vector<std::pair<Ns, Ns>>& hostAndKernelTimes) {
+  Activity activity;
+  Ns host = 0;
+  for (const auto& [hostTime, kernelTime] : hostAndKernelTimes) {
+    host += hostTime;
+    const Ns start = std::max(host, activity.window.end);
+    activity.window.end = start + kernelTime;
+    activity.work.push_back({{start, activity.window.end}, host});
+  }
+  return activity;
+}
+
+double lengthOf(const Activity& activity, const Scales& scales) {
+  const Timeline timeline = timelineOf(activity);
+  Playhead head(timeline, 0);
+  while (!head.isDone()) head.play(scales, scales.work);
+  return head.device;
+}
+
+TEST(Timeline, OfAHostBoundRankDoesNotSpeedUpWithItsKernels) {
+  const Activity activity = launched(std::vector(100, std::pair(2 * kMs, kMs)));
+  EXPECT_NEAR(lengthOf(activity, {}), 201 * kMs, 1e3);
+  EXPECT_NEAR(lengthOf(activity, {.work = 0.5}), 200.5 * kMs, kMs);
+  EXPECT_NEAR(lengthOf(activity, {.dispatch = 0.25}), 100.5 * kMs, 2 * kMs);
+}
+
+TEST(Timeline, OfADeviceBoundRankSpeedsUpUntilItsHostHoldsIt) {
+  const Activity activity = launched(std::vector(100, std::pair(kMs, 4 * kMs)));
+  EXPECT_NEAR(lengthOf(activity, {.work = 0.5}), 201 * kMs, 1e3);
+  EXPECT_NEAR(lengthOf(activity, {.work = 0.1}), 100.4 * kMs, kMs);
+}
+
+TEST(Timeline, PlayedUnchangedTakesAsLongAsRecorded) {
+  EXPECT_TRUE(rc::check([] {
+    const auto time = rc::gen::inRange<Ns>(1000, 3 * kMs);
+    const Activity activity = launched(*rc::gen::nonEmpty(
+        rc::gen::container<std::vector<std::pair<Ns, Ns>>>(rc::gen::pair(time, time))));
+    const auto recorded = static_cast<double>(activity.window.end);
+    RC_ASSERT(std::abs(lengthOf(activity, {}) - recorded) < 1e-5 * recorded);
+  }));
+}
+
+TEST(Periods, EndWithTheOpsThatFollowTheLayersWhereverTheCaptureBegins) {
+  EXPECT_TRUE(rc::check([] {
+    const int layers = *rc::gen::inRange(4, 30);
+    const int period = layers + 2;
+    const int first = *rc::gen::inRange(0, period);
+    RankStep capture{.span = {first * kMs, (first + 5 * period) * kMs}, .groups = {"tp", "dp"}};
+    for (int op = first; op < first + 5 * period; ++op) {
+      const int place = op % period;
+      capture.ops.push_back({.span = {op * kMs + kMs / 2, (op + 1) * kMs},
+                             .group = static_cast<std::uint16_t>(place < layers ? 0 : 1),
+                             .kind = place == layers + 1 ? OpKind::AllGather : OpKind::AllReduce});
+    }
+    const std::vector<Ns> bounds = findPeriods(capture);
+    RC_ASSERT(bounds.size() >= 5U);
+    for (const Ns bound : bounds) RC_ASSERT(bound % (period * kMs) == 0);
+  }));
+}
+
+}  // namespace
+}  // namespace rankscope::diagnosis
