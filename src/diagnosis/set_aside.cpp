@@ -17,22 +17,23 @@ double medianOver(Steps::const_iterator first, Steps::const_iterator last, const
 }
 
 /// Start-up leaves most devices idle, where a fault does so to few and the rest wait in their ops.
-bool warmsUp(const Steps& steps, double share) {
-  const auto ownTime = [](const StepReport& report) {
-    std::vector<double> times;
-    times.reserve(report.ranks.size());
-    for (const RankMeasure& rank : report.ranks) times.push_back(rank.idle);
-    return times;
-  };
+/// At a barrier they idle too, but for the one that computes longest.
+bool warmsUp(const Steps& steps, const Rule& rules) {
   const StepReport& first = steps.begin()->second;
+  const StepReport& later = std::next(steps.begin())->second;
   const double period =
       medianOver(std::next(steps.begin()), steps.end(), [](auto& s) { return s.period; });
-  const StepReport& later = std::next(steps.begin())->second;
-  if (first.period < period * (1 + share) || first.ranks.size() != later.ranks.size()) return false;
-  std::vector<double> growth = ownTime(first);
-  const std::vector<double> usual = ownTime(later);
-  std::ranges::transform(growth, usual, growth.begin(), std::minus());
-  return lowerQuartile(growth) > share * period / 2;
+  const double least = rules["warm_up"].number() * period;
+  if (first.period < period + least || first.ranks.size() != later.ranks.size()) return false;
+  std::vector<double> growth;
+  double leastWithBarriers = first.period;
+  for (std::size_t i = 0; i < first.ranks.size(); ++i) {
+    growth.push_back(first.ranks[i].idle - later.ranks[i].idle);
+    leastWithBarriers = std::min(
+        leastWithBarriers, growth.back() + first.ranks[i].hiddenWait - later.ranks[i].hiddenWait);
+  }
+  return lowerQuartile(growth) > least / 2 ||
+         leastWithBarriers > rules["warm_up_at_barriers"].number() * period;
 }
 
 }  // namespace
@@ -63,7 +64,7 @@ Steps setAside(Steps& steps, const Rule& rules, bool areMarked, std::vector<Text
       opsOf(last->second) < rules["cut_off"].number() * medianOver(steps.begin(), last, opsOf)) {
     take(last, tr("the capture ends before it does", "采集在其结束前已停止"));
   }
-  if (steps.size() > 1 && warmsUp(steps, rules["warm_up"].number())) {
+  if (steps.size() > 1 && warmsUp(steps, rules)) {
     take(steps.begin(), tr("it takes {:.1f} ms, being the first and slow on all ranks",
                            "它是首个迭代，所有 rank 都较慢，耗时 {:.1f} ms",
                            msFromNs(steps.begin()->second.period)));

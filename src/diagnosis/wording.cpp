@@ -11,6 +11,8 @@ namespace rankscope::diagnosis {
 namespace {
 
 constexpr std::size_t kRangesListed = 16;
+/// Of the step: what would be printed as 0.0%.
+constexpr double kNegligible = 0.0005;
 
 Text subjectOf(const Verdict& verdict) {
   const std::string ranks = rankRanges(verdict.ranks);
@@ -37,7 +39,11 @@ struct Wording {
   Text remedy;
 };
 
-Wording wordingOf(const Verdict& verdict) {
+/// A remedy names PyTorch's settings only for its dumps.
+Wording wordingOf(const Verdict& verdict, bool isPyTorch) {
+  const auto either = [&](Text ofPyTorch, Text ofOthers) {
+    return isPyTorch ? std::move(ofPyTorch) : std::move(ofOthers);
+  };
   if (verdict.kind == Kind::Network) {
     return {tr("{} links that no one rank or host explains have lost bandwidth",
                "{} 条链路带宽下降，且无法归因于某个 rank 或主机", verdict.links.size()),
@@ -53,20 +59,28 @@ Wording wordingOf(const Verdict& verdict) {
                  "the job.",
                  "请用 npu-smi 检查其 HBM 温度、频率和 ECC 错误，或将其移出任务。")};
     case Cause::Allocator:
-      return {tr("its allocator stalls in {}", "内存分配器阻塞在 {}", verdict.call),
+      return {
+          tr("its allocator stalls in {}", "内存分配器阻塞在 {}", verdict.call),
+          either(
               tr("It is short of device memory, or fragmented: set "
                  "PYTORCH_NPU_ALLOC_CONF=expandable_segments:True, and do not call empty_cache() "
                  "in the loop.",
                  "其显存不足或碎片化：请设置 "
                  "PYTORCH_NPU_ALLOC_CONF=expandable_segments:True，且不要在训练循环中调用 "
-                 "empty_cache()。")};
+                 "empty_cache()。"),
+              tr("It is short of device memory, or fragmented: lower its peak use, and do not free "
+                 "the allocator's cache in the loop.",
+                 "其显存不足或碎片化：请降低显存峰值，且不要在训练循环中释放分配器缓存。"))};
     case Cause::Compile:
       return {
           tr("it compiles operators while it runs, in {}", "运行中编译算子（{}）", verdict.call),
-          tr("Call torch_npu.npu.set_compile_mode(jit_compile=False), or pad its inputs to fixed "
-             "shapes.",
-             "请调用 torch_npu.npu.set_compile_mode(jit_compile=False)，或将输入补齐到固定 "
-             "shape。")};
+          either(tr("Call torch_npu.npu.set_compile_mode(jit_compile=False), or pad its inputs to "
+                    "fixed "
+                    "shapes.",
+                    "请调用 torch_npu.npu.set_compile_mode(jit_compile=False)，或将输入补齐到固定 "
+                    "shape。"),
+                 tr("Use the precompiled operators, or pad its inputs to fixed shapes.",
+                    "请使用预编译算子，或将输入补齐到固定 shape。"))};
     case Cause::HostCall:
       return {tr("its host stalls in {}", "主机侧阻塞在 {}", verdict.call),
               tr("Move that call off the training thread, or make it less often; a checkpoint can "
@@ -95,10 +109,13 @@ Wording wordingOf(const Verdict& verdict) {
                  "请在初始化后调用 gc.freeze()，或调用 gc.disable() 并在所有 rank 的同一迭代调用 "
                  "gc.collect()。")};
     case Cause::Dataloader:
-      return {
-          tr("its dataloader delivers late", "数据加载慢"),
-          tr("Check its storage and its share of the data; raise num_workers or prefetch_factor.",
-             "请检查其存储和数据分片，或调大 num_workers、prefetch_factor。")};
+      return {tr("its dataloader delivers late", "数据加载慢"),
+              either(tr("Check its storage and its share of the data; raise num_workers or "
+                        "prefetch_factor.",
+                        "请检查其存储和数据分片，或调大 num_workers、prefetch_factor。"),
+                     tr("Check its storage and its share of the data; load with more workers, and "
+                        "further ahead.",
+                        "请检查其存储和数据分片，或增加加载进程数和预取量。"))};
     case Cause::Bandwidth:
       return {
           tr("its bandwidth is low", "带宽低"),
@@ -182,7 +199,8 @@ void putIntoWords(Verdict& verdict, const Cluster& cluster) {
   }
   if (!verdict.shownRank && verdict.kind == Kind::Rank) verdict.shownRank = verdict.ranks.front();
   const bool isFault = verdict.isFault();
-  const Wording wording = isFault ? wordingOf(verdict) : imbalanceOf(verdict);
+  const bool isPyTorch = cluster.ranks().front().producer == Producer::PyTorch;
+  const Wording wording = isFault ? wordingOf(verdict, isPyTorch) : imbalanceOf(verdict);
   verdict.headline = isFault
                          ? tr("{} is slow: {}.", "{}较慢：{}。", subjectOf(verdict), wording.what)
                          : wording.what;
@@ -193,18 +211,20 @@ Text sentenceOf(const Verdict& verdict, const Diagnosis& diagnosis) {
   Text sentence = verdict.headline;
   if (!verdict.pricedWith.empty()) {
     sentence +=
-        tr(" Ranks {} have this cause, and together cost {}.", "rank {} 的原因相同，合计代价为{}。",
+        tr(" Ranks {} have this cause, and together cost {}.", "rank {} 的原因相同，合计损失为{}。",
            rankRanges(verdict.pricedWith, kRangesListed), costOf(verdict.lostUsPerStep, diagnosis));
   } else if (verdict.lostUsIfAlone > 1.25 * verdict.lostUsPerStep) {
     sentence +=
-        tr(" On its own it would cost {}; while the other faults remain, mending it saves {}.",
-           "单独存在时代价为{}；其他故障未排除时，修复它可节省{}。",
+        tr(" On its own it would cost {}; while the other faults remain, fixing it saves {}.",
+           "单独存在时损失为{}；其他故障未排除时，修复它可节省{}。",
            costOf(verdict.lostUsIfAlone, diagnosis), costOf(verdict.lostUsPerStep, diagnosis));
+  } else if (!verdict.isFault() && verdict.lostUsPerStep < kNegligible * diagnosis.stepUs) {
+    sentence += tr(" Evening it out would save next to nothing.", "均衡后几乎没有收益。");
   } else {
-    sentence += tr(" It costs {}.", "代价为{}。", costOf(verdict.lostUsPerStep, diagnosis));
+    sentence += tr(" It costs {}.", "损失为{}。", costOf(verdict.lostUsPerStep, diagnosis));
   }
   if (verdict.isFault() && !verdict.steps.empty() && verdict.steps.size() < diagnosis.stepCount) {
-    sentence += tr(" That is the mean of {0} steps; it struck only in step{1} {2}.",
+    sentence += tr(" That is the mean of {0} steps; it occurred only in step{1} {2}.",
                    "该值为 {0} 个迭代的平均；仅出现在迭代 {2}。{1:.0}", diagnosis.stepCount,
                    verdict.steps.size() > 1 ? "s" : "",
                    rankRanges(std::vector<int>(verdict.steps.begin(), verdict.steps.end())));

@@ -95,24 +95,6 @@ KernelTotals totalKernels(const RankProfile& rank, const KernelKeyOf& keyOf,
   return {tally.rows(), stepsCovered(rank.info, steps)};
 }
 
-std::map<StepId, KernelTotals> totalKernelsByStep(const RankProfile& rank,
-                                                  const KernelKeyOf& keyOf) {
-  std::map<StepId, Tally> tallies;
-  for (const Kernel& kernel : rank.kernels)
-    tallies[kernel.step].add(keyOf(kernel), kernel.span.length());
-  std::map<StepId, KernelTotals> totals;
-  for (const auto& [step, tally] : tallies) totals[step].rows = tally.rows();
-  return totals;
-}
-
-KernelTotals sumOf(std::span<const KernelTotals* const> parts) {
-  if (parts.empty()) return {.steps = 0};
-  if (parts.size() == 1) return *parts.front();
-  KernelTotals sum = sumOf(parts.first(parts.size() / 2));
-  sum += sumOf(parts.subspan(parts.size() / 2));
-  return sum;
-}
-
 KernelKeyOf kernelKey(KernelKey key) {
   return [key](const Kernel& kernel) {
     if (key == KernelKey::NameAndShapes) return Key(kernel.name, kernel.inputs.shapes);

@@ -66,13 +66,6 @@ inline KernelTotals totalKernels(const RankProfile& rank, KernelKey key,
 /// The `KernelTotals::steps` of such totals.
 int stepsCovered(const RankInfo& rank, std::span<const StepId> steps);
 
-/// For each step that has kernels. Takes Part::EventSteps.
-std::map<StepId, KernelTotals> totalKernelsByStep(const RankProfile& rank,
-                                                  const KernelKeyOf& keyOf);
-
-/// Adds by halves: one by one would be quadratic where every step has shapes of its own.
-KernelTotals sumOf(std::span<const KernelTotals* const> parts);
-
 struct KernelDifference {
   std::string name{};
   std::string detail{};

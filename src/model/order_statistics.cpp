@@ -66,8 +66,13 @@ FastEnd fastEndOf(std::vector<double> values) {
   if (values.empty()) return {};
   std::ranges::sort(values);
   const double deviation = pairwiseDeviation(values);
-  const auto end =
-      std::ranges::upper_bound(values, values[(values.size() - 1) / 4] + 4 * deviation);
+  // The slow may differ among themselves far more than the fast do.
+  constexpr std::ptrdiff_t kFewest = 3;
+  const std::ptrdiff_t half =
+      std::min(std::ssize(values), std::max(kFewest, std::ssize(values) / 2));
+  const double ofFast =
+      std::min(deviation, 1.5 * pairwiseDeviation({values.begin(), values.begin() + half}));
+  const auto end = std::ranges::upper_bound(values, values[(values.size() - 1) / 4] + 4 * ofFast);
   return {values[(end - values.begin() - 1) / 2], deviation};
 }
 

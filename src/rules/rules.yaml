@@ -370,7 +370,7 @@ diagnosis:
     stands_apart: 3  # times the next offender's excess; else they take turns [simulated]
   reading:
     same_time: 0.025  # ranks whose compute differs by less are alike: half of slow_device.least
-    idle: {least: 0.005, least_once: 0.015, most: 0.25}  # below what any host rule accuses
+    idle: {least: 0.005, least_once: 0.015, most: 0.1}  # below what any host rule accuses
     idle_share: 0.05  # from which a stage's host calls are read: the advisor's high priority
     overlap_share: 0.05  # from which a price needs more ranks' kernels [simulated]
     barrier_share: 0.03  # idle in barriers or unexplained stalls, which hides the culprit's
@@ -409,7 +409,7 @@ diagnosis:
     least_cost: 0.025  # twice the replay's error [Lin]
     least_cost_once: 0.055  # its error in one step of ten [Lin]
   slow_link:
-    pace: {least: 0.2, least_once: 0.5, most: 1}  # [FALCON]
+    pace: {least: 0.2, least_once: 0.5, most: 0.3}  # [FALCON]
     unlike: 0.6  # beside links that carry other traffic [simulated]
     follows: 0.8  # of the slowest link's excess: below it, a link of its ring only keeps pace
     most_of: 0.75  # of a port's or a host's links
@@ -459,6 +459,7 @@ diagnosis:
     vocabulary: 4000  # the least width of the logits on one rank
   steps:
     warm_up: 0.1  # of the step, that a typical rank works or idles longer in the first [simulated]
+    warm_up_at_barriers: 0.5  # or that every rank does, with its waits at barriers [simulated]
     cut_off: 0.9  # of the usual number of ops, in the last
   shards:  # into which a large step is cut
     least_ops: 400000  # of a shard: about 50 MB

@@ -66,20 +66,5 @@ RC_GTEST_PROP(KernelTotals, StepsAddUpToTheWhole,
   RC_ASSERT(sum.rows == totalKernels(rank, KernelKey::Type).rows);
 }
 
-RC_GTEST_PROP(KernelTotals, OfEachStepSumToTheWhole,
-              (const std::vector<std::pair<std::uint8_t, std::uint8_t>>& kernels)) {
-  RankProfile rank;
-  for (const auto& [step, name] : kernels) {
-    addKernel(rank, step % 8, std::to_string(name % 8), nullptr, nullptr, name);
-  }
-  const auto byName = [](const Kernel& kernel) { return std::pair(kernel.name, Symbol()); };
-  const std::map<StepId, KernelTotals> steps = totalKernelsByStep(rank, byName);
-  std::vector<const KernelTotals*> parts;
-  parts.reserve(steps.size());
-  for (const auto& entry : steps) parts.push_back(&entry.second);
-  const KernelTotals sum = sumOf(parts);
-  RC_ASSERT(sum.rows == totalKernels(rank, byName).rows && sum.steps == std::ssize(steps));
-}
-
 }  // namespace
 }  // namespace rankscope

@@ -122,7 +122,8 @@ const Case kCases[] = {
     {"OverlappedGradients", "rank=5,cause=compute", [](Scenario& s) { s.overlapGradients = true; },
      0.2},
     {"AmidUnevenSequences", "rank=5,cause=compute", [](Scenario& s) { s.sequenceSpread = 0.3; }},
-    {"Memory", "rank=5,cause=memory,factor=3", [](Scenario&) {}, 0.25},
+    // The replay takes the time off all its kernels alike.
+    {"Memory", "rank=5,cause=memory,factor=3", [](Scenario&) {}, 0.3},
     {"Allocator", "rank=6,cause=allocator"},
     {"Compilation", "rank=6,cause=compile"},
     {"Checkpoint", "rank=6,cause=checkpoint"},
@@ -130,7 +131,7 @@ const Case kCases[] = {
     {"ThermalRamp", "rank=12,cause=thermal", [](Scenario& s) { s.steps = 3; }},
     {"LinkOfARing", "link=9-17,cause=bandwidth", asRings},
     {"Port", "port=9,cause=bandwidth", asRings},
-    {"Uplink", "uplink=1,cause=bandwidth", asRings},
+    {"Uplink", "uplink=1,cause=bandwidth,factor=2.5", asRings},
     {"Switch", "switch=0-1,cause=bandwidth,factor=4",
      [](Scenario& s) {
        asRings(s);

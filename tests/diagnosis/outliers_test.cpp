@@ -59,7 +59,7 @@ TEST(Outliers, NeedNotHaveEveryStep) {
 
 TEST(Outliers, AreRareInNoiseOfAnyWidthAndFoundFarBeyondIt) {
   constexpr int kJobs = 300;
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same jobs in every run
+  std::mt19937 random(1);
   int falseAlarms = 0;
   int misses = 0;
   for (int job = 0; job < kJobs; ++job) {

@@ -7,17 +7,6 @@
 namespace rankscope::diagnosis {
 namespace {
 
-/// Beyond what the ranks record, their ops and links show members and peers.
-std::int64_t jobSizeOf(const Job& job) {
-  int last = job.cluster.ranks().back().rank;
-  if (job.topology.sizes) last = std::max(last, job.topology.sizes->world - 1);
-  for (const Group& group : job.peers.groups)
-    last = std::max({last, group.members.back(), static_cast<int>(group.globalRanks.size()) - 1});
-  for (const RankMeasure& measure : job.steps.begin()->second.ranks)
-    last = std::max(last, measure.linkedRanks);
-  return std::int64_t{last} + 1;
-}
-
 bool hasPace(int rank, const DevicePaces& paces) {
   return paces.cube.contains(rank) || paces.memory.contains(rank) ||
          paces.acrossStages.contains(rank);
@@ -45,6 +34,16 @@ Text noDeviceData() {
 }
 
 }  // namespace
+
+std::int64_t jobSizeOf(const Job& job) {
+  int last = job.cluster.ranks().back().rank;
+  if (job.topology.sizes) last = std::max(last, job.topology.sizes->world - 1);
+  for (const Group& group : job.peers.groups)
+    last = std::max({last, group.members.back(), static_cast<int>(group.globalRanks.size()) - 1});
+  for (const RankMeasure& measure : job.steps.begin()->second.ranks)
+    last = std::max(last, measure.linkedRanks);
+  return std::int64_t{last} + 1;
+}
 
 Coverage coverageOf(const Job& job, const DevicePaces& paces, const Settings& settings,
                     bool notifies) {
@@ -128,6 +127,12 @@ std::vector<Text> limitsOf(const Job& job, const DevicePaces& paces) {
     notes.push_back(
         tr("One step cannot tell a lasting fault from a passing one; profile three or more.",
            "仅一个迭代无法区分持续故障与偶发问题；建议采集三个以上迭代。"));
+  }
+  if (jobSizeOf(job) > std::ssize(job.peers.roles)) {
+    notes.push_back(
+        tr("Delays that pass through the ranks without a dump cannot be followed, so costs may be "
+           "too low or too high.",
+           "无法追踪经过缺少数据的 rank 的延迟，损失可能偏低或偏高。"));
   }
   const bool hasLoneStage =
       job.topology.hosts.size() > 1 &&

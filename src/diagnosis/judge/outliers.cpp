@@ -57,7 +57,7 @@ class Comparison {
                   spreadOf(ofClusters([&](std::size_t i) { return levels_[i]; }))});
     const double lasting = limitFor(spread, count, limits_.least);
     const double once =
-        std::max(lasting, limitFor(std::max(noise, spread), count * steps, limits_.leastOnce));
+        std::max(lasting, limitFor(std::hypot(noise, spread), count * steps, limits_.leastOnce));
 
     std::vector<Outlier> found;
     for (std::size_t i = 0; i < members_.size(); ++i) {

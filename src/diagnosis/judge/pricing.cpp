@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "diagnosis/judge/coverage.hpp"
+
 namespace rankscope::diagnosis {
 namespace {
 
@@ -60,20 +62,29 @@ bool settle(Suspect& suspect, const Party& party, std::size_t allMended, const R
   }
   const Rule& rules = job.rules["price"];
   // Only firm evidence accuses a rank for what another fault hides.
-  const double cost =
-      verdict.confidence == Confidence::High ? verdict.lostUsIfAlone : verdict.lostUsPerStep;
+  const bool isFirm =
+      verdict.confidence >= (verdict.isOfHost() ? Confidence::High : Confidence::Medium);
+  const double cost = isFirm ? verdict.lostUsIfAlone : verdict.lostUsPerStep;
   if (!verdict.steps.empty() &&
       share >= suspect.leastCost * static_cast<double>(verdict.steps.size()) &&
       cost * 1e3 >= rules["least_mean_cost"].number() * job.meanPeriod) {
     return true;
   }
-  if (!suspect.isProven || suspect.delay < rules["proven_delay"].number() * job.meanPeriod)
-    return false;
+  if (suspect.delay < rules["proven_delay"].number() * job.meanPeriod) return false;
+  if (suspect.holdsItsDevice && jobSizeOf(job) > std::ssize(job.peers.roles)) {
+    verdict.lostUsPerStep = verdict.lostUsIfAlone = suspect.delay / 1e3;
+    verdict.steps.clear();
+    for (const auto& entry : suspect.edit.steps) verdict.steps.push_back(entry.first);
+    verdict.evidence.push_back(tr(
+        "The cost is its own delay: ranks without a dump hide how much of that holds up the job.",
+        "损失按其自身延迟计算：部分 rank 缺少数据，无法确定其中多少拖慢了整个任务。"));
+    return true;
+  }
+  if (!suspect.isProven) return false;
   verdict.steps = job.stepIds;
   verdict.evidence.push_back(
-      tr("It is {:.1f} ms a step late, but the replay finds little of that holding up the step.",
-         "其每迭代慢 {:.1f} ms，但回放显示其中只有很少一部分拖慢了整个迭代。",
-         msFromNs(suspect.delay)));
+      tr("It falls {:.1f} ms behind in each step, but little of that delays the job.",
+         "其每迭代落后 {:.1f} ms，但其中只有很少一部分拖慢了整个任务。", msFromNs(suspect.delay)));
   return true;
 }
 

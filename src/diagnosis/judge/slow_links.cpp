@@ -83,6 +83,12 @@ Suspect SlowLink::suspect(LinkEnds ends, const Job& job) const {
       "The {} link between ranks {} and {} moves {:.2f} GB/s; similar links move {:.2f} GB/s.",
       "rank {1} 与 {2} 之间的 {0} 链路带宽为 {3:.2f} GB/s，同类链路为 {4:.2f} GB/s。",
       nameOf(transport), ends.first, ends.second, megabytes / milliseconds, megabytes / expected));
+  const bool hasOneOp =
+      std::ranges::none_of(uses, [](const auto& use) { return use.second.hasSeveralOps; });
+  if (!retransmits && hasOneOp && transport == Transport::Rdma)
+    evidence.push_back(
+        tr("It carries one op of a kind in a step, so lost packets would look the same.",
+           "每个迭代中同类通信只有一次，丢包重传的表现与此相同。"));
   if (retransmits)
     evidence.push_back(tr("Single transfers stall, for up to {:.1f} ms.",
                           "个别传输发生停顿，最长 {:.1f} ms。", worst));

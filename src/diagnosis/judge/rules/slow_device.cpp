@@ -46,7 +46,8 @@ class DeviceRule {
            msFromNs(own), msFromNs(usual)));
     explainByKernels(slow, struck, verdict);
     explainByClock(slow, std::log(own / usual), suspect);
-    suspect.isProven = verdict.confidence == Confidence::High && struck.size() == lost.size();
+    suspect.holdsItsDevice = verdict.confidence == Confidence::High;
+    suspect.isProven = suspect.holdsItsDevice && struck.size() == lost.size();
     return suspect;
   }
 

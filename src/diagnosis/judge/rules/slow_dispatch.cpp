@@ -32,7 +32,8 @@ Suspect accuse(const Outlier& slow, const Outlier* byCalls, const std::set<int>&
     if (!(slow.excess[step] > 0)) continue;
     // All that the host does is slow, its stalls and its part in loading data too.
     Scales scales{.dispatch = std::exp(-slow.excess[step])};
-    scales.pause(IdleCause::Unknown) = scales.pause(IdleCause::HostCall) = scales.dispatch;
+    for (const IdleCause cause : {IdleCause::Unknown, IdleCause::HostCall, IdleCause::Gc})
+      scales.pause(cause) = scales.dispatch;
     scales.pause(IdleCause::Dataloader) =
         std::isinf(usualLoading) ? scales.dispatch
                                  : std::clamp(usualLoading / ownLoading, scales.dispatch, 1.0);
