@@ -81,7 +81,7 @@ def draw_job(seed: int) -> Options:
 
 def changes_of(job: Options) -> Iterator[tuple[str, Options]]:
     """The kind of each opportunity that the simulator can take, and the options that take it."""
-    yield "dispatch", {"dispatch_us": 1}
+    yield "dispatch", {"dispatch_us": 5}
     if "fault" in job:
         cause = job["fault"].split(",")[1].removeprefix("cause=")
         yield PAUSES.get(cause, "kernels"), {"fault": None}

@@ -44,6 +44,7 @@ Suspects applyRules(Job& job, DevicePaces& paces) {
     }
     delay = std::max(delay, suspect.delay);
   }
+  readForBudget(job);
   readForPrices(job, ranks, delay);
   return suspects;
 }
@@ -59,14 +60,13 @@ Diagnosis diagnose(Job& job, const Settings& settings) {
   Diagnosis diagnosis{.imbalances = findImbalances(prices, job),
                       .stepUs = (job.meanPeriod + job.tail) / 1e3,
                       .stepCount = job.steps.size(),
-                      .judgedSteps = job.stepIds,
                       .bubble = measureBubble(job)};
+  diagnosis.coverage =
+      coverageOf(job, paces, settings, std::ranges::count(settings.selected, kDiagnosis) > 0);
   const Sample sample(job, prices.faults);
   diagnosis.budget = budgetOf(job, sample, prices, diagnosis);
   diagnosis.mfu = utilisationOf(job, sample, diagnosis.stepUs);
   diagnosis.opportunities = proposals.priced(prices.ofOthers, prices.faults, diagnosis);
-  diagnosis.coverage =
-      coverageOf(job, paces, settings, std::ranges::count(settings.selected, kDiagnosis) > 0);
   std::vector<Text> notes;
   for (Suspect& fault : prices.faults) {
     if (fault.verdict.pricedWith.empty() || &fault == &prices.faults.front())
@@ -86,6 +86,7 @@ Diagnosis diagnose(Job& job, const Settings& settings) {
   for (Text& note : notes) {
     if (std::ranges::count(diagnosis.notes, note) == 0) diagnosis.notes.push_back(std::move(note));
   }
+  job.cluster.emit(stragglersTable(job.steps, job.cluster));
   diagnosis.steps = std::move(job.otherSteps);
   if (job.isMarked() || !diagnosis.steps.contains(kNoStep)) diagnosis.steps.merge(job.steps);
   std::erase_if(job.kernels, [](const auto& entry) { return entry.second.steps.empty(); });
@@ -113,6 +114,7 @@ class DiagnosisAnalysis final : public StreamingAnalysis {
     for (const Message& message : cluster.summaries())
       outlines[message.rank] = message.as<RankOutline>();
     if (outlines.empty()) {
+      cluster.emit(stragglersTable({}, cluster));
       diagnosis_.coverage = coverageOfNone(cluster);
       diagnosis_.notes.push_back(tr("The dumps have no step times, so no rank could be judged; {}.",
                                     "数据中没有迭代耗时，无法判断任何 rank；{}。",
@@ -133,7 +135,6 @@ class DiagnosisAnalysis final : public StreamingAnalysis {
   void publish(Cluster& cluster) const {
     cluster.emit(verdictTable(diagnosis_, settings_.language));
     cluster.emit(waitingTable(diagnosis_.steps));
-    cluster.emit(stragglersTable(diagnosis_, cluster));
     cluster.emit(budgetTable(diagnosis_));
     cluster.emit(opportunitiesTable(diagnosis_, settings_.language));
     const std::vector<CaptureVerdict> captures = capturesOf(cluster, diagnosis_);

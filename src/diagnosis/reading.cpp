@@ -185,6 +185,21 @@ void readHosts(Job& job) {
   if (evenedOut > job.rules["reading"]["barrier_share"].number()) job.read(job.ranks(), kHostParts);
 }
 
+void readForBudget(Job& job) {
+  std::vector<int> ranks;
+  double stalled = 0;
+  for (const std::vector<int>& cohort : job.peers.cohorts) {
+    const auto read =
+        std::ranges::find_if(cohort, [&](int rank) { return job.kernelsOf(rank) != nullptr; });
+    if (read == cohort.end()) continue;
+    ranks.push_back(*read);
+    for (const auto& [id, step] : job.kernelsOf(*read)->steps)
+      stalled += job.steps.contains(id) ? step.stalled / static_cast<double>(job.steps.size()) : 0;
+  }
+  if (stalled > job.rules["reading"]["stall_share"].number() * job.meanPeriod)
+    job.read(ranks, kHostParts);
+}
+
 void readForPrices(Job& job, const std::set<int>& suspects, double excess) {
   const Rule& rules = job.rules["reading"];
   const std::vector<int> all = job.ranks();

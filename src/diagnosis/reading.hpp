@@ -14,6 +14,10 @@ void readKernels(Job& job);
 /// in each stage if the job idles much; of all if barriers even out their idle time.
 void readHosts(Job& job);
 
+/// Host calls of a rank in each stage, if the devices stall: each stage's pauses can hold up the
+/// whole pipeline, however little any one idles.
+void readForBudget(Job& job);
+
 /// More ranks' timelines, where overlap or the hosts' limit decide what mending `suspects` saves;
 /// `excess` is their largest delay in a step, in ns. Fills `Job::lenders`.
 void readForPrices(Job& job, const std::set<int>& suspects, double excess);

@@ -152,7 +152,6 @@ struct Diagnosis {
   Coverage coverage{};
   double stepUs = 0;  ///< start to start, on the mean rank
   std::size_t stepCount = 0;
-  std::vector<StepId> judgedSteps{};  ///< the keys in `steps` that the figures are drawn from
   std::optional<Bubble> bubble{};
   Budget budget{};
   std::optional<FlopUtilisation> mfu{};      ///< where shapes were recorded and the chip is known

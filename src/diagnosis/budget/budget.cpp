@@ -97,19 +97,38 @@ Weights classesOf(const KernelFeatures* kernels, const Job& job) {
   return weights;
 }
 
-Weights groupsOf(const Job& job) {
+bool lacksMembers(const Group& group, const Job& job, const Coverage& coverage) {
+  const auto present = static_cast<std::size_t>(std::ranges::count_if(
+      group.reporting, [&](int rank) { return job.peers.roles.contains(rank); }));
+  // Without metadata, a group's members are known only as far as they have dumps.
+  return present < group.members.size() ||
+         (group.id.empty() && std::cmp_less(job.peers.roles.size(), coverage.jobRanks));
+}
+
+/// Where a member has no dump, the wait for it looks like transfer time, unless sizes tell.
+void shareTransfers(double time, const Job& job, const Coverage& coverage, Ledger& ledger) {
   Weights weights;
+  double total = 0;
+  double waiting = 0;
   for (std::size_t index = 0; index < job.peers.groups.size(); ++index) {
     const Group& group = job.peers.groups[index];
     const std::string_view axis = axisOf(group);
-    // Without metadata, a group of which one rank was profiled has no known size.
-    const bool hasSize = !group.id.empty() || group.members.size() > 1;
+    const bool isPartial = lacksMembers(group, job, coverage);
+    const bool hasSize = !group.id.empty() || (!isPartial && group.members.size() > 1);
     double& weight = weights[!axis.empty() ? std::string(axis)
                              : hasSize     ? std::to_string(group.members.size())
                                            : kUnknownDetail];
-    for (const auto& entry : job.steps) weight += entry.second.transfers[index].exposed;
+    for (const auto& entry : job.steps) {
+      const GroupTransfer& own = entry.second.transfers[index];
+      const double unseen = isPartial ? own.beyondBytes : 0;
+      weight += own.exposed - unseen;
+      waiting += unseen;
+      total += own.exposed;
+    }
   }
-  return weights;
+  waiting *= total > 0 ? time / total : 0;
+  ledger.add(BudgetPart::Wait, kUnknownDetail, waiting);
+  ledger.share(BudgetPart::Transfer, weights, time - waiting);
 }
 
 /// Each cause's share is the waiting that goes with it in the replay: first the faults, then the
@@ -178,7 +197,7 @@ Budget budgetOf(const Job& job, const Sample& sample, const Prices& prices,
     total.waiting += own.waiting;
     total.transfer += own.transfer;
   }
-  ledger.share(BudgetPart::Transfer, groupsOf(job), total.transfer);
+  shareTransfers(total.transfer, job, diagnosis.coverage, ledger);
   shareWaiting(total.waiting, prices, diagnosis, ledger);
   return ledger.lines();
 }

@@ -6,7 +6,7 @@
 
 namespace rankscope::diagnosis {
 
-/// It takes the step's length and the imbalances from `diagnosis`.
+/// It takes the coverage and the imbalances from `diagnosis`.
 Budget budgetOf(const Job& job, const Sample& sample, const Prices& prices,
                 const Diagnosis& diagnosis);
 

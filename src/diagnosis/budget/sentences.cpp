@@ -14,6 +14,7 @@ constexpr BudgetPart kParts[] = {BudgetPart::Compute, BudgetPart::Transfer, Budg
                                  BudgetPart::Wait, BudgetPart::Idle};
 /// Of the step: on the terminal, shorter details share one entry.
 constexpr double kLeastDetail = 0.002;
+constexpr double kRoundingUs = 50;
 constexpr std::size_t kOpportunitiesTold = 3;
 constexpr std::size_t kEvidenceTold = 2;
 
@@ -22,7 +23,7 @@ void addListed(Text& list, const Text& item) {
 }
 
 Text lengthOfStep(const Diagnosis& diagnosis) {
-  const bool isWhole = diagnosis.steps.size() == 1 && diagnosis.steps.contains(kNoStep);
+  const bool isWhole = diagnosis.stepCount == 1 && diagnosis.steps.contains(kNoStep);
   return isWhole ? tr("The capture lasts {:.1f} ms on an average rank",
                       "每个 rank 平均采集时长 {:.1f} ms", diagnosis.stepUs / 1e3)
                  : tr("A step takes {:.1f} ms on an average rank",
@@ -38,17 +39,18 @@ Text detailsOf(BudgetPart part, const Diagnosis& diagnosis) {
               bubble->microbatches, bubble->microbatches == 1 ? "" : "es");
   }
   if (timeIn(diagnosis.budget, part, kUnknownDetail) == timeIn(diagnosis.budget, part)) return {};
+  const double least = std::max(kRoundingUs, kLeastDetail * diagnosis.stepUs);
   Text details;
   double rest = 0;
   for (const BudgetLine& line : diagnosis.budget) {
     if (line.part != part) continue;
-    if (details.empty() || line.usPerStep >= kLeastDetail * diagnosis.stepUs) {
+    if (details.empty() || line.usPerStep >= least) {
       addListed(details, tr("{} {:.1f}", "{} {:.1f}", labelOf(line), line.usPerStep / 1e3));
     } else {
-      rest += line.usPerStep / 1e3;
+      rest += line.usPerStep;
     }
   }
-  if (rest >= 0.05) addListed(details, tr("the rest {:.1f}", "其余 {:.1f}", rest));
+  if (rest >= kRoundingUs) addListed(details, tr("the rest {:.1f}", "其余 {:.1f}", rest / 1e3));
   return details;
 }
 
@@ -93,9 +95,14 @@ std::vector<Text> linesOfBudget(const Diagnosis& diagnosis) {
   }
   const bool lacksRanks =
       std::cmp_less(diagnosis.steps.rbegin()->second.ranks.size(), diagnosis.coverage.jobRanks);
-  if (lacksRanks && timeIn(diagnosis.budget, BudgetPart::Transfer) > 0) {
-    lines.push_back(tr("Transfer includes any waiting for ranks that were not read.",
-                       "传输时间包含等待未读取的 rank 的时间。"));
+  if (lacksRanks && timeIn(diagnosis.budget, BudgetPart::Wait, kUnknownDetail) > 0) {
+    lines.push_back(
+        tr("Waiting of unknown cause is for ranks that were not read; read them all to "
+           "see who is late.",
+           "原因未知的等待是在等未读取的 rank；请读取全部 rank 以确认谁到得晚。"));
+  } else if (lacksRanks && timeIn(diagnosis.budget, BudgetPart::Transfer) > 0) {
+    lines.push_back(tr("Transfer may include waiting for ranks that were not read.",
+                       "传输时间可能包含等待未读取的 rank 的时间。"));
   }
   if (diagnosis.mfu) lines.push_back(sentenceOf(*diagnosis.mfu));
   return lines;

@@ -35,11 +35,11 @@ const Schema& stragglersSchema() {
   return schema;
 }
 
-Table stragglersTable(const Diagnosis& diagnosis, const Cluster& cluster) {
+Table stragglersTable(const std::map<StepId, StepReport>& steps, const Cluster& cluster) {
   std::map<int, Totals> byRank;
   for (const RankInfo& info : cluster.ranks()) byRank[info.rank];
-  for (const StepId id : diagnosis.judgedSteps) {
-    for (const RankMeasure& measure : diagnosis.steps.at(id).ranks) {
+  for (const auto& entry : steps) {
+    for (const RankMeasure& measure : entry.second.ranks) {
       Totals& own = byRank[measure.rank];
       own = {own.caused + measure.waitingCaused, own.suffered + measure.waitingSuffered,
              own.lastArrivals + measure.lastArrivals, own.steps + 1};
@@ -55,8 +55,8 @@ Table stragglersTable(const Diagnosis& diagnosis, const Cluster& cluster) {
   for (const auto& [rank, own] : rows) {
     const std::string& host = topology.hosts[topology.placements.at(rank).host].name;
     const std::vector<DeviceId>& devices = cluster.rankInfo(rank)->devices;
-    const auto mean = [steps = own.steps](double nanoseconds) {
-      return steps > 0 ? Cell(roundTo(nanoseconds / steps, 0) / 1e3) : Cell();
+    const auto mean = [count = own.steps](double nanoseconds) {
+      return count > 0 ? Cell(roundTo(nanoseconds / count, 0) / 1e3) : Cell();
     };
     table.add(rank, host.empty() ? Cell() : Cell(host),
               devices.empty() || devices.front() < 0 ? Cell() : Cell(devices.front()),

@@ -7,6 +7,6 @@
 namespace rankscope::diagnosis {
 
 const Schema& stragglersSchema();
-Table stragglersTable(const Diagnosis& diagnosis, const Cluster& cluster);
+Table stragglersTable(const std::map<StepId, StepReport>& steps, const Cluster& cluster);
 
 }  // namespace rankscope::diagnosis

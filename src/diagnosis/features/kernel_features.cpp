@@ -11,6 +11,10 @@
 namespace rankscope::diagnosis {
 namespace {
 
+/// Of the training chips. Other block dims are a small or a hand-tiled kernel's.
+constexpr int kFewestCores = 20;
+constexpr int kMostCores = 32;
+
 /// Parallel to the step's kernels. Of two that run at once, the time is the earlier one's, unless
 /// that is on the AI CPU.
 std::vector<Ns> exposedTimesOf(const RankEvents& events, const RankEvents::Step& step) {
@@ -33,6 +37,28 @@ std::vector<Ns> exposedTimesOf(const RankEvents& events, const RankEvents::Step&
     end = fresh.end;
   }
   return times;
+}
+
+double stalledIn(Interval window, const IntervalSet& gaps) {
+  const double shortest = kShortestStall * static_cast<double>(window.length());
+  const IntervalSet own = gaps.clippedTo(window);
+  double total = 0;
+  for (const Interval gap : own.intervals()) {
+    if (const auto length = static_cast<double>(gap.length()); length >= shortest) total += length;
+  }
+  return total;
+}
+
+/// Without a record of the chip: a large matmul gives each core one block.
+int aiCoresOf(const RankEvents& events) {
+  if (events.rank.hardware) return events.rank.hardware->aiCores;
+  int cores = 0;
+  for (std::size_t row = 0; row < events.time.classes.size(); ++row) {
+    const Kernel& kernel = events.rank.kernels[row];
+    if (events.time.classes[row] == KernelClass::Matmul && kernel.blocks <= kMostCores)
+      cores = std::max(cores, kernel.blocks);
+  }
+  return cores >= kFewestCores ? cores : 0;
 }
 
 FusedMatmuls fusedMatmulsOf(const RankEvents& events) {
@@ -80,7 +106,7 @@ KernelTotals KernelFeatures::totals(KernelKey key, std::span<const StepId> chose
 
 KernelFeatures kernelFeaturesOf(const RankEvents& events) {
   const RankProfile& rank = events.rank;
-  KernelFeatures features{.aiCores = rank.hardware ? rank.hardware->aiCores : 0,
+  KernelFeatures features{.aiCores = aiCoresOf(events),
                           .ratedMegahertz = rank.ratedMegahertz().value_or(0),
                           .fusedMatmuls = fusedMatmulsOf(events)};
   const ClockHistory clock(rank, events.time.device);
@@ -88,6 +114,7 @@ KernelFeatures kernelFeaturesOf(const RankEvents& events) {
   std::vector<std::vector<double>> durations;
   std::vector<double> exposed;
   ChainFinder chains;
+  const IntervalSet gaps = events.time.gaps();
   for (const auto& [id, step] : events.steps) {
     std::vector<Index> present;
     KernelStep own;
@@ -116,6 +143,7 @@ KernelFeatures kernelFeaturesOf(const RankEvents& events) {
       chains.add(entry->second, static_cast<double>(exposedTimes[place]));
     }
     chains.endRuns();
+    own.stalled = stalledIn(step.window, gaps);
     for (const Index kind : present) {
       KindTiming& row = own.timings.emplace_back(KindTiming{kind});
       for (const double length : durations[kind]) row.timing.add(static_cast<Ns>(length));

@@ -43,8 +43,9 @@ struct KindTiming {
 struct KernelStep {
   std::vector<KindTiming> timings{};
   std::array<double, kKernelClassCount> timeByClass{};
+  double stalled = 0;  ///< idle, in gaps of at least `kShortestStall`
 
-  void serialize(auto& archive) { archive(Block(timings), timeByClass); }
+  void serialize(auto& archive) { archive(Block(timings), timeByClass, stalled); }
 };
 
 /// The own work of kernels that also communicate, in the mean step.

@@ -25,6 +25,19 @@ Scales savingIdle(const Timeline& timeline, double saved) {
   return {.delay = left(delayed - stalled, saved - stalled), .stalls = left(stalled, saved)};
 }
 
+/// Where launches are known they explain the idle time, save for what a borrower idles beyond its
+/// lender, which its timeline holds as work.
+void cutIdle(const Track& track, double left, Scales& scales) {
+  if (!track.timeline.hasLaunches) {
+    scales.delay *= left;
+    scales.stalls = std::min(scales.stalls, left);
+    return;
+  }
+  double work = 0;
+  for (const Stretch& stretch : track.timeline.stretches) work += stretch.work;
+  if (work > track.computing) scales.work *= 1 - (1 - left) * (1 - track.computing / work);
+}
+
 /// The layers run up to the last transfer, and in the pass after it, which ends with the first op
 /// of a group that no earlier pass had.
 std::size_t pipelineLegs(std::span<const Op> ops) {
@@ -96,8 +109,7 @@ void Durations::edit(const RankEdit& edit) {
     for (Scales& scales : scales_) scales *= edit.scales;
   } else if (const Track* track = graph_.trackOf(edit.rank)) {
     scales_[indexOf(*track)] *= edit.scales;
-    if (!track->timeline.hasLaunches)
-      scales_[indexOf(*track)] *= {.delay = edit.idleLeft, .stalls = edit.idleLeft};
+    if (edit.idleLeft != 1) cutIdle(*track, edit.idleLeft, scales_[indexOf(*track)]);
     if (edit.idleSaved < 0 && !track->timeline.hasLaunches && track->computing > 0) {
       Scales& own = scales_[indexOf(*track)];
       own.idlePerWork -= edit.idleSaved / track->computing;

@@ -32,7 +32,7 @@ struct RankEdit {
   Scales scales{};
   double idleSaved =
       0;  ///< ns, off its stalls and then its other delays. Negative only without launches
-  double idleLeft = 1;  ///< a factor on the delays of a timeline without launches
+  double idleLeft = 1;  ///< a factor on idle time that the rank's own launches do not explain
 };
 
 /// A group's transfers take as long as their like.

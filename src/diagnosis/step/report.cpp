@@ -12,6 +12,9 @@ namespace {
 
 /// Over its like, for `ChannelMeasure::slowShare`.
 constexpr double kSlowTransfer = 1.25;
+/// A quarter of one healthy link's 20 GB/s, and what a small op takes over many hosts.
+constexpr double kSlowNsPerMegabyte = 200'000;
+constexpr double kLatency = 500'000;
 
 void measureShape(std::span<const Op> ops, std::span<const OpNorm> usual, RankMeasure& measure) {
   double usualTotal = 0;
@@ -69,6 +72,8 @@ void measureOps(const Graph& graph, const Track& track, RankMeasure& measure,
       sums.total += static_cast<double>(op.end - ready);
       sums.exposed += exposed;
       sums.megabytes += op.megabytes;
+      if (op.megabytes > 0)
+        sums.beyondBytes += std::max(0.0, exposed - kLatency - op.megabytes * kSlowNsPerMegabyte);
     }
     if (op.waitsOn == kNone) continue;
     const Meeting& meeting = graph.meetings[op.waitsOn];
@@ -114,6 +119,7 @@ GroupTransfer& GroupTransfer::operator+=(const GroupTransfer& more) {
   total += more.total;
   exposed += more.exposed;
   megabytes += more.megabytes;
+  beyondBytes += more.beyondBytes;
   for (std::size_t flow = 0; flow < buckets.size(); ++flow) buckets[flow] += more.buckets[flow];
   return *this;
 }

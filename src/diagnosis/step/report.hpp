@@ -57,6 +57,7 @@ struct GroupTransfer {
   double total = 0;
   double exposed = 0;  ///< that held the rank up
   double megabytes = 0;
+  double beyondBytes = 0;  ///< of `exposed`, what even a slow link would not take for an op's size
   std::array<Buckets, 2> buckets{};  ///< by `Flow`
 
   GroupTransfer& operator+=(const GroupTransfer& more);

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "diagnosis/budget/proposal.hpp"
-#include "rankscope/ranking.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -82,7 +81,8 @@ Advice adviceOn(IdleCause cause, const std::string& call, bool isPyTorch) {
       break;
   }
   if (call.empty()) {
-    return {tr("The hosts stall in code that no call records.", "主机侧停顿在未被记录的代码中。"),
+    return {tr("The hosts stall, in no one recorded call.",
+               "主机侧有停顿，但不集中于某个已记录的调用。"),
             tr("Doing without those stalls", "消除这些停顿后，"),
             tr("Profile with call stacks to see what runs there, and move it off the training "
                "thread.",
@@ -164,7 +164,11 @@ class HostProposer {
                    : tr("Bind each process to its own cores, and launch fewer, larger kernels: "
                         "fused operators, a larger microbatch, or a graph.",
                         "请为各进程绑核，并通过融合算子、增大 micro-batch 或图模式减少下发次数。")};
-    add(OpportunityKind::Dispatch, {.dispatch = 0}, advice, gone).opportunity.evidence = {
+    Proposal& added = add(OpportunityKind::Dispatch, {.dispatch = 0}, advice, gone);
+    for (RankEdit& edit : added.edit.inEveryStep) {
+      if (job_.hostOf(edit.rank) == nullptr) edit.scales.stalls = edit.idleLeft;
+    }
+    added.opportunity.evidence = {
         tr("The device of rank {} waits {:.1f} ms a step for launches; it runs {:.0f} kernels.",
            "rank {} 的设备每迭代等待下发 {:.1f} ms，共执行 {:.0f} 个算子。", witness->rank,
            msFromNs(witness->time), launches),
@@ -176,15 +180,18 @@ class HostProposer {
     std::vector<double> times;
     for (const int rank : job_.ranks()) {
       const IdleMix& mix = sample_.idleOf(rank);
-      times.push_back(mix.hasLaunches ? 0 : gone(mix) * job_.meanOf(rank, &RankMeasure::idle));
+      times.push_back(
+          mix.hasLaunches ? 0 : gone(mix) * (job_.meanOf(rank, &RankMeasure::idle) + job_.tail));
     }
     const auto middle = times.begin() + (std::ssize(times) - 1) / 2;
     std::ranges::nth_element(times, middle);
     if (*middle <= job_.rules["reading"]["idle_share"].number() * job_.meanPeriod) return;
     const Advice advice{tr("The devices wait for their hosts.", "设备在等待主机侧。"),
                         tr("Keeping them busy", "消除空闲后，"),
-                        tr("Profile the CPU too, to see what the hosts do meanwhile.",
-                           "请同时采集 CPU 侧数据，以确认主机侧在这段时间做什么。")};
+                        tr("To see what the hosts do meanwhile, profile the CPU too, and keep the "
+                           "profiler's database or trace_view.json.",
+                           "如需确认主机侧在这段时间做什么，请同时采集 CPU 侧数据，并保留 profiler "
+                           "数据库或 trace_view.json。")};
     add(OpportunityKind::Dispatch, {}, advice, gone).opportunity.evidence = {
         tr("A typical device idles for {:.1f} ms a step. The dumps show no launches, so slow "
            "dispatch cannot be told from pauses.",
@@ -227,7 +234,11 @@ class HostProposer {
     Scales scales;
     scales.pause(cause) = 0;
     if (cause == IdleCause::HostCall) scales.pause(IdleCause::Unknown) = 0;
-    const std::string call = witness->host->mainCall(cause).first;
+    auto [call, share] = witness->host->mainCall(cause);
+    const double named =
+        meanOverSteps(*witness->host, job_, [&](auto& step) { return step.paused(cause); });
+    if (share * named < job_.rules["host_pause"]["main_call"].number() * witness->time)
+      call.clear();
     Proposal& added = add(kind, scales, adviceOn(cause, call, isPyTorch_),
                           [&](const IdleMix& mix) { return shareOf(cause, mix); });
     for (RankEdit& edit : added.edit.inEveryStep) dropOwnPauses(cause, edit);

@@ -26,6 +26,14 @@ struct Saving {
 /// By a key that is the same on every stage.
 using Savings = std::map<std::string, Saving>;
 
+/// Whether it moves just the bytes of its tensors; a look-up touches few of them, and at random.
+bool streams(const KernelKind& kind) {
+  return kind.kernelClass == KernelClass::Vector && kind.bytes > 0 &&
+         std::ranges::none_of(
+             std::array{"Gather", "Scatter", "Embedding", "Index", "Slice", "Sort", "TopK"},
+             [&](const char* word) { return containsIgnoringCase(kind.type, word); });
+}
+
 class KernelSurvey {
  public:
   KernelSurvey(int rank, const Job& job)
@@ -42,8 +50,8 @@ class KernelSurvey {
       if (!isLong(total)) continue;
       if (const double cycles = total.count * cyclesOf(kind); cycles > 0) {
         ofMatmuls.emplace_back(cycles / total.time, cycles);
-      } else if (kind.kernelClass == KernelClass::Vector && kind.bytes > 0) {
-        ofVectors.emplace_back(total.count * kind.bytes / total.time, total.time);
+      } else if (streams(kind)) {
+        ofVectors.emplace_back(total.count * kind.bytes / total.time, total.count * kind.bytes);
       }
     }
     cyclesPerNs_ = weightedQuantile(std::move(ofMatmuls), 1 - kFastMatmuls);
@@ -80,7 +88,7 @@ class KernelSurvey {
   double timeOfLike(const KernelKind& kind) const {
     const double ofBytes = bytesPerNs_ > 0 ? kind.bytes / bytesPerNs_ : 0;
     if (kind.kernelClass == KernelClass::AiCpu) return std::max(ofBytes, shortest_);
-    if (kind.kernelClass == KernelClass::Vector) return ofBytes;
+    if (streams(kind)) return ofBytes;
     return cyclesOf(kind) > 0 ? std::max(cyclesOf(kind) / cyclesPerNs_, ofBytes) : 0;
   }
 

@@ -71,7 +71,8 @@ class OverlapProposer {
     if (buckets.time < leastGain(job_) ||
         buckets.background > rules_["overlapped"].number() * buckets.time)
       return false;
-    const double compute = job_.meanOf(*rank, &RankMeasure::computing);
+    const double compute =
+        job_.meanOf(*rank, &RankMeasure::computing) + job_.meanOf(*rank, &RankMeasure::idle);
     const bool isSharded = buckets.ownBetween > rules_["sharded"].number() * compute;
     // Ops between the layers may as well be those of a tensor-parallel group.
     if (isSharded && axisOf(group) != "dp" && group.role.empty()) return false;
