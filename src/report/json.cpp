@@ -1,6 +1,7 @@
 #include "report/json.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/headings.hpp"
 
@@ -53,6 +54,15 @@ Json tableJson(const Table& table, std::size_t maxRows) {
   Json json{{"columns", std::move(columns)}, {"rowCount", table.rowCount()}};
   json["rows"] = rowsJson(table, maxRows);
   return json;
+}
+
+Json brief(double value) {
+  constexpr double kLargest = 1e15;
+  const double size = std::abs(value);
+  if (!(size < kLargest) || size == 0) return 0;
+  if (size >= 1000) return std::llround(value);
+  const double scale = std::pow(10, 3 - std::floor(std::log10(std::max(size, 1e-9))));
+  return std::round(value * scale) / scale;
 }
 
 std::string jsonText(const Json& json) {

@@ -27,6 +27,9 @@ Json rowsJson(const Table& table, std::size_t maxRows = kAllRows);
 /// `{"columns": [{"name", "unit", "meaning", "heading"}], "rows": [...], "rowCount": all rows}`.
 Json tableJson(const Table& table, std::size_t maxRows = kAllRows);
 
+/// To at least four digits, in few characters.
+Json brief(double value);
+
 template <typename T>
 Json orNull(const std::optional<T>& value) {
   return value ? Json(*value) : Json();

@@ -176,6 +176,10 @@ TEST(Page, SwitchesLanguageSortsAndShowsNamesAsText) {
       {.check = "no_bound", .title = report.checks[1].title, .evidence = {many}, .isMinor = true});
   Document document = example(Language::Chinese);
   document.report = &report;
+  const RankTotals own{{{{"Add", "", {1, 1'010'000, 1'010'000, 1'010'000}}}}};
+  const RankTotals peer{{{{"Add", "", {1, 1'000'000, 1'000'000, 1'000'000}}}}};
+  document.comparisons.made.back() =
+      compareSides({{.target = {1, 13}, .benchmark = {3, 13}}, true, {}, own, peer});
   const TempDir folder;
   putFile(folder / "page.html", htmlOf(document));
   EXPECT_TRUE(passesInBrowser("advisor_page.js", {folder / "page.html", kOddName}));

@@ -65,8 +65,11 @@ TEST_F(SimulatedJob, GivesTheSameReportAtAnyProcessCount) {
 
 TEST_F(SimulatedJob, ItsReportLeadsToTheSlowLink) {
   REQUIRE_BROWSER();
+  simulate({"--healthy", "--summaries_only"});
+  std::filesystem::rename(dumps_, folder_ / "before");
   simulate({"--fault", "link=1-2,cause=bandwidth,factor=8", "--summaries_only"});
-  ASSERT_EQ(rankscope(on("cluster", "out") + Arguments{"-l", "cn"}).status, 0);
+  const Arguments options{"-l", "cn", "-bp", folder_ / "before"};
+  ASSERT_EQ(rankscope(on("cluster", "out") + options).status, 0);
   EXPECT_TRUE(passesInBrowser("cluster_link.js", {result("out", "report.html")}));
 }
 
@@ -184,7 +187,7 @@ TEST(ReportPage, DrawsRealDumps) {
   REQUIRE_BROWSER();
   const TempDir folder;
   Arguments results;
-  for (const char* dump : {"pytorch-db-level0", "qwen3-4rank"}) {
+  for (const char* dump : {"pytorch-db-level0", "qwen3-4rank", "single-device-cann91"}) {
     ASSERT_EQ(rankscope({"cluster", "-d", realDump(dump), "-o", folder / dump}).status, 0);
     results.push_back(folder / dump + "/cluster_analysis_output");
   }

@@ -59,6 +59,14 @@ await withPage(file, async (page) => {
   await shortened.selectText();
   assert.equal(await page.evaluate(() => String(getSelection()).trim()), `${"k".repeat(200)}!`);
 
-  assert.deepEqual((await texts("#comparison td")).slice(0, 2), [name, "+2 ms"]);
+  // A comparison gives the ratio, heads each column its own way, and draws a small gap small.
+  const [large, small] = await page.locator("#comparison table").all();
+  assert.deepEqual((await large.locator("td").allTextContents()).slice(0, 3), [name, "+2 ms", "3.00×"]);
+  const headings = await large.locator("th").allTextContents();
+  assert.equal(new Set(headings).size, headings.length);
+  const widthIn = (/** @type {typeof large} */ table) => table.locator(".lost").evaluate((bar) => bar.clientWidth);
+  assert.ok(5 * (await widthIn(small)) < (await widthIn(large)));
+  await large.getByRole("button", { name: "Ratio" }).click();
+  assert.equal(await large.locator("[aria-sort=descending]").innerText(), "Ratio");
   assert.equal(await page.locator("img").count(), 0);
 });

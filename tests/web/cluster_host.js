@@ -2,7 +2,7 @@
 // for garbage collection. The advisor's page lies in the folder above.
 
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { withPage } from "./browser.js";
 import { optionOf } from "./charts.js";
 import { isSoundEverywhere } from "./everywhere.js";
@@ -13,6 +13,10 @@ await withPage(process.argv[2], async (page) => {
   // One price, one finding.
   assert.equal(await page.locator("#verdict .finding:is(.high, .medium)").count(), 1);
   assert.match(await fault.innerText(), /ranks 5, 10 have this cause[^]*together[^]*Fix the software/);
+
+  const { mfu } = JSON.parse(readFileSync(new URL("verdict.json", page.url()), "utf8"));
+  const utilisation = await page.locator(".tiles .card", { hasText: "FLOP utilisation" }).locator(".figure").innerText();
+  assert.ok(Math.abs(parseFloat(utilisation) - 100 * mfu.of_step) < 0.06, utilisation);
 
   // The other rank's links open on that rank, and on its timeline.
   await fault.getByText("1 more with this cause").click();

@@ -1,13 +1,25 @@
 // node cluster_link.js FILE: the report, in Chinese, on two stages of eight ranks with a slow link
-// between ranks 1 and 2.
+// between ranks 1 and 2, against a healthy baseline.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { withPage } from "./browser.js";
 import { seriesOf } from "./charts.js";
+import { shows } from "./figures.js";
 
 await withPage(process.argv[2], async (page) => {
   const [matrix, overview] = [page.locator("#matrix"), page.locator("#overview")];
   const slowRows = matrix.locator("tbody tr:has(.badge) td:first-child");
+
+  // The change leads, at the verdict file's price, and the budgets show where the time went.
+  const { changes: [change] } = JSON.parse(readFileSync(new URL("verdict.json", page.url()), "utf8"));
+  assert.equal(change.cause, "bandwidth");
+  assert.ok((await page.locator("#changes h3").first().innerText()).endsWith(change.summary));
+  assert.ok(shows(await page.locator("#changes .figure").first().innerText(), change.us_per_step));
+  const [now, before] = await page.locator("#changes .step-bar").evaluateAll((bars) =>
+    bars.map((bar) => [...bar.children].reduce((width, part) => width + part.clientWidth, 0)));
+  assert.ok(now > 1.3 * before && before > 0);
+  assert.match(await page.locator("#changes tbody tr").first().innerText(), /^(等待，故障|传输，张量并行)\s+\+/);
 
   await matrix.locator("[name=group]").selectOption({ label: "TP：rank 8-11" });
   assert.equal(await slowRows.count(), 0);

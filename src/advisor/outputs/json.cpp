@@ -5,6 +5,7 @@
 #include "advisor/outputs/sheets.hpp"
 #include "diagnosis/changes/telling.hpp"
 #include "rankscope/ranking.hpp"
+#include "report/budget.hpp"
 #include "report/headings.hpp"
 #include "report/page.hpp"
 
@@ -171,7 +172,8 @@ std::string htmlOf(const Document& document, std::vector<report::Related> relate
                   {"steps", document.steps},
                   {"report", document.report != nullptr ? pageReport(*document.report) : Json()},
                   {"comparisons", arrayOf(comparisons.made, comparison)},
-                  {"not_compared", comparisons.notMade},
+                  {"changes", document.changes != nullptr ? report::changesJson(*document.changes) : Json()},
+{"not_compared", comparisons.notMade},
                   {"details", comparisons.details ? pageDetails(*comparisons.details) : Json()},
                   {"rank_by_rank", comparisons.rankByRank
                                        ? report::tableJson(*comparisons.rankByRank, kOverviewRows)

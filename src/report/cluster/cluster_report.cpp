@@ -5,6 +5,7 @@
 #include "engine/dump_analysis.hpp"
 #include "model/dump_kinds.hpp"
 #include "rankscope/registry.hpp"
+#include "report/budget.hpp"
 #include "report/cluster/detail.hpp"
 #include "report/cluster/names.hpp"
 #include "report/cluster/traffic.hpp"
@@ -66,8 +67,8 @@ class ClusterReport final : public engine::DumpAnalysis {
               {"steps", sources.steps()},
               {"verdict", verdictView(sources)},
               {"captures", capturesView(sources)},
-              {"budget", budgetView(sources.diagnosis)},
-              {"baseline", baselineView(sources.diagnosis)},
+              {"budget", budgetJson(sources.diagnosis)},
+              {"changes", changesJson(sources.diagnosis)},
               {"ranks", {}},
               {"times", {}},
               {"groups", {}},

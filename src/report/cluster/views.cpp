@@ -1,7 +1,6 @@
 #include "report/cluster/views.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "diagnosis/wording.hpp"
@@ -87,15 +86,6 @@ Json verdictView(const Sources& sources) {
           {"notes", diagnosis.notes},
           {"stepUs", brief(diagnosis.stepUs)},
           {"bubble", diagnosis.bubble ? Json(sentenceOf(*diagnosis.bubble)) : Json()}};
-}
-
-Json brief(double value) {
-  constexpr double kLargest = 1e15;
-  const double size = std::abs(value);
-  if (!(size < kLargest) || size == 0) return 0;
-  if (size >= 1000) return std::llround(value);
-  const double scale = std::pow(10, 3 - std::floor(std::log10(std::max(size, 1e-9))));
-  return std::round(value * scale) / scale;
 }
 
 }  // namespace rankscope::report

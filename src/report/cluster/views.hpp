@@ -37,18 +37,13 @@ int shownRankOf(const diagnosis::Verdict& finding);
 Json verdictView(const Sources& sources);
 /// Null if the input holds one capture.
 Json capturesView(const Sources& sources);
-Json budgetView(const diagnosis::Diagnosis& diagnosis);
-/// Null without a baseline.
-Json baselineView(const diagnosis::Diagnosis& diagnosis);
 Json ranksView(const Sources& sources);
 Json timesView(Sources& sources);
 Json groupsView(Sources& sources);
 Json pipelineView(const Sources& sources);
 Json comparisonsView(Sources& sources);
 
-/// To at least four digits, in few characters.
-Json brief(double value);
-/// The same for a duration, in microseconds.
+/// `brief` for a duration, in microseconds.
 inline Json briefUs(Ns duration) {
   return brief(static_cast<double>(duration) / 1e3);
 }

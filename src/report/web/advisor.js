@@ -2,6 +2,7 @@
 
 import { checksSection, findingsSection, headline, overviewSection } from "#web/advisor_findings.js";
 import { comparisonSection } from "#web/advisor_comparisons.js";
+import { changesSections } from "#web/changes.js";
 import { formatRanks, formatSteps } from "#web/format.js";
 import { pageData, showPage } from "#web/frame.js";
 import { tr } from "#web/language.js";
@@ -9,6 +10,7 @@ import { tr } from "#web/language.js";
 /**
  * @typedef {import("#web/advisor_comparisons.js").Comparisons & {
  *   input: string, benchmark: string, ranks: number[], steps: number[],
+ *   changes: import("#web/changes.js").Changes | null,
  *   report: import("#web/advisor_findings.js").Report | null}} Data
  */
 
@@ -24,6 +26,7 @@ showPage(
     data.benchmark !== "" && [tr("benchmark: ", "基准："), data.benchmark],
   ],
   [
+    ...changesSections(data.changes),
     ...(report ? [headline(report), findingsSection(report), overviewSection(report)] : []),
     ...(compared ? [comparisonSection(data)] : []),
     ...(report ? [checksSection(report)] : []),

@@ -1,7 +1,7 @@
 // The section that sets one rank's kernels and host calls beside another's.
 
 import { el } from "#web/dom.js";
-import { formatDuration } from "#web/format.js";
+import { formatDifference } from "#web/format.js";
 import { tr } from "#web/language.js";
 import { card, emptyState } from "#web/parts.js";
 import { sortableTable } from "#web/table.js";
@@ -75,7 +75,7 @@ function lossColumn(name, losses, wholeUs) {
     const bar = el("span", { className: us > 0 ? "lost" : "gained" });
     bar.style.width = `${(50 * Math.abs(us)) / scale}%`;
     return el("span", { className: "loss" },
-      (us > 0 ? "+" : "") + formatDuration(us), el("span", { className: "track" }, bar));
+      formatDifference(us), el("span", { className: "track" }, bar));
   };
   return { name, draw };
 }
@@ -109,8 +109,7 @@ function lossTable({ columns, rows, rowCount }, id, wholeUs, ratios) {
     { ...lossColumn(tr("Time lost per step", "每个迭代损失的时间"), losses, wholeUs), from: lost },
     { ...RATIO, from: lost + 1 });
   const cells = rows.map((row, i) => shown.map(({ from }) => (from > lost ? ratios[i] : row[from])));
-  const table = { id, columns: shown, rows: cells, rowCount };
-  return sortableTable(table);
+  return sortableTable({ id, columns: shown, rows: cells, rowCount });
 }
 
 /** @param {TableData} table */
@@ -130,7 +129,7 @@ function overallTable(overall) {
   const shown = overall.filter(([name]) => !String(name).startsWith("\t\t"));
   const rows = shown.map(([index, base, , , own]) => {
     const name = String(index).trim();
-    const { en, cn } = OVERALL_NAMES.get(name) ?? tr(name, name);
+    const { en, cn } = OVERALL_NAMES.get(name) ?? tr(name, name.replace(/: Communication$/, "：通信"));
     const indent = name === index ? "" : "\u2003";
     const ratio = base ? Number(own) / Number(base) : null;
     return [tr(indent + en, indent + cn), 1000 * (Number(own) - Number(base)), ratio, own, base];
@@ -144,7 +143,7 @@ function overallTable(overall) {
     { name: time, unit: "ms" },
     { name: ofBenchmark(time), unit: "ms" },
   ];
-  return sortableTable({ columns, rows }, rows.length);
+  return sortableTable({ id: "overall", columns, rows }, rows.length);
 }
 
 /** @type {(data: Comparisons) => Section} */

@@ -37,6 +37,18 @@ export function tiles(figures) {
 export const bullets = (lines) =>
   lines.length > 0 && el("ul", { className: "evidence" }, lines.map((line) => el("li", {}, line)));
 
+/**
+ * @param {[colour: string, label: Content][]} entries
+ * @param {Content} [more]
+ */
+export function legend(entries, more) {
+  return el("div", { className: "legend" }, entries.map(([colour, label]) => {
+    const swatch = el("i", {});
+    swatch.style.background = colour;
+    return el("span", {}, swatch, label);
+  }), more);
+}
+
 /** @type {(name: Words, onInput: (text: string) => void) => HTMLInputElement} */
 export function searchBox(name, onInput) {
   const box = el("input", { type: "search", oninput: () => onInput(box.value) });

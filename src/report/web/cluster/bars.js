@@ -1,12 +1,14 @@
 // A stacked bar of times for each rank, with the suspects marked.
 
-import { AXIS, COLOURS, axisLabel, chart, legend, tip, zoomSlider } from "#web/cluster/chart.js";
+import { AXIS, axisLabel, chart, tip, zoomSlider } from "#web/cluster/chart.js";
 import { suspects } from "#web/cluster/data.js";
 import { sum } from "#web/cluster/numbers.js";
 import { rankTitle } from "#web/cluster/wording.js";
+import { COLOURS } from "#web/colours.js";
 import { el } from "#web/dom.js";
 import { formatDuration } from "#web/format.js";
 import { tr } from "#web/language.js";
+import { legend } from "#web/parts.js";
 
 /** @import { Words } from "#web/language.js" */
 

@@ -1,8 +1,8 @@
-// Apache ECharts, and what all charts share. The colours are Okabe and Ito's, which colour-blind
-// readers can tell apart.
+// Apache ECharts, and what all charts share.
 
 import { amend, followAddress, inAddress } from "#web/address.js";
 import { toDigits } from "#web/cluster/numbers.js";
+import { COLOURS } from "#web/colours.js";
 import { el } from "#web/dom.js";
 import { named, onLanguageChange } from "#web/language.js";
 
@@ -12,19 +12,6 @@ import { named, onLanguageChange } from "#web/language.js";
 
 /** @type {typeof import("echarts")} */
 const echarts = Reflect.get(window, "echarts");
-
-export const COLOURS = {
-  blue: "#0072b2",
-  sky: "#56b4e9",
-  green: "#009e73",
-  orange: "#e69f00",
-  purple: "#cc79a7",
-  grey: "#c3cad4",
-  suspect: "#c8400a",
-  ink: "#1b2430",
-  muted: "#5b6776",
-  line: "#e6eaf0",
-};
 
 /** The look of an axis. */
 export const AXIS = {
@@ -71,18 +58,6 @@ export const inkOn = (value, [low, high]) =>
 export const tip = (title, facts) =>
   el("div", { className: "tip" }, el("strong", {}, title),
     facts.map(([label, value]) => el("div", {}, el("span", {}, label), el("b", {}, value))));
-
-/**
- * @param {[colour: string, label: Content][]} entries
- * @param {Content} [more]
- */
-export function legend(entries, more) {
-  return el("div", { className: "legend" }, entries.map(([colour, label]) => {
-    const swatch = el("i", {});
-    swatch.style.background = colour;
-    return el("span", {}, swatch, label);
-  }), more);
-}
 
 /** @type {Map<Element, {draw: () => void, width: number}>} */
 const charts = new Map();

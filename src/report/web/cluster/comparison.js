@@ -1,11 +1,11 @@
 // A suspect beside a healthy peer.
 
 import { chosen, controls, following, picker } from "#web/cluster/choices.js";
-import { durationColumn, numberColumn } from "#web/cluster/columns.js";
 import { data } from "#web/cluster/data.js";
 import { excerptsView } from "#web/cluster/excerpts.js";
 import { largest, sum, toDigits } from "#web/cluster/numbers.js";
 import { perStep } from "#web/cluster/wording.js";
+import { durationColumn, numberColumn } from "#web/columns.js";
 import { el } from "#web/dom.js";
 import { formatDifference, formatSteps } from "#web/format.js";
 import { tr } from "#web/language.js";

@@ -117,21 +117,14 @@ import { pageData } from "#web/frame.js";
  * @property {Words | null} bubble
  */
 
-/** @typedef {{label: Words, us: number, baselineUs: number}} BudgetEntry per step, on the mean rank */
-/**
- * @typedef {BudgetEntry & {part: "compute" | "transfer" | "bubble" | "wait" | "idle",
- *   lines: BudgetEntry[]}} BudgetPart
- */
+/** @typedef {import("#web/step_bar.js").Part & {lines: {label: Words, us: number}[]}} BudgetPart */
 /** @typedef {{gainUs: number, ranks: number[], summary: Words, evidence: Words[], remedy: Words}} Opportunity */
 /**
  * @typedef {object} Budget
- * @property {BudgetPart[]} parts of this job and of the baseline
+ * @property {BudgetPart[]} parts
  * @property {Record<"ofStep" | "whileRunning" | "teraflops" | "peakTeraflops", number> | null} mfu
  * @property {Opportunity[]} opportunities the greatest gain first
  */
-
-/** @typedef {{us: number, summary: Words, evidence: Words[]}} Change negative if it made the step shorter */
-/** @typedef {{stepUs: number, changes: Change[]}} Baseline */
 
 /**
  * @typedef {{name: string, time: string, ranks: number, steps: number[], isChosen: boolean,
@@ -146,7 +139,7 @@ import { pageData } from "#web/frame.js";
  * @property {Verdict} verdict
  * @property {{list: Capture[], offenders: Words[]} | null} captures null if the input holds one
  * @property {Budget} budget
- * @property {Baseline | null} baseline
+ * @property {import("#web/changes.js").Changes | null} changes
  * @property {Ranks} ranks
  * @property {Times[]} times
  * @property {Group[]} groups

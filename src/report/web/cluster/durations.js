@@ -2,7 +2,7 @@
 
 import { followAddress, go } from "#web/address.js";
 import { rankBars } from "#web/cluster/bars.js";
-import { AXIS, COLOURS, axisLabel, chart, legend, tip } from "#web/cluster/chart.js";
+import { AXIS, axisLabel, chart, tip } from "#web/cluster/chart.js";
 import { chosen, controls, following, offer } from "#web/cluster/choices.js";
 import { NO_STEP, data, isOnNetwork } from "#web/cluster/data.js";
 import { groupPicker, groupTable, lastToArrive, noGroups, ofChosenGroup } from "#web/cluster/groups.js";
@@ -10,10 +10,11 @@ import { largest, lowerMedian } from "#web/cluster/numbers.js";
 import { spanChart } from "#web/cluster/spans.js";
 import { noStepTimes } from "#web/cluster/times.js";
 import { perStep, stepLabel } from "#web/cluster/wording.js";
+import { COLOURS } from "#web/colours.js";
 import { el } from "#web/dom.js";
 import { formatDuration, formatNumber } from "#web/format.js";
 import { spoken, tr } from "#web/language.js";
-import { card, disclosure } from "#web/parts.js";
+import { card, disclosure, legend } from "#web/parts.js";
 
 /** @import { Group, GroupDetail, Operation } from "#web/cluster/data.js" */
 /** @import { Content } from "#web/dom.js" */

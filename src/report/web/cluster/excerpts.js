@@ -1,10 +1,10 @@
 // The same stretch of a step on a suspect and on its peer, each joined to the host call that launched it.
 
-import { COLOURS } from "#web/cluster/chart.js";
 import { NO_STEP, data, suspects } from "#web/cluster/data.js";
 import { lowerMedian } from "#web/cluster/numbers.js";
 import { spanChart } from "#web/cluster/spans.js";
 import { rankTitle, stepLabel } from "#web/cluster/wording.js";
+import { COLOURS } from "#web/colours.js";
 import { el } from "#web/dom.js";
 import { formatDuration, formatShare } from "#web/format.js";
 import { tr } from "#web/language.js";

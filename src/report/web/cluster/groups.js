@@ -2,11 +2,11 @@
 
 import { linkTo } from "#web/address.js";
 import { chosen, picker } from "#web/cluster/choices.js";
-import { durationColumn } from "#web/cluster/columns.js";
 import { data, isOnNetwork, rowOfRank } from "#web/cluster/data.js";
 import { isSlow } from "#web/cluster/links.js";
 import { best, largest, lowerMedian } from "#web/cluster/numbers.js";
 import { dimensionOf, groupLabel } from "#web/cluster/wording.js";
+import { durationColumn } from "#web/columns.js";
 import { tr } from "#web/language.js";
 import { emptyState } from "#web/parts.js";
 import { sortableTable } from "#web/table.js";

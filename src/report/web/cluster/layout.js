@@ -2,13 +2,14 @@
 
 import { go, linkTo } from "#web/address.js";
 import { arrange, byHost, byParallelIndex, hasAxis, hasParallelLayout } from "#web/cluster/arrangement.js";
-import { COLOURS, chart, colourScale, inkOn, tip } from "#web/cluster/chart.js";
+import { chart, colourScale, inkOn, tip } from "#web/cluster/chart.js";
 import { chosen, controls, following, offer, picker } from "#web/cluster/choices.js";
 import { data, rowOfRank, suspects } from "#web/cluster/data.js";
 import { groupBy, largest, smallest } from "#web/cluster/numbers.js";
 import { rankSearch, withArrowKeys } from "#web/cluster/search.js";
 import { METRICS, aboveStageMedian, allRows, hasStages, noStepTimes, stepPicker, valuesOf } from "#web/cluster/times.js";
 import { dimensionOf, groupLabel, rankTitle } from "#web/cluster/wording.js";
+import { COLOURS } from "#web/colours.js";
 import { el } from "#web/dom.js";
 import { formatDuration } from "#web/format.js";
 import { spoken, tr } from "#web/language.js";

@@ -48,7 +48,7 @@ export function linksOf(finding) {
   const views = [
     ["matrix", tr("The slow links", "慢链路"), hasGroup && onNetwork],
     ["layout", tr("Its place in the job", "在集群中的位置"), true],
-    ["overview", tr("Its step time", "迭代耗时构成"), !onNetwork],
+    ["overview", tr("Its step time", "计算与通信耗时"), !onNetwork],
     ["durations", onNetwork ? tr("Its group's transfers", "所在通信域的传输") : tr("Its group's waiting", "所在通信域的等待"),
       hasGroup && finding.kind !== "stage"],
     ["pipeline", tr("The pipeline", "流水线"), data.pipeline !== null && finding.kind === "stage"],

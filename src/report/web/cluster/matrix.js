@@ -1,17 +1,18 @@
 // The communication matrix of a group.
 
-import { AXIS, COLOURS, axisLabel, chart, colourScale, inkOn, legend, tip, zoomSlider } from "#web/cluster/chart.js";
+import { AXIS, axisLabel, chart, colourScale, inkOn, tip, zoomSlider } from "#web/cluster/chart.js";
 import { chosen, controls, following, picker } from "#web/cluster/choices.js";
-import { numberColumn } from "#web/cluster/columns.js";
 import { data } from "#web/cluster/data.js";
 import { groupPicker, noGroups, ofChosenGroup } from "#web/cluster/groups.js";
 import { bandwidthOf, isSlow, shareOfUsual } from "#web/cluster/links.js";
 import { largest, toDigits } from "#web/cluster/numbers.js";
 import { needsLevel1, perStep } from "#web/cluster/wording.js";
+import { COLOURS } from "#web/colours.js";
+import { numberColumn } from "#web/columns.js";
 import { el } from "#web/dom.js";
 import { formatBytes, formatDuration } from "#web/format.js";
 import { spoken, tr } from "#web/language.js";
-import { badge, card, emptyState } from "#web/parts.js";
+import { badge, card, emptyState, legend } from "#web/parts.js";
 import { sortableTable } from "#web/table.js";
 
 /** @import { Group, GroupDetail, Link } from "#web/cluster/data.js" */

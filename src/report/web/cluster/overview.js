@@ -1,13 +1,13 @@
 // Where each rank's step goes.
 
 import { rankBars } from "#web/cluster/bars.js";
-import { COLOURS } from "#web/cluster/chart.js";
 import { chosen, controls, following, picker } from "#web/cluster/choices.js";
-import { durationColumn } from "#web/cluster/columns.js";
 import { data, rowOfRank } from "#web/cluster/data.js";
 import { groupsInOrder } from "#web/cluster/groups.js";
 import { METRICS, allRows, hasStages, noStepTimes, stepPicker, valuesOf } from "#web/cluster/times.js";
 import { groupLabel, hostLabel, stageLabel } from "#web/cluster/wording.js";
+import { COLOURS } from "#web/colours.js";
+import { durationColumn } from "#web/columns.js";
 import { el } from "#web/dom.js";
 import { tr } from "#web/language.js";
 import { card, disclosure, emptyState } from "#web/parts.js";

@@ -1,16 +1,16 @@
 // The stages of one pipeline over one step.
 
-import { COLOURS, legend } from "#web/cluster/chart.js";
-import { durationColumn, numberColumn } from "#web/cluster/columns.js";
 import { data, suspects } from "#web/cluster/data.js";
 import { largest } from "#web/cluster/numbers.js";
 import { spanChart } from "#web/cluster/spans.js";
 import { METRICS } from "#web/cluster/times.js";
 import { stageLabel, stepLabel } from "#web/cluster/wording.js";
+import { COLOURS } from "#web/colours.js";
+import { durationColumn, numberColumn } from "#web/columns.js";
 import { el } from "#web/dom.js";
 import { formatShare } from "#web/format.js";
 import { tr } from "#web/language.js";
-import { card, emptyState } from "#web/parts.js";
+import { card, emptyState, legend } from "#web/parts.js";
 import { sortableTable } from "#web/table.js";
 
 /** @import { Span, Stage, StageMeans } from "#web/cluster/data.js" */
@@ -48,8 +48,8 @@ const stageTable = (means) => sortableTable({
   id: "stages",
   columns: [{ name: tr("Stage", "阶段") },
     ...[METRICS.computing, METRICS.idle, tr("Other communication", "其他通信"),
-      tr("Bubble: waiting for other stages", "气泡：等待其他阶段")].map(durationColumn),
-    numberColumn(tr("Bubble's share", "气泡占比"), formatShare)],
+      tr("Waiting for other stages", "等待其他阶段")].map(durationColumn),
+    numberColumn(tr("Its share of the step", "占迭代的比例"), formatShare)],
   rows: means.map((row) => [...row, row[4] / data.verdict.stepUs]),
 }, 16);
 
@@ -65,14 +65,17 @@ export function pipelineSection() {
   const step = stepLabel(data.pipeline.step);
   return {
     ...section,
-    lead: tr(`One rank of each stage in ${step.en}, on one clock. The stage with the smallest bubble sets the pace.`,
-      `${step.cn}：每个阶段取一个 rank，已对齐时钟。气泡最小的阶段决定整体速度。`),
+    lead: tr(`One rank of each stage in ${step.en}, on one clock. The stage that waits least sets the pace.`,
+      `${step.cn}：每个阶段取一个 rank，已对齐时钟。等待最少的阶段决定整体速度。`),
     content: card(
       data.verdict.bubble && el("p", { className: "reading" }, data.verdict.bubble),
       legend([...new Set(stages.map(lookOf)), ...(stages.some(({ idle }) => idle.length > 0) ? [IDLE] : []),
         COLLECTIVE, TRANSFER].map(({ colour, name }) => [colour, name])),
       stageChart(stages),
       el("h3", {}, tr("Each stage, as the mean of its ranks and all steps", "各阶段（其 rank 与全部迭代的平均）")),
-      stageTable(means)),
+      stageTable(means),
+      el("p", { className: "muted" },
+        tr("The time budget counts only part of this waiting as bubble: what even stages without faults would still wait.",
+          "耗时构成中的“气泡”只是这些等待的一部分，即各阶段负载均衡且没有故障时仍会存在的等待。"))),
   };
 }

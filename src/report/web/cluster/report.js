@@ -1,8 +1,8 @@
 // The page of `rankscope cluster`. It opens on the costliest finding.
 
+import { changesSections } from "#web/changes.js";
 import { budgetSection } from "#web/cluster/budget.js";
 import { capturesSections } from "#web/cluster/captures.js";
-import { changesSections } from "#web/cluster/changes.js";
 import { openOn } from "#web/cluster/choices.js";
 import { comparisonSection } from "#web/cluster/comparison.js";
 import { NO_STEP, data } from "#web/cluster/data.js";
@@ -34,6 +34,7 @@ showPage(
     data.steps[0] !== NO_STEP && formatSteps(data.steps),
     data.kinds.join(", "),
   ],
-  [...capturesSections(), verdictSection(), ...changesSections(), budgetSection(), layoutSection(),
-    overviewSection(), matrixSection(), durationsSection(), pipelineSection(), comparisonSection()],
+  [...capturesSections(), verdictSection(), ...changesSections(data.changes), budgetSection(),
+    layoutSection(), overviewSection(), matrixSection(), durationsSection(),
+    pipelineSection(), comparisonSection()],
 );

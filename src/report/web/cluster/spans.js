@@ -1,7 +1,8 @@
 // Stretches of time on rows that share one time axis.
 
-import { AXIS, COLOURS, axisLabel, chart, tip, zoomSlider } from "#web/cluster/chart.js";
+import { AXIS, axisLabel, chart, tip, zoomSlider } from "#web/cluster/chart.js";
 import { largest, toDigits } from "#web/cluster/numbers.js";
+import { COLOURS } from "#web/colours.js";
 import { formatDuration } from "#web/format.js";
 import { spoken, tr } from "#web/language.js";
 

@@ -64,7 +64,7 @@ function cardOf(finding, index) {
 }
 
 /** Green says that there is nothing to do, which takes more than that no rank is at fault. */
-const isAllClear = findings.length + opportunities.length === 0 && !data.baseline?.changes.some((change) => change.us > 0) &&
+const isAllClear = findings.length + opportunities.length === 0 && !data.changes?.list.some((change) => change.us > 0) &&
   (data.captures?.list ?? []).every((each) => each.outcome === "no_fault");
 
 const withoutFault = () => findingCard({
@@ -74,14 +74,14 @@ const withoutFault = () => findingCard({
   title: headline,
   facts: [],
   body: [bullets(unjudged), opportunities.length > 0 && el("p", {},
-    tr("A loss that all ranks share is no fault of one. The greatest: ", "所有 rank 共有的损失不算某个 rank 的故障。其中最大的是："),
+    tr("The job can still be faster. ", "任务仍有提速空间。"),
     linkTo("opportunity-1", opportunities[0].summary))],
 });
 
 function figures() {
   if (data.times.length === 0) return null;
   const [greatest] = opportunities;
-  const difference = data.baseline && formatDifference(stepUs - data.baseline.stepUs);
+  const difference = data.changes && formatDifference(stepUs - data.changes.baseline.stepUs);
   return tiles([
     { label: data.steps[0] === NO_STEP ? tr("Captured time", "采集时长") : METRICS.total,
       value: formatDuration(stepUs),
@@ -90,7 +90,7 @@ function figures() {
     { label: tr("Ranks compared with a peer", "已与同类比较的 rank"), value: [judgedRanks, jobRanks].map(formatNumber).join(" / "),
       note: judgedRanks < jobRanks && tr("the others may be slow too", "其余 rank 是否较慢尚不可知") },
     mfu && { label: tr("FLOP utilisation", "算力利用率（MFU）"), value: formatShare(mfu.ofStep),
-      note: [`${toDigits(mfu.teraflops)} / ${toDigits(mfu.peakTeraflops)} TFLOP/s`,
+      note: [`${toDigits(mfu.teraflops)} / ${toDigits(mfu.peakTeraflops)} TFLOPS`,
         tr(`; ${formatShare(mfu.whileRunning)} while matmuls and attention run`,
           `；矩阵乘和注意力运行期间为 ${formatShare(mfu.whileRunning)}`)] },
     greatest && { label: tr("Greatest gain from tuning", "调优的最大单项收益"), value: formatDuration(greatest.gainUs),
