@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "advisor/subjects.hpp"
 #include "rankscope/topology.hpp"
 
 namespace rankscope::advisor {
@@ -60,7 +61,9 @@ void FindingList::adopt(const CheckInfo& check, Loss loss) {
                                     .count = 1,
                                     .stakeUs = loss.usPerStep,
                                     .isReplayed = true});
-  if (!loss.ranks.empty()) advice.shownRank = loss.ranks.front();
+  // An opportunity is of no rank more than of another, until a check quotes one.
+  const bool isOpportunity = !loss.isFault && !loss.subject.empty();
+  if (!isOpportunity && !loss.ranks.empty()) advice.shownRank = loss.ranks.front();
   if (!loss.evidence.rows.empty()) advice.evidence.push_back(loss.evidence);
   losses_.push_back(std::move(loss));
 }
@@ -102,9 +105,11 @@ void FindingList::credit(std::size_t loss, const CheckInfo& check) {
 
 void FindingList::support(std::size_t loss, Sighting sighting) {
   Advice& advice = findings_[loss];
+  if (!advice.shownRank) advice.shownRank = sighting.shownRank;
   // A loss that all ranks share goes by the name of its own check, where programs look for it.
   const bool isUnnamed = advice.dimension == Dimension::Overall && !losses_[loss].isFault;
-  if (isUnnamed && sighting.check->subject == losses_[loss].subject) {
+  const std::string& subject = losses_[loss].subject;
+  if (isUnnamed && (sighting.check->subject == subject || subject.starts_with(kKernelsSubject))) {
     std::erase(advice.witnesses, sighting.check->name);
     advice.witnesses.push_back(std::exchange(advice.check, sighting.check->name));
     advice.dimension = sighting.check->dimension;
@@ -112,8 +117,7 @@ void FindingList::support(std::size_t loss, Sighting sighting) {
     advice.count = sighting.hit.found.count;
   }
   // The diagnosis has a remedy for each subject, which its check would only repeat.
-  const bool addsRemedies =
-      losses_[loss].takesRemedies && sighting.check->subject != losses_[loss].subject;
+  const bool addsRemedies = losses_[loss].takesRemedies && sighting.check->subject != subject;
   addEvidence(advice, std::move(sighting), addsRemedies);
 }
 
@@ -157,6 +161,10 @@ std::vector<Advice> FindingList::finish(double stepUs) && {
     if (advice.stakeShare >= rules_.mediumShare) advice.priority = Priority::Medium;
     if (advice.stakeShare >= rules_.highShare) advice.priority = Priority::High;
     const bool isFault = i < losses_.size() && losses_[i].isFault;
+    // A check's own sheets come first under its name.
+    if (advice.isReplayed && advice.dimension != Dimension::Overall &&
+        !losses_[i].evidence.rows.empty())
+      std::ranges::rotate(advice.evidence, advice.evidence.begin() + 1);
     advice.isMinor = !isFault && stepUs > 0 && advice.stakeShare < rules_.minorShare;
   }
   std::ranges::stable_sort(findings_, std::greater(), &Advice::stakeUs);

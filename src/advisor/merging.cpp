@@ -131,10 +131,10 @@ void mergeKind(std::map<int, StageHits>& byStage, Tolerance tolerance, std::size
 
 }  // namespace
 
-Cohort asOne(std::span<const Standing> standings, bool showsCostliest) {
+Cohort asOne(std::span<const Standing> standings) {
   Members members;
   for (const Standing& standing : standings) members.push_back(&standing);
-  return cohortOf(members, showsCostliest ? costliest(members) : typical(members), {});
+  return cohortOf(members, costliest(members), {});
 }
 
 std::vector<Cohort> mergeRanks(std::span<const Standing> standings, Tolerance tolerance) {

@@ -36,7 +36,7 @@ struct Cohort {
 /// more at stake than their peers have their own, as have stages that differ. `standings` ascend.
 std::vector<Cohort> mergeRanks(std::span<const Standing> standings, Tolerance tolerance);
 
-/// Ranks that all fired, as one cohort. It shows the one with most at stake, or else a typical one.
-Cohort asOne(std::span<const Standing> standings, bool showsCostliest);
+/// Ranks that all fired, as one cohort. It shows the one with most at stake.
+Cohort asOne(std::span<const Standing> standings);
 
 }  // namespace rankscope::advisor

@@ -37,6 +37,17 @@ void addSkip(std::vector<Skip>& skips, const Notice& obstacle, int rank) {
   skip->ranks.push_back(rank);
 }
 
+/// A fault shows best where it costs most. A shared loss may differ by stage: the costliest first.
+std::vector<Cohort> witnessesOf(const Loss& loss, std::span<const Standing> standings,
+                                Tolerance tolerance) {
+  if (loss.isFault) return {asOne(standings)};
+  std::vector<Cohort> cohorts = mergeRanks(standings, tolerance);
+  std::ranges::stable_sort(cohorts, std::greater(), [&](const Cohort& cohort) {
+    return std::ranges::find(standings, cohort.shownRank, &Standing::rank)->stakeUs;
+  });
+  return cohorts;
+}
+
 CheckStatus statusOf(const CheckInfo& info, Tallied tallied) {
   CheckStatus status{.name = info.name,
                      .dimension = info.dimension,
@@ -209,10 +220,13 @@ class ReportBuilder final : private JobView {
       }
       (loss ? byLoss[*loss] : others).push_back(std::move(standing));
     }
-    for (const auto& [loss, standings] : byLoss)
-      drafts.push_back({check, asOne(standings, findings_.losses()[loss].isFault), loss});
     const ReportRules& rules = checks_.reportRules();
-    for (Cohort& cohort : mergeRanks(others, {rules.outlierFactor, rules.outlierShare * stepUs_}))
+    const Tolerance tolerance{rules.outlierFactor, rules.outlierShare * stepUs_};
+    for (const auto& [loss, standings] : byLoss) {
+      for (Cohort& cohort : witnessesOf(findings_.losses()[loss], standings, tolerance))
+        drafts.push_back({check, std::move(cohort), loss});
+    }
+    for (Cohort& cohort : mergeRanks(others, tolerance))
       drafts.push_back({check, std::move(cohort), std::nullopt});
   }
 

@@ -176,11 +176,6 @@ vector_performance:
   listed: 5
   recoverable: 0.25
 
-unfused_loss:
-  min_vocabulary: 4000  # the width of the logits on one rank
-  min_kernels: 4  # different vector kernels that read them
-  recoverable: 0.5
-
 block_dim:
   ai_cores: 0  # 0 takes the dump's, as with the vector cores
   vector_cores: 0

@@ -111,40 +111,6 @@ TEST(CubePerformance, ListsMixedCoresTooByTimeWithNamesAndShapes) {
   EXPECT_THAT(advice.problem.en, HasSubstr("MatMulV3 [8192,512;512,8192] takes 0.800 ms"));
 }
 
-/// The output layer, the vector kernels of those types on its result, and its backward pass.
-Report adviseOnLogits(const std::vector<std::string>& types,
-                      const std::string& weights = "32000,64", bool trains = true) {
-  Rank rank;
-  rank.kernel(0, 100, {"mm", "MatMulV3", "AI_CORE", "128,64;" + weights, "128,32000"});
-  for (const std::string& type : types) {
-    rank.kernel(100.0 * std::ssize(rank->kernels), 100,
-                {type, type, "AI_VECTOR_CORE", "128,1,32000", "128,1,32000"});
-  }
-  rank.kernel(800, 100, {"Add", "Add", "AI_VECTOR_CORE", "128,64;128,64", "128,64"});
-  if (trains)
-    rank.kernel(900, 100, {"mm", "MatMulV3", "AI_CORE", "128,32000;" + weights, "128,64"});
-  return advise(rank);
-}
-
-TEST(UnfusedLoss, FiresOnAChainOfVocabularySizedKernels) {
-  const Advice advice =
-      findingOf(adviseOnLogits({"Cast", "Sub", "Exp", "RealDiv"}), "unfused_loss");
-  EXPECT_THAT(evidenceOf(advice, {"op name"}),
-              ElementsAre(RowIs("Cast"), RowIs("Sub"), RowIs("Exp"), RowIs("RealDiv")));
-  EXPECT_EQ(advice.stakeUs, 200);
-  EXPECT_THAT(advice.problem.en, HasSubstr("32000"));
-}
-
-TEST(UnfusedLoss, PassesAFusedLossAnActivationAnAttentionAndSampling) {
-  const std::vector<std::string> softmax{"Cast", "Sub", "Exp", "RealDiv"};
-  for (const Report& report :
-       {adviseOnLogits({"Cast", "CrossEntropyLoss", "CrossEntropyLossGrad"}),
-        adviseOnLogits({"Cast", "Slice", "Swish", "Mul"}), adviseOnLogits(softmax, "8,32000,64"),
-        adviseOnLogits(softmax, "32000,64", false)}) {
-    EXPECT_EQ(outcomeOf(report, "unfused_loss"), "clean");
-  }
-}
-
 TEST(CubePerformance, IgnoresSmallMatmuls) {
   Rank rank;
   rank.kernel(0, 9,

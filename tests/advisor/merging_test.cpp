@@ -111,7 +111,7 @@ TEST(Report, KeepsToTheChosenStep) {
 
 TEST(Report, SkipsWhatTheChosenStepLacks) {
   const Report report = advise(Rank(0, 2).kernel(0, 5), "", {.step = 2});
-  EXPECT_THAT(outcomeOf(report, "time_breakdown"), HasSubstr("no kernels"));
+  EXPECT_THAT(outcomeOf(report, "aicpu"), HasSubstr("no kernels"));
 }
 
 TEST(Scopes, ReadAllThatTheirChecksLookAt) {

@@ -4,30 +4,49 @@
 namespace rankscope::advisor {
 namespace {
 
-TEST(TimeBreakdown, SplitsOneWindow) {
-  Rank rank;
-  rank.call(0, 50, "aten::conv2d").call(1, 9, "aten::copy_");
-  rank.kernel(1000, 1000, {.name = "trans", .type = "TransData", .call = 1})
-      .kernel(2000, 2000, {"mm", "MatMulV2", "AI_CORE"});
-  rank.kernel(9000, 500, {"aclnnInplaceCopy_TensorMove", "TensorMove"}).kernel(10'500, 500);
-  rank.collective(3000, 5000).transfer(3000, 5, Transport::Sdma, 16, 1);
-  rank->opSummaries[0].waitMs = 0.5;
-  const Overview overview = overviewOf(advise(rank), "time_breakdown");
-  EXPECT_THAT(columnOf(overview.evidence.rows, "Duration(ms)"),
-              ElementsAre(4, 0, 1, 2, 0.5, 0.5, 0, 4, 0.5, 1, 2.5, 2, 0, 2, 10));
-  EXPECT_THAT(rowsOf(overview.evidence.in(Language::Chinese)).at(0),
-              RowIs("计算时长", 4, "40.00%"));
+/// The milliseconds of that row.
+double timeOf(const Report& report, std::string_view name) {
+  for (const Values& row : rowsOf(overviewOf(report, "time_breakdown").evidence.rows)) {
+    if (row[0].text().ends_with(name)) return row[1].number();
+  }
+  return -1;
 }
 
-TEST(TimeBreakdown, CountsKernelsThatCommunicateAsCommunication) {
+TEST(TimeBreakdown, SetsTheBudgetUnderThePeersHeadings) {
   Rank rank;
-  rank.kernel(0, 1000, {"mm", "MatMulV2", "AI_CORE"})
-      .kernel(1000, 3000, {"allreduceAicpuKernel", "allreduceAicpuKernel", "AI_CPU"})
-      .kernel(4000, 2000, {"mc2", "MatmulAllReduce", "MIX_AIC"})
-      .collective(1000, 3000);
-  const Report report = advise(rank);
-  EXPECT_THAT(overviewOf(report, "time_breakdown").summary.en,
-              HasSubstr("1.000 ms computing, 5.000 ms of communication"));
+  rank->stepWindows[0].span.end = 10'000'000;
+  rank.kernel(0, 1000).kernel(1000, 3000, {"mm", "MatMulV2", "AI_CORE"});
+  rank.collective(4000, 4000).kernel(9500, 500);
+  rank->stepTimes = {{.step = 1, .computing = 4500, .notOverlapped = 4000, .free = 1500}};
+  const Evidence evidence = overviewOf(advise(rank), "time_breakdown").evidence;
+  EXPECT_THAT(
+      rowsOf(evidence.rows, {"Performance Index", "Duration(ms)", "part"}),
+      ElementsAre(RowIs("Computing Time", 4.5, kNull), RowIs("    -- Matmul", 3, "compute"),
+                  RowIs("    -- Vector", 1.5, "compute"),
+                  RowIs("Uncovered Communication Time", 4, kNull), RowIs("    -- Wait", 0, kNull),
+                  RowIs("    -- Transmit", 4, kNull), RowIs("        -- unknown", 4, "transfer"),
+                  RowIs("Free Time", 1.5, kNull), RowIs("    -- unknown", 1.5, "idle"),
+                  RowIs("E2E Time", 10, kNull)));
+  EXPECT_THAT(rowsOf(evidence.in(Language::Chinese)).at(0),
+              RowIs("计算时长", 4.5, "45.00%", kNull, kNull));
+}
+
+TEST(Overviews, CountKernelsThatCommunicateAsCommunication) {
+  std::vector<RankProfile> ranks;
+  for (const int id : {0, 1}) {
+    Rank rank(id);
+    rank.kernel(1000, 1000, {"mm", "MatMulV2", "AI_CORE"})
+        .kernel(2000, 3000, {"allreduceAicpuKernel", "allreduceAicpuKernel", "AI_CPU"})
+        .collective(2000, 3000);
+    rank->stepTimes = {{.step = 1, .computing = 4000, .notOverlapped = 0, .overlapped = 3000}};
+    ranks.push_back(rank.take());
+  }
+  const Report report = advise(std::move(ranks));
+  EXPECT_EQ(timeOf(report, "Computing Time"), 1);
+  EXPECT_EQ(timeOf(report, "Communication Time"), 3);
+  EXPECT_THAT(
+      rowsOf(overviewOf(report, "slow_rank").evidence.rows, {"compute(us)", "communication(us)"}),
+      ElementsAre(RowIs(1000, 3000), RowIs(1000, 3000)));
   EXPECT_EQ(outcomeOf(report, "aicpu"), "clean");
 }
 
@@ -41,11 +60,10 @@ TEST(TimeBreakdown, TakesWaitsFromTheOpsOfAllRanks) {
     rank->stepTimes = {{.step = 1, .computing = arrival - 1000, .notOverlapped = 9000 - arrival}};
     ranks.push_back(rank.take());
   }
-  const Rows rows = rowsOf(overviewOf(advise(std::move(ranks)), "time_breakdown").evidence.rows,
-                           {"Duration(ms)"});
+  const Report report = advise(std::move(ranks));
   // Rank 0 waits 6 ms, and both then transfer for 1 ms.
-  EXPECT_THAT(Rows(rows.begin() + 7, rows.begin() + 11),
-              ElementsAre(RowIs(4), RowIs(3), RowIs(1), RowIs(0)));
+  EXPECT_EQ(timeOf(report, "Wait"), 3);
+  EXPECT_EQ(timeOf(report, "Transmit"), 1);
 }
 
 TEST(Overviews, ShowTheBusiestDeviceOfARank) {
@@ -60,7 +78,7 @@ TEST(Overviews, ShowTheBusiestDeviceOfARank) {
     ranks.push_back(rank.take());
   }
   const Report report = advise(std::move(ranks));
-  EXPECT_THAT(overviewOf(report, "time_breakdown").summary.en, HasSubstr("4.000 ms computing"));
+  EXPECT_EQ(timeOf(report, "Computing Time"), 4);
   EXPECT_THAT(columnOf(overviewOf(report, "slow_rank").evidence.rows, "compute(us)"),
               ElementsAre(4000, 4000));
 }
@@ -72,9 +90,9 @@ TEST(TimeBreakdown, LeadsTheOverviews) {
   EXPECT_EQ(report.overviews.front().check, "time_breakdown");
 }
 
-TEST(TimeBreakdown, IsNotShownWithoutKernels) {
+TEST(TimeBreakdown, IsNotShownWithoutStepTimes) {
   const Report report = advise(Rank().gc(0, 1));
-  EXPECT_THAT(outcomeOf(report, "time_breakdown"), HasSubstr("no kernels"));
+  EXPECT_THAT(outcomeOf(report, "time_breakdown"), HasSubstr("no step times"));
   EXPECT_THAT(report.overviews, IsEmpty());
 }
 
@@ -95,9 +113,11 @@ TEST(Environment, FiresOnEachRule) {
                                     {"PYTORCH_NPU_ALLOC_CONF", "max_split_size_mb:32"},
                                     {"ASCEND_LAUNCH_BLOCKING", "1"},
                                     {"HCCL_ALGO", "level0:NA"}};
-  const Advice advice = findingOf(adviseOnVariables(variables), "environment");
-  EXPECT_EQ(advice.count, 8);
-  EXPECT_EQ(advice.stakeUs, 300);
+  // Blocking launches explain the idle time, which the diagnosis prices.
+  const Advice advice = adviseOnVariables(variables).findings.at(0);
+  EXPECT_THAT(advice.witnesses, ElementsAre("environment"));
+  EXPECT_EQ(advice.evidence.back().rows.rowCount(), 8U);
+  EXPECT_THAT(remediesOf(advice), HasSubstr("ASCEND_LAUNCH_BLOCKING"));
   EXPECT_THAT(outcomeOf(adviseOnVariables(variables, Producer::MindSpore), "environment"),
               HasSubstr("MindSpore"));
 }

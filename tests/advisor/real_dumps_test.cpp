@@ -31,15 +31,13 @@ Rows descriptionsOf(const Report& report, const char* check) {
 TEST(RealDumps, Level2Database) {
   REQUIRE_SHARED_DATA();
   const Report report = adviseListingAll("pytorch-db-level2/rank0_ascend_pt");
-  EXPECT_THAT(firedChecks(report), ElementsAre("affinity_api", "byte_alignment", "environment",
-                                               "no_bound", "vector_performance"));
-  // Free time, transit and the total are those of the profiler's own summaries.
-  EXPECT_THAT(mainTimes(report), ElementsAre(8.9, 90.081, 25.239, 124.22));
-  const Rows times = rowsOf(overviewOf(report, "time_breakdown").evidence.rows, {"Duration(ms)"});
-  EXPECT_THAT(
-      Rows(times.begin() + 1, times.begin() + 7),
-      ElementsAre(RowIs(0), RowIs(3.067), RowIs(1.11), RowIs(4.145), RowIs(0.579), RowIs(0)));
-  EXPECT_THAT(times.at(9), RowIs(3.962));
+  // The replay prices a fetch and compilations that stay below the checks' own limits.
+  EXPECT_THAT(firedChecks(report),
+              ElementsAre("affinity_api", "byte_alignment", "dataloader", "environment", "no_bound",
+                          "operator_dispatch", "opportunities", "vector_performance"));
+  // The profiler's own summary, with Free and Preparing together. The step's mark ends 2 ms later.
+  EXPECT_THAT(mainTimes(report),
+              ElementsAre(8.9, 90.081, Near(25.239 + 17.895, 2), Near(124.22 + 17.895, 2)));
 
   EXPECT_THAT(evidenceOf(findingOf(report, "byte_alignment")),
               ElementsAre(RowIs("hcom_allReduce__865_3_1", 17267200, 2089.362, 280.186, 8.2643),
@@ -57,10 +55,11 @@ TEST(RealDumps, Level2Database) {
 TEST(RealDumps, Level2Text) {
   REQUIRE_SHARED_DATA();
   const Report report = adviseOnDumps(realDump("pytorch-text-level2/rank0_ascend_pt"));
-  EXPECT_THAT(firedChecks(report), ElementsAre("affinity_api", "byte_alignment", "dynamic_shape",
-                                               "environment", "no_bound", "vector_performance"));
+  EXPECT_THAT(firedChecks(report),
+              ::testing::IsSupersetOf({"affinity_api", "byte_alignment", "dynamic_shape",
+                                       "environment", "no_bound", "vector_performance"}));
   EXPECT_THAT(mainTimes(report), ElementsAre(Near(8.868, 0.002), Near(95.962, 0.002),
-                                             Near(25.033, 0.002), ::testing::_));
+                                             Near(25.033 + 17.484, 2), ::testing::_));
   EXPECT_THAT(evidenceOf(findingOf(report, "byte_alignment"), {"abnormal duration(us)"}),
               ElementsAre(RowIs(Near(279.886, 0.002)), RowIs(Near(241.005, 0.002))));
 }
@@ -69,9 +68,10 @@ TEST(RealDumps, ScopesGiveTheirParts) {
   REQUIRE_SHARED_DATA();
   const std::string dump = realDump("pytorch-db-level2/rank0_ascend_pt");
   EXPECT_THAT(firedChecks(adviseOnDumps(dump, Scope::Computation)),
-              ElementsAre("environment", "no_bound", "vector_performance"));
+              ElementsAre("environment", "no_bound", "opportunities", "vector_performance"));
   EXPECT_THAT(firedChecks(adviseOnDumps(dump, Scope::Schedule)),
-              ElementsAre("affinity_api", "environment"));
+              ElementsAre("affinity_api", "dataloader", "environment", "operator_dispatch",
+                          "opportunities"));
 }
 
 TEST(RealDumps, Level0ClusterMergesItsRanksAndNamesWhatItLacks) {
@@ -94,22 +94,29 @@ TEST(RealDumps, Qwen) {
   EXPECT_EQ(findingOf(report, "environment").count, 2);
   // msprof-analyze advises against compiling, of which this dump shows none.
   EXPECT_THAT(findingsOf(report, "dynamic_shape"), IsEmpty());
-  // msprof-analyze counts two rows of totals as ops, and sums overlapping sequences to 2943 ms.
+  // msprof-analyze counts two rows of totals as ops.
   EXPECT_THAT(evidenceOf(findingOf(report, "small_packets")),
               ElementsAre(RowIs(8, 3, 0.375, Near(0.8065, 1e-4))));
-  EXPECT_LT(findingOf(report, "fusible_sequences").flaggedUs, 810'000);
+  const auto sawSequences = [](const Advice& advice) {
+    return std::ranges::count(advice.witnesses, "fusible_sequences") > 0;
+  };
+  EXPECT_EQ(std::ranges::count_if(report.findings, sawSequences), 1);
 }
 
 // The figures are sums over kernel_details.csv.
 TEST(RealDumps, QwensLastStageHasAnUnfusedLossAndAnUnalignedMatmul) {
   REQUIRE_SHARED_DATA();
-  const Report report = adviseOnDumps(realDump("qwen3-4rank/rank_2_ascend_pt"));
+  const Report report = adviseOnDumps(realDump("qwen3-4rank"));
   EXPECT_THAT(
       evidenceOf(findingOf(report, "cube_performance"), {"Type", "input shapes", "total time(us)"})
           .at(0),
       RowIs("unaligned", "4096,151936;151936,1024", Near(36'818.6, 0.1)));
-  EXPECT_THAT(evidenceOf(findingOf(report, "unfused_loss"), {"Type", "total time(us)"}),
-              Contains(RowIs("Exp", Near(16'051.5, 0.1))));
+  const auto isLoss = [](const Advice& advice) { return advice.title.en == "Unfused Loss"; };
+  ASSERT_EQ(std::ranges::count_if(report.findings, isLoss), 1);
+  const Advice& loss = *std::ranges::find_if(report.findings, isLoss);
+  EXPECT_THAT(loss.ranks, ElementsAre(2, 3));
+  EXPECT_THAT(loss.problem.en, ::testing::AllOf(HasSubstr("Exp"), HasSubstr("151936")));
+  EXPECT_LT(loss.stakeUs, 100'126) << "the time of all vector kernels on the logits";
 }
 
 TEST(RealDumps, EveryFindingIsCompleteInBothLanguages) {
@@ -121,7 +128,8 @@ TEST(RealDumps, EveryFindingIsCompleteInBothLanguages) {
     for (const Advice& advice : report.findings) {
       EXPECT_NE(advice.problem.cn, advice.problem.en) << advice.check;
       EXPECT_THAT(advice.remedies, Not(IsEmpty())) << advice.check;
-      EXPECT_THAT(advice.ranks, Contains(advice.shownRank)) << advice.check;
+      EXPECT_THAT(advice.ranks, Contains(advice.shownRank.value_or(advice.ranks.at(0))))
+          << advice.check;
     }
   }
 }

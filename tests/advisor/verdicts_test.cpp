@@ -52,8 +52,8 @@ TEST_P(OneVoice, TheCheckOfAFaultGivesEvidenceAndNoSecondFinding) {
   EXPECT_EQ(outcomeOf(report, check), "fired");
   EXPECT_THAT(findingsOf(report, check), IsEmpty());
   for (const Advice& other : std::span(report.findings).subspan(1)) {
-    EXPECT_LT(other.stakeUs, first.stakeUs / 2) << other.check;
-    EXPECT_THAT(first.ranks, Not(Contains(other.shownRank))) << other.check;
+    EXPECT_LT(other.stakeUs, (other.isReplayed ? 1 : 0.5) * first.stakeUs) << other.check;
+    EXPECT_THAT(first.ranks, Not(Contains(other.shownRank.value_or(-1)))) << other.check;
   }
 }
 
@@ -65,6 +65,24 @@ INSTANTIATE_TEST_SUITE_P(
                       Fault{"rank=0,cause=allocator,cost=30", "memory_operators"},
                       Fault{"link=0-8,cause=retransmission", "retransmission"}),
     [](const auto& each) { return each.param.check; });
+
+TEST(SlowRank, ListsRanksThatShareOnePriceOnce) {
+  const Report report =
+      adviseOnJob({"--pp", "1", "--dp", "16", "--fault", "rank=2,cause=compute,factor=1.4",
+                   "--fault", "rank=11,cause=compute,factor=1.4"});
+  EXPECT_THAT(findingOf(report, "slow_rank").ranks, ElementsAre(2, 11));
+}
+
+TEST(Opportunities, ALossOfAllRanksIsOneFindingUnderItsCheck) {
+  const Report report = adviseOnEvents(
+      {"--tp", "1", "--pp", "1", "--dp", "2", "--fault", "all,cause=dataloader,ms=300"});
+  const Advice advice = findingOf(report, "dataloader");
+  EXPECT_TRUE(advice.isReplayed);
+  EXPECT_THAT(advice.ranks, ElementsAre(0, 1));
+  EXPECT_THAT(advice.witnesses, Contains("opportunities"));
+  EXPECT_NEAR(advice.stakeUs, 300'000, 30'000);
+  EXPECT_LT(report.findings.at(1).stakeUs, advice.stakeUs / 10);
+}
 
 TEST(SlowLink, NamesBothEnds) {
   const Report report =

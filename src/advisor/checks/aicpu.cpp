@@ -4,6 +4,7 @@
 #include "advisor/check.hpp"
 #include "advisor/checks/shared/call_stacks.hpp"
 #include "advisor/checks/shared/flagged_kernels.hpp"
+#include "advisor/subjects.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::advisor {
@@ -57,6 +58,14 @@ Ns exposedTime(const RankView& rank) {
   return rank.time().work.length() - IntervalSet(std::move(others)).length();
 }
 
+std::vector<std::string> subjectsOf(const RankView& rank, std::span<const Row> rows) {
+  std::set<std::string_view> types;
+  for (const Row row : rows) types.insert(rank->kernels[row].typeOrName().view());
+  std::vector<std::string> subjects(types.size());
+  std::ranges::transform(types, subjects.begin(), kernelSubject);
+  return subjects;
+}
+
 class Aicpu final : public Check {
  public:
   explicit Aicpu(const Rule& rules) : minDuration_(rules["min_duration_us"].duration()) {
@@ -90,6 +99,7 @@ class Aicpu final : public Check {
       hit.problem += tr(" Other kernels hide all but {:.3f} ms of it.",
                         "其中未被其他算子掩盖的只有 {:.3f} ms。", msFromNs(hit.stakeNs));
     }
+    hit.signOf = subjectsOf(rank, rows);
     hit.remedies = std::move(remedies);
     adviseStacks(rank, hit);
     Evidence& evidence = hit.evidence.emplace_back(

@@ -3,6 +3,7 @@
 #include <tsl/robin_map.h>
 #include "advisor/check.hpp"
 #include "advisor/checks/shared/host_stalls.hpp"
+#include "advisor/subjects.hpp"
 #include "rankscope/ranking.hpp"
 
 namespace rankscope::advisor {
@@ -265,6 +266,7 @@ class FusibleSequences final : public Check {
     }
     const double idle = idleForDispatch(rank, std::move(starved));
     hit.stakeNs = recoverable_ * (idle + moving);
+    hit.signOf = {kernelSubject("chain")};
     if (idle > moving) hit.signOf = {"dispatch", "unknown"};
     hit.found.count = std::ssize(sequences);
     const std::size_t listed = std::min(sequences.size(), rank.evidenceRows());

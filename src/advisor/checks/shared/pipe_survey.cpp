@@ -1,6 +1,7 @@
 #include "advisor/checks/shared/pipe_survey.hpp"
 #include <array>
 
+#include "advisor/subjects.hpp"
 #include "rankscope/ranking.hpp"
 #include "rankscope/statistics.hpp"
 
@@ -111,6 +112,7 @@ std::optional<Hit> PipeSurvey::finish(const Text& title, const Text& family,
     hit.stakeNs += entry.stakeNs;
   }
   const Entry& worst = *std::ranges::max_element(entries_, {}, &Entry::stakeNs);
+  hit.signOf = {kernelSubject(worst.group->first->typeOrName().view())};
   hit.problem = tr(
       "{} takes {:.3f} ms in {}: {}. All {} kernels examined take {:.3f} ms; by name and shapes, "
       "{} unaligned, {} bound by a pipe, {} with headroom. The evidence lists the {} longest of "

@@ -1,5 +1,7 @@
 #include "advisor/checks/shared/verdicts.hpp"
 
+#include "diagnosis/wording.hpp"
+
 namespace rankscope::advisor {
 namespace {
 
@@ -13,7 +15,7 @@ Loss lossOf(const diagnosis::Verdict& verdict, const diagnosis::Diagnosis& diagn
           .isFault = verdict.isFault(),
           .reach = isOfLinks ? Loss::Reach::AllRanks : Loss::Reach::OwnRanks,
           .takesRemedies = verdict.isOfHost(),
-          .ranks = verdict.ranks,
+          .ranks = verdict.pricedWith.empty() ? verdict.ranks : verdict.pricedWith,
           .steps = verdict.steps,
           .usPerStep = verdict.lostUsPerStep,
           .problem = diagnosis::sentenceOf(verdict, diagnosis),
@@ -41,7 +43,9 @@ void fireVerdicts(JobView& job, std::initializer_list<diagnosis::Kind> kinds,
   for (const auto* verdicts : {&diagnosis.verdicts, &diagnosis.imbalances}) {
     for (const diagnosis::Verdict& verdict : *verdicts) {
       if (std::ranges::count(kinds, verdict.kind) == 0 || verdict.ranks.empty()) continue;
-      job.adopt(lossOf(verdict, diagnosis, sheet));
+      const auto hasItsPrice = [&](const auto& earlier) { return isToldWith(verdict, earlier); };
+      if (std::none_of(verdicts->data(), &verdict, hasItsPrice))
+        job.adopt(lossOf(verdict, diagnosis, sheet));
       fired = true;
     }
   }
