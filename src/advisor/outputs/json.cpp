@@ -166,18 +166,19 @@ std::string htmlOf(const Document& document, std::vector<report::Related> relate
     }
     return json;
   };
-  const Json data{{"input", document.input},
-                  {"benchmark", document.benchmark},
-                  {"ranks", document.ranks},
-                  {"steps", document.steps},
-                  {"report", document.report != nullptr ? pageReport(*document.report) : Json()},
-                  {"comparisons", arrayOf(comparisons.made, comparison)},
-                  {"changes", document.changes != nullptr ? report::changesJson(*document.changes) : Json()},
-{"not_compared", comparisons.notMade},
-                  {"details", comparisons.details ? pageDetails(*comparisons.details) : Json()},
-                  {"rank_by_rank", comparisons.rankByRank
-                                       ? report::tableJson(*comparisons.rankByRank, kOverviewRows)
-                                       : Json()}};
+  const Json data{
+      {"input", document.input},
+      {"benchmark", document.benchmark},
+      {"ranks", document.ranks},
+      {"steps", document.steps},
+      {"report", document.report != nullptr ? pageReport(*document.report) : Json()},
+      {"comparisons", arrayOf(comparisons.made, comparison)},
+      {"changes", document.changes != nullptr ? report::changesJson(*document.changes) : Json()},
+      {"not_compared", comparisons.notMade},
+      {"details", comparisons.details ? pageDetails(*comparisons.details) : Json()},
+      {"rank_by_rank", comparisons.rankByRank
+                           ? report::tableJson(*comparisons.rankByRank, kOverviewRows)
+                           : Json()}};
   return report::renderPage(
       {.title = document.report != nullptr ? tr("Performance advice", "性能优化建议")
                                            : tr("Performance comparison", "性能比对"),

@@ -153,8 +153,7 @@ Json pipelineView(const Sources& sources) {
   Json stages = Json::array();
   for (std::size_t i = 0; i < ranks.size(); ++i) {
     if (details[i].ops.ops.empty()) continue;
-    Json& stage =
-        stages.emplace_back(stageJson(details[i], *report->second.of(ranks[i]), origin));
+    Json& stage = stages.emplace_back(stageJson(details[i], *report->second.of(ranks[i]), origin));
     stage["stage"] = pipeline[i].first;
     stage["rank"] = ranks[i];
   }
