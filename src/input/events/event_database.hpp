@@ -18,9 +18,14 @@ class Names {
   Names(const sqlite::Database& database, std::string_view table, StringPool& pool);
 
   /// As `internRecorded` gives it; absent also for NULL and for an unknown id.
-  Symbol operator()(sqlite::Value id) {
+  Symbol operator()(sqlite::Value id) { return symbolOf(rowOf(id)); }
+
+  /// The same in two steps, of which any thread may take the first.
+  Row rowOf(sqlite::Value id) const {
     const std::int64_t number = id.integer();
-    const Row row = number == 0 && id.isNull() ? kNoRow : rows_.find(number);
+    return number == 0 && id.isNull() ? kNoRow : rows_.find(number);
+  }
+  Symbol symbolOf(Row row) {
     if (row == kNoRow) return {};
     Entry& entry = entries_[row];
     if (!entry.symbol) entry.symbol = internRecorded(pool_, textOf(entry));

@@ -1,6 +1,7 @@
 #include "input/events/profiler_db.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "input/events/arrange.hpp"
@@ -56,23 +57,36 @@ CannLayer layerOfApiType(std::int64_t type) {
   }
 }
 
+struct CannScan {
+  std::vector<CannCall> calls;
+  std::vector<Row> names;  ///< in `Names`; parallel to `calls`, or empty
+};
+
 /// Without Part::CannCalls, only what tells the step of a launch.
-void readCannCalls(const ProfilerDb& source) {
+CannScan scanCannCalls(const ProfilerDb& source, const sqlite::Database& database) {
   const bool whole = source.request.wants(Part::CannCalls);
   std::vector<std::string_view> columns{"!startNs", "!endNs", "type", "connectionId"};
   if (whole) columns.insert(columns.end(), {"globalTid", "name"});
 
-  std::vector<CannCall>& calls = source.profile.cannCalls;
-  reserveLarge(calls, maxRows(source.database, "CANN_API"));
-  scanTable(source.database, "CANN_API", columns, [&](ScannedRow row) {
-    CannCall& call = calls.emplace_back();
+  CannScan scan;
+  reserveLarge(scan.calls, maxRows(database, "CANN_API"));
+  if (whole) scan.names.reserve(scan.calls.capacity());
+  scanTable(database, "CANN_API", columns, [&](ScannedRow row) {
+    CannCall& call = scan.calls.emplace_back();
     call.span = spanOf(row);
     call.layer = layerOfApiType(row[2].integer());
     call.connectionId = recordedId(integerAt(row, 3));
     if (!whole) return;
     call.thread = integerAt(row, 4).value_or(kUnknown);
-    call.name = source.strings(row[5]);
+    scan.names.push_back(source.strings.rowOf(row[5]));
   });
+  return scan;
+}
+
+void addCannCalls(const ProfilerDb& source, CannScan scan) {
+  for (std::size_t row = 0; row < scan.names.size(); ++row)
+    scan.calls[row].name = source.strings.symbolOf(scan.names[row]);
+  source.profile.cannCalls = std::move(scan.calls);
 }
 
 void addLaunch(const ProfilerDb& source, std::int64_t id, std::optional<std::int64_t> start) {
@@ -141,13 +155,19 @@ void readNamedEvents(const Request& request, const sqlite::Database& database,
                      RankProfile& profile) {
   Names strings(database, "STRING_IDS", profile.strings);
   const ProfilerDb source{request, database, strings, profile};
+  std::future<CannScan> cann;
+  std::future<FrameworkScan> framework;
+  if (request.wants(Part::CannCalls))
+    cann = scanAside(source, "CANN_API", std::bind_front(scanCannCalls, std::cref(source)));
+  if (request.wants(Part::FrameworkCalls)) framework = scanFrameworkTables(source);
   if (request.wants(Part::Marks)) readMarks(source);
   readDeviceTables(source);
-  if (request.wants(Part::CannCalls) ||
-      (request.wantsLaunches() && !profile.stepWindows.empty() && !readLaunchTimes(source))) {
-    readCannCalls(source);
+  if (cann.valid()) {
+    addCannCalls(source, cann.get());
+  } else if (request.wantsLaunches() && !profile.stepWindows.empty() && !readLaunchTimes(source)) {
+    addCannCalls(source, scanCannCalls(source, database));
   }
-  if (request.wants(Part::FrameworkCalls)) readFrameworkTables(source);
+  if (framework.valid()) addFrameworkCalls(source, framework.get());
 
   const bool hasEvents = profile.filledParts().hasAny(kNamedParts);
   if (!hasEvents || hasRows(database, "STRING_IDS")) return;

@@ -119,14 +119,13 @@ Ns timeAt(ScannedRow row, std::size_t column) {
 }
 
 /// Some versions write each of the two into the other's column. Only types have letters.
-void describeInputs(const ProfilerDb& source, sqlite::Value shapes, sqlite::Value types,
+void describeInputs(const FrameworkScan::Details& details, StringPool& strings,
                     FrameworkCall& call) {
-  const auto intern = [&](sqlite::Value id) {
-    return id.isNull() ? Symbol()
-                       : internInputs(source.profile.strings, source.strings.text(id.integer()));
+  const auto intern = [&](std::string_view text) {
+    return text.empty() ? Symbol() : internInputs(strings, text);
   };
-  call.inputShapes = intern(shapes);
-  call.inputTypes = intern(types);
+  call.inputShapes = intern(details.shapes);
+  call.inputTypes = intern(details.types);
   if (std::ranges::any_of(call.inputShapes.view(), [](char c) { return 'a' <= c && c <= 'z'; })) {
     std::swap(call.inputShapes, call.inputTypes);
   }
@@ -134,9 +133,9 @@ void describeInputs(const ProfilerDb& source, sqlite::Value shapes, sqlite::Valu
 
 /// Returns an entry for each op and each of its connections. Those of the task queue are a third
 /// series of ids, and left out.
-std::vector<Connected> readCalls(const ProfilerDb& source) {
+std::vector<Connected> readCalls(const ProfilerDb& source, const sqlite::Database& database,
+                                 FrameworkScan& scan) {
   enum Column { Start, End, Thread, Name, Type, Key, Sequence, Stack, Shapes, Types };
-  const Stacks stacks(source);
   const bool wantsStacks = source.request.wants(Part::CallStacks);
   std::vector<std::string_view> columns{"!startNs", "!endNs",       "globalTid",     "!name",
                                         "type",     "connectionId", "sequenceNumber"};
@@ -144,19 +143,26 @@ std::vector<Connected> readCalls(const ProfilerDb& source) {
   if (wantsStacks || wantsShapes) columns.emplace_back("callchainId");
   if (wantsShapes) columns.insert(columns.end(), {"inputShapes", "inputDtypes"});
 
-  std::vector<FrameworkCall>& calls = source.profile.frameworkCalls;
-  reserveLarge(calls, maxRows(source.database, "PYTORCH_API"));
+  std::vector<FrameworkCall>& calls = scan.calls;
+  reserveLarge(calls, maxRows(database, "PYTORCH_API"));
+  scan.names.reserve(calls.capacity());
+  const auto textOf = [&](sqlite::Value id) {
+    return id.isNull() ? std::string_view() : source.strings.text(id.integer());
+  };
   std::vector<Connected> keyed;
   reserveLarge(keyed, calls.capacity());
   RowsById keys(calls.capacity());
-  scanTable(source.database, "PYTORCH_API", columns, [&](ScannedRow row) {
+  scanTable(database, "PYTORCH_API", columns, [&](ScannedRow row) {
     FrameworkCall& call = calls.emplace_back();
     call.span = {timeAt(row, Start), timeAt(row, End)};
     call.thread = integerAt(row, Thread).value_or(kUnknown);
-    call.name = source.strings(row[Name]);
+    scan.names.push_back(source.strings.rowOf(row[Name]));
     call.kind = kindOfApiType(row[Type].integer());
-    if (wantsStacks) call.stack = stacks.find(row.integer(Stack));
-    if (wantsShapes) describeInputs(source, row[Shapes], row[Types], call);
+    if (wantsShapes) {
+      scan.details.push_back({row.integer(Stack), textOf(row[Shapes]), textOf(row[Types])});
+    } else if (wantsStacks) {
+      scan.details.push_back({row.integer(Stack), {}, {}});
+    }
     if (call.kind == FrameworkCallKind::Queue || row[Key].isNull()) return;
     keys[row[Key].integer()] = nextRow(keyed);
     keyed.push_back({nextRow(calls) - 1, recordedAmount(integerAt(row, Sequence))});
@@ -164,7 +170,7 @@ std::vector<Connected> readCalls(const ProfilerDb& source) {
 
   std::vector<Connected> connected;
   reserveLarge(connected, keyed.size());
-  scanTable(source.database, "CONNECTION_IDS", {"!id", "!connectionId"}, [&](ScannedRow row) {
+  scanTable(database, "CONNECTION_IDS", {"!id", "!connectionId"}, [&](ScannedRow row) {
     const Row key = keys.find(row[0].integer());
     const std::int64_t id = key == kNoRow ? kUnknown : recordedId(integerAt(row, 1));
     if (id != kUnknown) connected.push_back({keyed[key].call, keyed[key].sequenceNumber, id});
@@ -174,11 +180,27 @@ std::vector<Connected> readCalls(const ProfilerDb& source) {
 
 }  // namespace
 
-void readFrameworkTables(const ProfilerDb& source) {
+std::future<FrameworkScan> scanFrameworkTables(const ProfilerDb& source) {
+  return scanAside(source, "PYTORCH_API", [&source](const sqlite::Database& database) {
+    FrameworkScan scan;
+    scan.issuers = resolveConnections(readCalls(source, database, scan), scan.calls);
+    return scan;
+  });
+}
+
+void addFrameworkCalls(const ProfilerDb& source, FrameworkScan scan) {
   RankProfile& profile = source.profile;
-  const RowsById issuers = resolveConnections(readCalls(source), profile.frameworkCalls);
+  const Stacks stacks(source);
+  for (std::size_t row = 0; row < scan.calls.size(); ++row) {
+    FrameworkCall& call = scan.calls[row];
+    call.name = source.strings.symbolOf(scan.names[row]);
+    if (scan.details.empty()) continue;
+    call.stack = stacks.find(scan.details[row].stack);
+    describeInputs(scan.details[row], profile.strings, call);
+  }
+  profile.frameworkCalls = std::move(scan.calls);
   const auto link = [&](auto& events) {
-    for (auto& event : events) event.frameworkCall = issuers.find(event.connectionId);
+    for (auto& event : events) event.frameworkCall = scan.issuers.find(event.connectionId);
   };
   forEachDeviceMember(profile, link);
   link(profile.marks);
