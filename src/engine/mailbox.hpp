@@ -15,7 +15,7 @@ namespace rankscope::engine {
 /// folder. Thread-safe.
 class Mailbox {
  public:
-  explicit Mailbox(std::size_t memoryBudget = std::size_t{48} << 20) : budget_(memoryBudget) {}
+  explicit Mailbox(std::size_t memoryBudget = std::size_t{32} << 20) : budget_(memoryBudget) {}
   ~Mailbox();
 
   /// A failure to spill is thrown by `read`, so that it reaches the root as a task's result.

@@ -93,8 +93,8 @@ void Worker::forward(FinishedTask finished, std::vector<TaskResult>& results) {
   for (Letter& letter : finished.letters) {
     byOwner[ownerOf(letter.to.key, processes_.count())].push_back(std::move(letter));
   }
-  for (const auto& [owner, letters] : byOwner) {
-    Bytes frame = frameOf(Frame::Letters, letters);
+  for (auto& [owner, letters] : byOwner) {
+    Bytes frame = frameOf(Frame::Letters, std::exchange(letters, {}));
     finished.result.bytesSent += frame.size();
     processes_.send(owner, std::move(frame));
   }

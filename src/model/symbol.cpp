@@ -1,17 +1,35 @@
 #include "rankscope/symbol.hpp"
 
-#include <tsl/robin_map.h>
+#include <tsl/robin_set.h>
 
 #include <algorithm>
 #include <memory_resource>
 
 namespace rankscope {
 
+namespace {
+
+/// An entry stands for its text, which keeps the index small enough for the processor's cache.
+struct ByText {
+  using is_transparent = void;
+
+  static std::string_view textOf(std::string_view text) { return text; }
+  static std::string_view textOf(const Symbol::Entry* entry) { return entry->text; }
+};
+struct TextHash : ByText {
+  std::size_t operator()(const auto& key) const {
+    return std::hash<std::string_view>()(textOf(key));
+  }
+};
+struct SameText : ByText {
+  bool operator()(const auto& a, const auto& b) const { return textOf(a) == textOf(b); }
+};
+
+}  // namespace
+
 struct StringPool::Storage {
-  using Index = tsl::robin_map<std::string_view, const Symbol::Entry*, std::hash<std::string_view>,
-                               std::equal_to<>,
-                               std::allocator<std::pair<std::string_view, const Symbol::Entry*>>,
-                               /*StoreHash=*/true>;
+  using Index = tsl::robin_set<const Symbol::Entry*, TextHash, SameText,
+                               std::allocator<const Symbol::Entry*>, /*StoreHash=*/true>;
   std::pmr::monotonic_buffer_resource arena{std::size_t{1} << 14};
   Index index{512};
 };
@@ -29,13 +47,13 @@ Symbol StringPool::intern(std::string_view text) {
   std::copy(text.begin(), text.end(), copy);
   const auto* entry =
       new (memory) Symbol::Entry{{copy, text.size()}, static_cast<std::uint32_t>(size() + 1)};
-  storage_->index.emplace(entry->text, entry);
+  storage_->index.insert(entry);
   return Symbol(entry);
 }
 
 Symbol StringPool::find(std::string_view text) const {
   const auto found = storage_->index.find(text);
-  return found == storage_->index.end() ? Symbol() : Symbol(found->second);
+  return found == storage_->index.end() ? Symbol() : Symbol(*found);
 }
 
 std::size_t StringPool::size() const {

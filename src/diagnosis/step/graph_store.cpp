@@ -1,11 +1,14 @@
 #include "diagnosis/step/graph_store.hpp"
 
+#include <algorithm>
+
 #include "diagnosis/step/mail.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
 
-/// An op takes about 100 bytes.
+/// An op takes about 110 bytes. Of a step with more nothing is kept, so that a process holds only
+/// its share of the step in work.
 constexpr std::size_t kMostOpsKept = 1'800'000;
 
 }  // namespace
@@ -30,14 +33,14 @@ std::shared_ptr<BuiltStep> GraphStore::take(const GatheredStream& mail) {
   return built;
 }
 
-void GraphStore::put(const GatheredStream& mail, std::shared_ptr<BuiltStep> built, bool hasChanged,
-                     WorkerEmitter& out) {
-  if (!hasChanged) return;
+void GraphStore::put(const GatheredStream& mail, std::shared_ptr<BuiltStep> built,
+                     std::size_t opsPerStep, WorkerEmitter& out) {
   mail.drop(kShelfRound);
   {
     const std::lock_guard lock(mutex_);
     if (kept_.contains(mail.key)) return;
-    if (const std::size_t ops = built->graph.ops.size(); opsKept_ + ops <= kMostOpsKept) {
+    if (const std::size_t ops = built->graph.ops.size();
+        std::max(opsKept_ + ops, opsPerStep) <= kMostOpsKept) {
       opsKept_ += ops;
       kept_[mail.key] = std::move(built);
       return;

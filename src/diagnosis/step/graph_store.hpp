@@ -24,7 +24,8 @@ class GraphStore {
   /// Forgets the graphs of earlier editions.
   std::shared_ptr<BuiltStep> makeNew(const GatheredStream& mail, int edition);
   std::shared_ptr<BuiltStep> take(const GatheredStream& mail);
-  void put(const GatheredStream& mail, std::shared_ptr<BuiltStep> built, bool hasChanged,
+  /// For a graph that is new or has changed.
+  void put(const GatheredStream& mail, std::shared_ptr<BuiltStep> built, std::size_t opsPerStep,
            WorkerEmitter& out);
 
  private:

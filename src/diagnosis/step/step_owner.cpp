@@ -139,9 +139,10 @@ class StepOwner::State {
     } else {
       reply.report.reset();
     }
-    return [this, mail, built, hasChanged, reply = std::move(reply)](WorkerEmitter& out) {
+    return [this, mail, built, hasChanged, ops = request.sharding.opsPerStep,
+            reply = std::move(reply)](WorkerEmitter& out) {
       if (built->graph.shards.isHub()) out.toRoot(reply);
-      graphs_.put(mail, built, hasChanged, out);
+      if (hasChanged) graphs_.put(mail, built, ops, out);
     };
   }
 
