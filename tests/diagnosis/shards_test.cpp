@@ -115,7 +115,7 @@ TEST(Shards, GiveTheVerdictOfTheWholeStep) {
 }
 
 TEST(Shards, GiveTheVerdictOfTheWholeStepInDrawnJobs) {
-  for (const int seed : {3, 13, 16, 26}) {
+  for (const int seed : {3, 13, 26, 28}) {
     SCOPED_TRACE(seed);
     expectSameWhenCut(simulation::randomScenario(seed));
   }
@@ -126,7 +126,8 @@ TEST(Shards, GiveTheSameBytesAtAnyNumberOfProcesses) {
   simulation::simulate(fourPipelines("rank=5,cause=compute,factor=1.4"), temp / "dumps");
   putFile(temp / "cut.yaml", kCutSmallJobs);
   const Arguments advise{"advisor", "all",        "-d",      temp / "dumps",
-                         "-o",      temp / "out", "--rules", temp / "cut.yaml"};
+                         "-o",      temp / "out", "--rules", temp / "cut.yaml",
+                         "-l",      "en"};
   const Finished plain = rankscope(advise);
   ASSERT_THAT(plain.out, ::testing::HasSubstr("Rank 5")) << plain.err;
   const auto results = [&] { return folderAsText(temp / "out/cluster_analysis_output"); };

@@ -73,21 +73,20 @@ Rows<OpNorm> opNorms(const TrackSamples& tracks) {
 std::vector<Rows<OpNorm>> cohortNorms(const Graph& graph) {
   std::vector<std::vector<const TrackOutline*>> cohorts(graph.cohortCount());
   for (const TrackOutline& track : graph.census) cohorts[track.cohort].push_back(&track);
-  std::vector<TrackSamples> own(cohorts.size());
-  for (std::size_t cohort = 0; cohort < cohorts.size(); ++cohort) {
-    for (const int rank : sampleOf(std::move(cohorts[cohort]))) {
-      if (const Track* track = graph.trackOf(rank)) own[cohort].push_back(samplesOf(graph, *track));
+  // One cohort at a time, which bounds what the hub holds.
+  std::vector<Rows<OpNorm>> norms;
+  for (std::vector<const TrackOutline*>& cohort : cohorts) {
+    TrackSamples own;
+    for (const int rank : sampleOf(std::move(cohort))) {
+      if (const Track* track = graph.trackOf(rank)) own.push_back(samplesOf(graph, *track));
     }
-  }
-  return graph.shards.reduce(std::move(own), [&](std::vector<std::vector<TrackSamples>>& all) {
-    std::vector<Rows<OpNorm>> norms;
-    for (std::size_t cohort = 0; cohort < cohorts.size(); ++cohort) {
+    norms.push_back(graph.shards.reduce(std::move(own), [](std::vector<TrackSamples>& all) {
       TrackSamples tracks;
-      for (auto& ofShard : all) std::ranges::move(ofShard[cohort], std::back_inserter(tracks));
-      norms.push_back(opNorms(tracks));
-    }
-    return norms;
-  });
+      for (TrackSamples& ofShard : all) std::ranges::move(ofShard, std::back_inserter(tracks));
+      return opNorms(tracks);
+    }));
+  }
+  return norms;
 }
 
 /// Meetings of one class should take the same time per unit.
