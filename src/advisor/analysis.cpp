@@ -107,8 +107,7 @@ struct ScopedAdvisor final : Advisor {
 
 // Checks may register later than this file does, so it cannot ask them what they read. A test does.
 constexpr Parts kCommonParts = RankView::kParts | Part::OpSummaries | Part::KernelCounters |
-                               Part::Tasks | Part::CannCalls | Part::FrameworkCalls |
-                               Part::CallStacks;
+                               Part::CannCalls | Part::FrameworkCalls | Part::CallStacks;
 constexpr Parts kComputationParts = kCommonParts | Part::Frequencies | Part::Hardware;
 constexpr Parts kScheduleParts = kCommonParts | Part::GcPauses;
 
