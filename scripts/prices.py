@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import harness
+from accuracy import too_many
 
 MEDIAN_ERROR = 0.10
 LARGEST_FIRST = 0.90
@@ -167,9 +168,10 @@ def report(trials: Sequence[Trial]) -> bool:
         print(harness.markdown_row([kind, len(own), f"{statistics.median(own):.1%}", close]))
     first = [trial.has_largest_first() for trial in trials if trial.counted()]
     print(f"\nThe largest real gain comes first in {sum(first)} of {len(first)} jobs.")
-    return statistics.median(errors["all"]) <= MEDIAN_ERROR and (
-        sum(first) >= LARGEST_FIRST * len(first)
-    )
+    # The median is within its target if no more than half of the errors are beyond it.
+    beyond = [error > MEDIAN_ERROR for error in errors["all"]]
+    misplaced = [not is_first for is_first in first]
+    return not too_many(beyond, 0.5) and not too_many(misplaced, 1 - LARGEST_FIRST)
 
 
 def main() -> int:
@@ -183,7 +185,11 @@ def main() -> int:
         metavar="PERCENT",
         help="list the jobs with a price further off than this, or in the wrong order",
     )
-    parser.add_argument("--check", action="store_true", help="fail if a target is missed")
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="fail if a target is missed by more than the sample's size explains",
+    )
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.count)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

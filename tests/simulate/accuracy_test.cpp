@@ -20,5 +20,12 @@ TEST(AccuracyGateScript, TheDiagnosisMeetsItsTargets) {
   EXPECT_EQ(run.status, 0) << run.err << run.out;
 }
 
+TEST(AccuracyGateScript, TheOpportunitiesMeetTheirTargets) {
+  const Finished run =
+      runCommand({"python3", "-B", sourcePath("scripts/prices.py"), "--rankscope",
+                  buildPath("rankscope"), "--first-seed", "9000", "--count", "12", "--check"});
+  EXPECT_EQ(run.status, 0) << run.err << run.out;
+}
+
 }  // namespace
 }  // namespace rankscope::testing

@@ -163,9 +163,11 @@ std::optional<Effort> effortOf(const KernelFeatures* kernels, const Job& job) {
   const double cyclesPerNs = kernels->aiCores * (kernels->ratedMegahertz / 1e3);
   const FusedMatmuls& fused = kernels->fusedMatmuls;
   Effort effort{fused.operations, fused.cyclesAtPeak / cyclesPerNs, fused.time};
+  double convolving = 0;
   const std::vector<KindTotal> totals = totalsOf(*kernels, job);
   for (std::size_t index = 0; index < totals.size(); ++index) {
     const KernelKind& kind = kernels->kinds[index];
+    if (kind.kernelClass == KernelClass::Convolution) convolving += totals[index].time;
     if (kind.modelOperations <= 0 || kind.peakOperations <= 0) continue;
     const double operations = totals[index].count * kind.modelOperations;
     const double timeAtPeak = operations / kind.peakOperations / cyclesPerNs;
@@ -175,7 +177,9 @@ std::optional<Effort> effortOf(const KernelFeatures* kernels, const Job& job) {
     effort.timeAtPeak += timeAtPeak;
     effort.time += totals[index].time;
   }
-  return effort.operations > 0 ? std::optional(effort) : std::nullopt;
+  // A convolution's operations are not counted, so the figure would be far too low.
+  return effort.operations > 0 && convolving < effort.time / 10 ? std::optional(effort)
+                                                                : std::nullopt;
 }
 
 }  // namespace

@@ -250,7 +250,8 @@ class HostProposer {
         "Rank {} is paused for {:.1f} ms a step{}, and its device idles for {:.1f} ms meanwhile.",
         "rank {} 每迭代停顿 {:.1f} ms{}，其间设备空闲 {:.1f} ms。", witness->rank,
         msFromNs(witness->time),
-        call.empty() ? Text() : tr(", above all in {}", "（主要在 {} 中）", call), msFromNs(idle))};
+        call.empty() ? Text() : tr(", above all in {}", "（主要在 {} 中）", call),
+        msFromNs(std::min(idle, witness->time)))};
   }
 
   /// A rank that borrows another's timeline pauses at other moments, which show there as stalls.

@@ -81,8 +81,8 @@ class OverlapProposer {
     const auto passes = isSharded ? 1.0
                         : bubble_ ? std::max(1, bubble_->microbatches)
                                   : static_cast<double>(microbatchesOf(sample_.kernelsFor(*rank)));
-    const double window =
-        compute / passes * (flow == Flow::Reduce ? kBackwardShare : 1 - kBackwardShare);
+    const double window = timeInPasses(*rank, index) / passes *
+                          (flow == Flow::Reduce ? kBackwardShare : 1 - kBackwardShare);
     double last = buckets.last;
     // A job that does not overlap may move all at once, and would then cut it into buckets.
     if (last > (1 - rules_["overlapped"].number() / 2) * buckets.time && buckets.megabytes > 0)
@@ -92,6 +92,16 @@ class OverlapProposer {
     ranks_.insert(group.reporting.begin(), group.reporting.end());
     if (buckets.time - left > widest_.time - widest_.left) widest_ = {buckets.time, left};
     return true;
+  }
+
+  /// With the layers' own transfers, under which a bucket travels just as well.
+  double timeInPasses(int rank, Index group) const {
+    const double inPipeline = job_.meanOf(rank, &RankMeasure::passTime);
+    if (inPipeline > 0) return inPipeline;
+    return std::max(0.0, job_.meanOf(rank, &RankMeasure::period) -
+                             job_.meanOf(rank, &RankMeasure::waitingSuffered) -
+                             bucketsOf(group, Flow::Reduce, job_).time -
+                             bucketsOf(group, Flow::Gather, job_).time);
   }
 
   Proposal proposal(std::string detail, Text loss, Text remedy) const {
