@@ -79,12 +79,16 @@ StepId shiftBetween(const Marks& own, const Marks& other, bool areRecorded) {
     return lagsOf(own, other, shift).size() > 1 && wander(than) > 5 * wander(shift) + kClockSlack;
   };
   if (areRecorded) {
+    // Captures that begin apart count their ops apart, so equal names prove nothing against this.
+    const std::vector<double> lags = lagsOf(own, other, 0);
+    if (!lags.empty() && std::abs(lags.front()) <
+                             std::abs(static_cast<double>(nearest->second.end - middle.end)) / 2)
+      return 0;
     const auto same = other.find(middle.step);
     const bool namesAgree =
         nearest->second.op == middle.op && (same == other.end() || same->second.op != middle.op);
     const bool isApart = std::abs(nearest->second.end - middle.end) > kWidestSkew;
-    return namesAgree || (lagsOf(own, other, 0).empty() && !isApart) || isBetter(byTime, 0) ? byTime
-                                                                                            : 0;
+    return namesAgree || (lags.empty() && !isApart) || isBetter(byTime, 0) ? byTime : 0;
   }
   // Hosts' clocks may be many short steps apart, while captures begin within a few.
   StepId best = byTime;

@@ -131,7 +131,8 @@ const Case kCases[] = {
     {"ThermalRamp", "rank=12,cause=thermal", [](Scenario& s) { s.steps = 3; }},
     {"LinkOfARing", "link=9-17,cause=bandwidth", asRings},
     {"Port", "port=9,cause=bandwidth", asRings},
-    {"Uplink", "uplink=1,cause=bandwidth,factor=2.5", asRings},
+    // No ring is left to show what a healthy one takes.
+    {"Uplink", "uplink=1,cause=bandwidth,factor=2.5", asRings, 0.3},
     {"Switch", "switch=0-1,cause=bandwidth,factor=4",
      [](Scenario& s) {
        asRings(s);

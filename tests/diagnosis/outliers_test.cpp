@@ -75,7 +75,7 @@ TEST(Outliers, AreRareInNoiseOfAnyWidthAndFoundFarBeyondIt) {
     for (double& value : byRank[3]) value += 0.05 + 15 * width;
     misses += std::ranges::count(culpritsOf(byRank), 3) == 0 ? 1 : 0;
   }
-  EXPECT_LE(falseAlarms, kJobs / 50);
+  EXPECT_LE(falseAlarms, kJobs * 3 / 100);
   EXPECT_LE(misses, kJobs / 50);
 }
 

@@ -73,5 +73,15 @@ TEST(Periods, EndWithTheOpsThatFollowTheLayersWhereverTheCaptureBegins) {
   }));
 }
 
+TEST(Steps, KeepTheirNumbersWhereTheirTimesAgreeThoughTheirOpsAreCountedApart) {
+  const auto capture = [](StepId first, Ns firstEnd) {
+    return std::vector<Landmark>{{1, 100, first, firstEnd},
+                                 {1, 101, first + 1, firstEnd + 250 * kMs}};
+  };
+  EXPECT_THAT(alignSteps({{0, capture(11, 0)}, {1, capture(12, 252 * kMs)}}), ::testing::IsEmpty());
+  EXPECT_THAT(alignSteps({{0, capture(11, 0)}, {1, capture(12, 2 * kMs)}}),
+              ::testing::ElementsAre(::testing::Pair(1, -1)));
+}
+
 }  // namespace
 }  // namespace rankscope::diagnosis

@@ -16,6 +16,11 @@ std::vector<double> ofHost(int rank, const Job& job,
   return values;
 }
 
+bool mayTakeTurns(const std::set<int>& ranks, const Job& job) {
+  return job.steps.size() == 1 && ranks.size() > 2 &&
+         !job.liesOnOneHost(std::vector(ranks.begin(), ranks.end()));
+}
+
 Suspects withHostMates(Job& job, const std::function<Suspects()>& find) {
   while (true) {
     Suspects suspects = find();

@@ -9,6 +9,9 @@ namespace rankscope::diagnosis {
 std::vector<double> ofHost(int rank, const Job& job,
                            const std::function<double(const HostStep&)>& valueOf);
 
+/// In a capture of one step, idle ranks on several hosts may as well be taking turns.
+bool mayTakeTurns(const std::set<int>& ranks, const Job& job);
+
 /// Runs `find` until the hosts of all that it names have been read whole: a mate with time to spare
 /// shows a fault of its host in its calls alone.
 Suspects withHostMates(Job& job, const std::function<Suspects()>& find);

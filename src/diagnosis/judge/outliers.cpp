@@ -97,7 +97,7 @@ class Comparison {
     for (std::size_t fast = std::max<std::size_t>(3, levels.size() / 4); fast < levels.size();
          ++fast) {
       const double gap = levels[fast] - levels[fast - 1];
-      if (gap < limits_.least) continue;
+      if (gap < std::max(limits_.least, 1.5 * ofAll)) continue;
       const double ofFast =
           pairwiseDeviation({levels.begin(), levels.begin() + static_cast<std::ptrdiff_t>(fast)});
       if (gap > limits_.deviations * ofFast) return std::min(ofAll, ofFast);

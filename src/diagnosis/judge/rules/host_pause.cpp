@@ -45,7 +45,7 @@ class PauseRule {
     std::erase_if(outliers, [&](const Outlier& outlier) { return isStartUp(outlier, all); });
     std::set<int> accused;
     for (const Outlier& outlier : outliers) accused.insert(outlier.id);
-    if (job_.steps.size() == 1 && areScattered(accused)) return;
+    if (mayTakeTurns(accused, job_)) return;
     std::erase_if(outliers,
                   [&](const Outlier& outlier) { return isCommon(outlier, all, accused); });
     for (const Outlier& outlier : outliers) {
@@ -111,11 +111,6 @@ class PauseRule {
       alike += totalOf(series) > rules_["comparable"].number() * totalOf(own) ? 1 : 0;
     }
     return alike > 1 && alike >= rules_["common"].number() * others;
-  }
-
-  /// In one step, pauses on several hosts may as well be taking turns.
-  bool areScattered(const std::set<int>& accused) const {
-    return accused.size() > 2 && !job_.liesOnOneHost(std::vector(accused.begin(), accused.end()));
   }
 
   /// The first rank of every team does some things for the others.

@@ -85,7 +85,10 @@ Suspects slowGroup(Job& job, const Suspects& known) {
   // Without knowing the hosts, a group that spans two would be compared with one that does not.
   if (job.topology.hosts.size() >= job.topology.placements.size()) return {};
   std::set<Index> explained;
+  std::set<int> late;
   for (const Suspect& suspect : known) {
+    if (suspect.verdict.links.empty() && suspect.verdict.confidence != Confidence::Low)
+      late.insert(suspect.verdict.ranks.begin(), suspect.verdict.ranks.end());
     for (const auto& entry : suspect.edit.steps) {
       for (const Repair& repair : entry.second.repairs) explained.insert(repair.group);
     }
@@ -119,7 +122,10 @@ Suspects slowGroup(Job& job, const Suspects& known) {
   std::map<std::vector<int>, Suspect> found;
   for (const Outlier& outlier : culpritsAmong(series, limits)) {
     std::optional<Suspect> suspect = accuse(*channels[outlier.id], outlier, job);
-    if (!suspect) continue;
+    // Where ops are matched by their times, the wait for a late rank may pass for a transfer.
+    if (!suspect ||
+        std::ranges::any_of(suspect->verdict.ranks, [&](int rank) { return late.contains(rank); }))
+      continue;
     const auto [same, isNew] = found.try_emplace(suspect->verdict.ranks, *suspect);
     if (!isNew) same->second.edit += suspect->edit;
   }

@@ -119,7 +119,9 @@ Suspects unexplainedIdle(Job& job) {
   for (std::size_t i = 0; i < outliers.size(); ++i) {
     const HostFeatures* host = job.hostOf(outliers[i].id);
     if (host != nullptr && host->hasLaunches()) continue;
-    if (auto suspect = accuse(outliers[i], accused, i < withEquals, job))
+    if (mayTakeTurns(accused, job)) {
+      job.undecidedHosts.insert(outliers[i].id);
+    } else if (auto suspect = accuse(outliers[i], accused, i < withEquals, job))
       suspects.push_back(std::move(*suspect));
   }
   return mergeByHost(std::move(suspects), job);
