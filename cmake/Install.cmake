@@ -36,7 +36,7 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package})
 # The man page and the completion scripts, which the program wrote once it was built.
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ TYPE DATA)
 install(DIRECTORY docs/ TYPE DOC PATTERN __pycache__ EXCLUDE)
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md README.zh.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs/notebooks DESTINATION ${data} PATTERN __pycache__ EXCLUDE)
 
 install(DIRECTORY slurm DESTINATION ${data} USE_SOURCE_PERMISSIONS)

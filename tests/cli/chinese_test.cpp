@@ -60,10 +60,10 @@ TEST(Reasons, AreInChineseOnTheTerminalAndInEnglishInTheTables) {
   const Finished run =
       rankscope({"-d", folder / "dumps", "-o", folder / "out", "-l", "cn", "--export_type", "text",
                  "-m", "free_analysis,communication_bottleneck"});
-  EXPECT_THAT(run.out, HasSubstr("PyTorch 层空闲"));
+  EXPECT_THAT(run.out, HasSubstr("设备在运行其他任务"));
   EXPECT_THAT(run.out, HasSubstr("侧瓶颈]"));
   EXPECT_THAT(readFile(folder / "out/cluster_analysis_output/FreeAnalysis/free_analysis.csv"),
-              HasSubstr("Idle Pytorch layer"));
+              HasSubstr("Device task running"));
 }
 
 }  // namespace
