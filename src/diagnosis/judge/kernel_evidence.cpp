@@ -66,6 +66,7 @@ std::vector<Text> describeSlowKernels(const KernelFeatures& own, const KernelFea
   std::vector<Text> lines;
   lines.reserve(joined.rows.size());
   for (const KernelDifference& kernel : joined.rows) {
+    if (lostIn(kernel) < lostIn(joined.rows.front()) / 50) break;
     lines.push_back(tr("{} takes {:.2f} times as long: {:.1f} ms more a step.",
                        "{} 耗时为 {:.2f} 倍，每迭代多 {:.1f} ms。",
                        kernelLabel(kernel.name, kernel.detail),

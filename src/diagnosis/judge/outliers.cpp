@@ -54,7 +54,10 @@ class Comparison {
     const double noise = noiseOfSteps();
     const double spread =
         std::max({spreadOf(known(levels_)), noise / std::sqrt(steps),
-                  spreadOf(ofClusters([&](std::size_t i) { return levels_[i]; }))});
+                  // Of four, two that are slow would pass for the spread.
+                  clusters_.size() > kEnoughClusters
+                      ? spreadOf(ofClusters([&](std::size_t i) { return levels_[i]; }))
+                      : 0});
     const double lasting = limitFor(spread, count, limits_.least);
     const double once =
         std::max(lasting, limitFor(std::hypot(noise, spread), count * steps, limits_.leastOnce));

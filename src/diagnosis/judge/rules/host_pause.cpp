@@ -49,10 +49,7 @@ class PauseRule {
     std::erase_if(outliers,
                   [&](const Outlier& outlier) { return isCommon(outlier, all, accused); });
     for (const Outlier& outlier : outliers) {
-      // What most ranks do without a call to show for it is waiting.
-      if (pause_ == IdleCause::Unknown &&
-          2 * accused.size() >= job_.peers.cohorts[job_.peers.of(outlier.id).cohort].size())
-        continue;
+      if (pause_ == IdleCause::Unknown && mayBeWaiting(outlier.id, accused)) continue;
       if (!isAssorted() || !comesWithTheLane(outlier.id, accused))
         suspects.push_back(accuse(outlier, accused));
     }
@@ -111,6 +108,16 @@ class PauseRule {
       alike += totalOf(series) > rules_["comparable"].number() * totalOf(own) ? 1 : 0;
     }
     return alike > 1 && alike >= rules_["common"].number() * others;
+  }
+
+  /// A silence with no call to show for it is waiting if most ranks have it, or if the device idles
+  /// no more for it.
+  bool mayBeWaiting(int rank, const std::set<int>& accused) const {
+    const std::optional<int> peer =
+        healthyPeerOf(rank, accused, job_, [](int /*rank*/) { return true; });
+    return 2 * accused.size() >= job_.peers.cohorts[job_.peers.of(rank).cohort].size() ||
+           (peer &&
+            job_.meanOf(rank, &RankMeasure::idle) <= job_.meanOf(*peer, &RankMeasure::idle));
   }
 
   /// The first rank of every team does some things for the others.
