@@ -420,7 +420,7 @@ diagnosis:
     most_ranks: 0.6  # of a host's ranks with one cause make it the host's
   price:
     least_mean_cost: 0.01  # of the mean step [Lin]
-    proven_delay: 0.05  # of the step: a device proven this slow stands even if other work hides it
+    proven_delay: 0.05  # of the step: a device or link proven this slow stands even if other work hides it
     jointly_within: 2  # ranks of one cause whose delays are within this factor get one price
   imbalance:
     heavy_stage: 0.06  # more compute than a typical stage: beyond slow_device.pace.least,

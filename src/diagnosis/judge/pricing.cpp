@@ -71,20 +71,22 @@ bool settle(Suspect& suspect, const Party& party, std::size_t allMended, const R
     return true;
   }
   if (suspect.delay < rules["proven_delay"].number() * job.meanPeriod) return false;
-  if (suspect.holdsItsDevice && jobSizeOf(job) > std::ssize(job.peers.roles)) {
+  const bool isHidden = suspect.holdsItsDevice && jobSizeOf(job) > std::ssize(job.peers.roles);
+  if (!isHidden && !suspect.isProven) return false;
+  verdict.steps.clear();
+  for (const auto& entry : suspect.edit.steps) verdict.steps.push_back(entry.first);
+  if (isHidden) {
     verdict.lostUsPerStep = verdict.lostUsIfAlone = suspect.delay / 1e3;
-    verdict.steps.clear();
-    for (const auto& entry : suspect.edit.steps) verdict.steps.push_back(entry.first);
     verdict.evidence.push_back(tr(
         "The cost is its own delay: ranks without a dump hide how much of that holds up the job.",
         "损失按其自身延迟计算：部分 rank 缺少数据，无法确定其中多少拖慢了整个任务。"));
     return true;
   }
-  if (!suspect.isProven) return false;
-  verdict.steps = job.stepIds;
+
   verdict.evidence.push_back(
-      tr("It falls {:.1f} ms behind in each step, but little of that delays the job.",
-         "其每迭代落后 {:.1f} ms，但其中只有很少一部分拖慢了整个任务。", msFromNs(suspect.delay)));
+      tr("It loses {:.1f} ms a step, but little of that seems to delay the job.",
+         "其每迭代多耗时 {:.1f} ms，但其中似乎只有很少一部分拖慢了整个任务。",
+         msFromNs(suspect.delay)));
   return true;
 }
 

@@ -58,6 +58,7 @@ Suspect SlowLink::suspect(LinkEnds ends, const Job& job) const {
                    .cause = retransmits ? Cause::Retransmission : Cause::Bandwidth,
                    .confidence = others > 3 ? Confidence::High : Confidence::Medium,
                    .ranks = {ends.first, ends.second}}};
+  suspect.isProven = suspect.verdict.confidence == Confidence::High;
   suspect.leastCost = job.rules["slow_link"]["least_cost"].number();
   // The slower direction counts: the two run at once.
   std::map<std::tuple<StepId, Index, OpKind>, double> excesses;
