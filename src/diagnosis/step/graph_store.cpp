@@ -1,5 +1,7 @@
 #include "diagnosis/step/graph_store.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "diagnosis/step/mail.hpp"
@@ -12,6 +14,12 @@ namespace {
 constexpr std::size_t kMostOpsKept = 1'800'000;
 
 }  // namespace
+
+void returnFreedMemory([[maybe_unused]] std::size_t opsPerStep) {
+#ifdef __GLIBC__
+  if (opsPerStep > kMostOpsKept) malloc_trim(0);
+#endif
+}
 
 std::shared_ptr<BuiltStep> GraphStore::makeNew(const GatheredStream& mail, int edition) {
   mail.drop(kShelfRound);
@@ -46,6 +54,7 @@ void GraphStore::put(const GatheredStream& mail, std::shared_ptr<BuiltStep> buil
       return;
     }
   }
+  returnFreedMemory(opsPerStep);
   out.toOwner(mail.key, *built, kShelfRound);
 }
 

@@ -17,6 +17,9 @@ struct BuiltStep {
   void serialize(auto& archive) { archive(graph, norms); }
 };
 
+/// Before the work on a large step. Its new threads would else each keep what earlier ones freed.
+void returnFreedMemory(std::size_t opsPerStep);
+
 /// Keeps some in memory. The others are shelved as mail to their own keys, which the engine puts on
 /// disk. `mail` is that of the shard. Thread-safe.
 class GraphStore {

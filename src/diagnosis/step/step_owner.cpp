@@ -86,6 +86,7 @@ class StepOwner::State {
     if (mail.round < kEditions) return deal(mail, request->sharding, out);
     if (request->sharding.count == 1) return work(mail, *request, Shards())(out);
 
+    returnFreedMemory(request->sharding.opsPerStep);
     auto thread = std::make_unique<ShardThread>(
         ShardKey::parse(mail.key), request->sharding.count,
         [this, mail, request](const Shards& shards) { return work(mail, *request, shards); });
