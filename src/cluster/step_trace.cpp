@@ -95,6 +95,11 @@ bool lacksPreparing(const StepRow& row) {
   return !row.time.preparing;
 }
 
+std::string indexOf(const StepRow& row, bool asText) {
+  if (row.stage == nullptr) return std::to_string(row.rank);
+  return asText ? textRankSet(*row.stage) : databaseRankSet(*row.stage);
+}
+
 Table tabulate(const std::vector<StepRow>& rows, bool asText, bool withDevice) {
   const bool withIndexes = !asText || std::any_of(rows.begin(), rows.end(), [](const StepRow& row) {
     return row.index.data || row.index.pipeline || row.index.tensor;
@@ -105,9 +110,7 @@ Table tabulate(const std::vector<StepRow>& rows, bool asText, bool withDevice) {
   Table table(stepTraceSchema(asText, withIndexes, withDevice));
   for (const StepRow& row : rows) {
     const std::string step = std::to_string(row.time.step);
-    const std::string index = row.stage == nullptr ? std::to_string(row.rank)
-                              : asText             ? textRankSet(*row.stage)
-                                                   : databaseRankSet(*row.stage);
+    const std::string index = indexOf(row, asText);
     std::vector<Cell> cells{row.time.step == kNoStep ? Cell() : Cell(step),
                             row.stage == nullptr ? "rank" : "stage", index};
     for (const Duration& duration : kDurations) cells.emplace_back(row.time.*duration.member);

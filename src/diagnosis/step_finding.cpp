@@ -34,8 +34,9 @@ bool repeatsAfter(std::size_t period, std::span<const Token> tokens, const Place
 }
 
 /// A step ends with its gradients and scalars: the longest run of ops that are rarer than the most
-/// frequent. Returns the place after it within one period.
-std::size_t phaseOf(std::span<const Token> period) {
+/// frequent, without those at its end that are of the layers' groups, and so open the next step.
+/// Returns the place after it within one period.
+std::size_t phaseOf(std::span<const Token> period, std::span<const StepOp> ops) {
   std::map<Token, std::size_t> counts;
   std::size_t most = 0;
   for (const Token token : period) most = std::max(most, ++counts[token]);
@@ -47,7 +48,18 @@ std::size_t phaseOf(std::span<const Token> period) {
     if (std::pair(run, token) > std::pair(std::get<0>(best), std::get<1>(best)))
       best = {run, token, (i + 1) % period.size()};
   }
-  return std::get<2>(best);
+  const auto [length, token, end] = best;
+  const auto groupBefore = [&, end = end](std::size_t back) {
+    return ops[(end + 2 * period.size() - back) % period.size()].group;
+  };
+  std::set<std::uint16_t> ofLayers;
+  for (std::size_t back = length + 1; back <= period.size(); ++back)
+    ofLayers.insert(groupBefore(back));
+  for (std::size_t back = 1; back <= length; ++back) {
+    if (!ofLayers.contains(groupBefore(back)))
+      return (end + period.size() + 1 - back) % period.size();
+  }
+  return end;
 }
 
 using Marks = std::map<StepId, Landmark>;
@@ -117,7 +129,7 @@ std::vector<Ns> findPeriods(const RankStep& capture) {
     if (2 * period > tokens.size() || !repeatsAfter(period, tokens, places)) continue;
     if (period < kFewestOps) break;
     // Counting from the rare op makes up for ops that only some steps have.
-    const std::size_t phase = phaseOf(std::span(tokens).first(period));
+    const std::size_t phase = phaseOf(std::span(tokens).first(period), capture.ops);
     const auto fromRare = static_cast<std::ptrdiff_t>(phase - rarest->front());
     std::vector<Ns> bounds;
     if (phase == 0) bounds.push_back(capture.span.start);

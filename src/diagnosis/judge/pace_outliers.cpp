@@ -16,19 +16,19 @@ class PaceTests {
 
   /// For a pace that does not depend on the data.
   void acrossTheJob(Measure measure, const Paces& paces, const char* limits) {
-    for (Outlier& outlier :
+    for (const Outlier& outlier :
          culpritsAmong(seriesOf(paces, nullptr, &Role::host), limitsNamed(limits)))
-      found.try_emplace(outlier.id, SlowPace{measure, std::move(outlier)});
+      found.try_emplace(outlier.id, SlowPace{measure, outlier});
   }
 
   /// For one that does: a team shares its data, and other teams may have more or less.
   void amongLoads(Measure measure, const Paces& paces, const char* limits,
                   int Role::*peers = &Role::cohort) {
-    const auto keep = [&](Outlier& outlier, bool mayBeWork) {
+    const auto keep = [&](const Outlier& outlier, bool mayBeWork) {
       // Step times count as computing what fused kernels wait for ranks that are starting up.
       if (measure != Measure::Computing ||
           !(looksLikeExperts(outlier) || strikesOnlyFirst(outlier)))
-        found.try_emplace(outlier.id, SlowPace{measure, std::move(outlier), mayBeWork});
+        found.try_emplace(outlier.id, SlowPace{measure, outlier, mayBeWork});
     };
     for (Outlier& outlier :
          culpritsAmong(seriesOf(paces, &Role::team, nullptr), limitsNamed("pace")))

@@ -31,6 +31,17 @@ double loadOf(const ChannelMeasure& channel, const StepReport& report, const Job
   return own.computing / least;
 }
 
+std::vector<double> slowdownsOf(const ChannelSteps& channel, const Job& job) {
+  std::vector<double> values(channel.size(), NAN);
+  for (std::size_t step = 0; step < channel.size(); ++step) {
+    const ChannelMeasure* use = channel[step];
+    if (use != nullptr && use->transfer > 0)
+      values[step] = std::log(use->transfer / use->expected /
+                              loadOf(*use, job.steps.at(job.stepIds[step]), job));
+  }
+  return values;
+}
+
 std::optional<Suspect> accuse(const ChannelSteps& channel, const Outlier& outlier, Job& job) {
   const Rule& rules = job.rules["slow_group"];
   ChannelMeasure total;
@@ -107,14 +118,7 @@ Suspects slowGroup(Job& job, const Suspects& known) {
   std::vector<Series> series;
   for (const auto& [key, channel] : byRanks) {
     const auto id = static_cast<int>(series.size());
-    Series& own = series.emplace_back(Series{id, 0, id});
-    for (std::size_t step = 0; step < channel.size(); ++step) {
-      const ChannelMeasure* use = channel[step];
-      own.values.push_back(use != nullptr && use->transfer > 0
-                               ? std::log(use->transfer / use->expected /
-                                          loadOf(*use, job.steps.at(job.stepIds[step]), job))
-                               : NAN);
-    }
+    series.push_back({id, 0, id, slowdownsOf(channel, job)});
     channels.push_back(&channel);
   }
   Limits limits = limitsOf(job.rules["slow_group"]["pace"], job.rules).ofPaces();
