@@ -164,7 +164,7 @@ std::vector<Advice> FindingList::finish(double stepUs) && {
     // A check's own sheets come first under its name.
     if (advice.isReplayed && advice.dimension != Dimension::Overall &&
         !losses_[i].evidence.rows.empty())
-      std::ranges::rotate(advice.evidence, advice.evidence.begin() + 1);
+      std::rotate(advice.evidence.begin(), advice.evidence.begin() + 1, advice.evidence.end());
     advice.isMinor = !isFault && stepUs > 0 && advice.stakeShare < rules_.minorShare;
   }
   std::ranges::stable_sort(findings_, std::greater(), &Advice::stakeUs);

@@ -98,12 +98,13 @@ class ReportBuilder final : private JobView {
   void fire(std::vector<int> ranks, int shownRank, Hit hit) override {
     Tallied& tallied = tallies_[current_];
     tallied.fired.insert(ranks.begin(), ranks.end());
-    tallied.concluded.push_back({.check = &checks_.info(current_),
-                                 .ranks = std::move(ranks),
-                                 .shownRank = shownRank,
-                                 .steps = stepsOf(hit.found.steps, shownRank),
-                                 .stakeUs = usPerStep(hit.stakeNs, shownRank),
-                                 .hit = std::move(hit)});
+    Sighting sighting{.check = &checks_.info(current_),
+                      .ranks = std::move(ranks),
+                      .shownRank = shownRank,
+                      .steps = stepsOf(hit.found.steps, shownRank),
+                      .stakeUs = usPerStep(hit.stakeNs, shownRank)};
+    sighting.hit = std::move(hit);
+    tallied.concluded.push_back(std::move(sighting));
   }
 
   void adopt(Loss loss) override {
