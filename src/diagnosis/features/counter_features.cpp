@@ -5,7 +5,8 @@
 namespace rankscope::diagnosis {
 
 CounterFeatures counterFeaturesOf(const RankProfile& rank) {
-  CounterFeatures features{.retriedOps = std::ranges::count(rank.commOps, true, &CommOp::retried)};
+  CounterFeatures features{.retriedOps = std::ranges::count(rank.commOps, true, &CommOp::retried),
+                           .memory = memoryUseOf(rank)};
   const auto cores = static_cast<double>(
       std::ranges::count(rank.systemCounters, SystemCounter::CpuLoad, &CounterSeries::counter));
   for (const CounterSeries& series : rank.systemCounters) {

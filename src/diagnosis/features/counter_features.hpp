@@ -4,6 +4,7 @@
 #include <cereal/types/map.hpp>
 #include <map>
 
+#include "rankscope/memory_use.hpp"
 #include "rankscope/profile.hpp"
 
 namespace rankscope::diagnosis {
@@ -14,11 +15,12 @@ struct CounterFeatures {
   /// slow.
   std::map<SystemCounter, double> counters{};
   std::int64_t retriedOps = 0;
+  std::optional<MemoryUse> memory{};
 
-  void serialize(auto& archive) { archive(counters, retriedOps); }
+  void serialize(auto& archive) { archive(counters, retriedOps, memory); }
 };
 
-/// Takes Part::SystemCounters, and Part::CommOpDetails for the retries.
+/// Takes Part::SystemCounters, Part::CommOpDetails for the retries and Part::Memory for its use.
 CounterFeatures counterFeaturesOf(const RankProfile& rank);
 
 }  // namespace rankscope::diagnosis

@@ -37,12 +37,25 @@ void quoteNetwork(Verdict& fault, std::span<const int> ranks,
   if (opsRetried) fault.cause = Cause::Retransmission;
 }
 
+void quoteMemory(Verdict& fault, int rank, Job& job) {
+  std::vector<int> ranks{rank};
+  if (fault.peer) ranks.push_back(*fault.peer);
+  const std::vector<CounterFeatures> all = job.countersOf(ranks, Part::Memory);
+  for (std::size_t i = 0; i < all.size() && all[0].memory; ++i) {
+    if (const std::optional<MemoryUse>& use = all[i].memory)
+      fault.evidence.push_back(
+          tr("Memory of rank {}: {}.", "rank {} 的显存：{}。", ranks[i], describe(*use)));
+  }
+}
+
 }  // namespace
 
 void quoteCounters(Verdict& fault, Job& job) {
   std::vector<int> ranks = fault.ranks;
   std::erase_if(ranks, [&](int rank) { return job.cluster.rankInfo(rank) == nullptr; });
   if (ranks.empty()) return;
+  if (fault.cause == Cause::Allocator)
+    return quoteMemory(fault, fault.shownRank.value_or(ranks.front()), job);
   if (fault.cause == Cause::Bandwidth || fault.cause == Cause::Retransmission) {
     ranks = evenSample(ranks, kRanksQuoted);
     return quoteNetwork(fault, ranks, job.countersOf(ranks, Part::CommOpDetails));
