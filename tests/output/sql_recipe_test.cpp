@@ -155,12 +155,23 @@ TEST_F(SqlRecipe, CannotTakeTheNameOfABuiltInRecipeOrTable) {
   }
 }
 
-TEST_F(SqlRecipe, NamesTheSettingThatTextDumpsLack) {
+TEST_F(SqlRecipe, MayBeGivenInline) {
+  ASSERT_EQ(run({"--sql", "SELECT count(*) FROM COMPUTE_TASK_INFO", "--rank_list", "0"}).status, 0);
+  EXPECT_THAT(rows("query"), ElementsAre(RowIs(0, 3)));
+}
+
+// The figures are msprof-analyze's, from its KernelTypeCompare and ApiCompare of this rank.
+TEST_F(SqlRecipe, ReadsTextDumpsAsTables) {
   REQUIRE_SHARED_DATA();
-  const Finished finished =
-      rankscope({"-d", realDump("pytorch-text-level0"), "-o", temp.path(), "-m", example});
-  EXPECT_EQ(finished.status, 1);
-  EXPECT_THAT(finished.err, HasSubstr("no database; profile with export_type=ExportType.Db"));
+  const std::string sql =
+      "SELECT count(*), round(sum(endNs - startNs) / 1e3), (SELECT count(*) FROM PYTORCH_API JOIN "
+      "STRING_IDS ON id = name WHERE value = 'aten::to') FROM COMPUTE_TASK_INFO JOIN TASK USING "
+      "(globalTaskId)";
+  const Finished finished = rankscope({"-d", realDump("pytorch-text-level1/rank0_ascend_pt"), "-o",
+                                       temp / "text", "--sql", sql, "--export_type", "db"});
+  ASSERT_EQ(finished.status, 0) << finished.err;
+  EXPECT_THAT(rowsOf(readTable(temp / "text/cluster_analysis_output/cluster_analysis.db", "query")),
+              ElementsAre(RowIs(0, 187, 8874, 15)));
 }
 
 }  // namespace
