@@ -85,8 +85,8 @@ TEST_F(Compare, MeetsAGpuTraceAtTheOperators) {
                               {"-bp", sharedPath("data/gpu/pytorch-alexnet.json.gz")});
   // AlexNet's five convolutions, on both sides.
   const Json convolutions = rowWith(result["Kernel compare of Target and Be"], "aten::conv2d");
-  EXPECT_GE(convolutions["Calls"], 5);
-  EXPECT_GE(convolutions["Benchmark  Calls"], 5);
+  EXPECT_EQ(convolutions["Calls"], 5);
+  EXPECT_EQ(convolutions["Benchmark  Calls"], 10) << "its trace has two passes";
   EXPECT_THAT(std::string(result["comparisons"][0]["summary"]), HasSubstr("without step marks"));
 }
 
@@ -100,6 +100,27 @@ TEST_F(Compare, SaysWhatIsMissing) {
               HasSubstr("--benchmark_step_id one of 50"));
   EXPECT_THAT(error("qwen3-4rank/rank_2_ascend_pt", {"-bp", realDump("pytorch-db-level0")}),
               HasSubstr("the benchmark has ranks 0-1, and the target 2"));
+}
+
+TEST(CompareACluster, DetailsTheRankThatLosesMostAndBlamesNoWaitingCall) {
+  const TempDir dir;
+  const Arguments job{"simulate", "--tp", "2", "--pp", "1", "--dp", "2", "-o"};
+  ASSERT_EQ(rankscope(job + Arguments{dir / "before"}).status, 0);
+  ASSERT_EQ(rankscope(job + Arguments{dir / "now", "--fault", "rank=3,cause=gc,cost=25"}).status,
+            0);
+  const Arguments compare{"compare", "-d", dir / "now", "-bp", dir / "before", "-o", dir / "out"};
+  EXPECT_THAT(rankscope(compare).out,
+              HasSubstr("In detail: rank 3 against the benchmark's rank 3"));
+
+  // Rank 0 only waits longer, in `aten::item`.
+  const Json result = askAgent(compare + Arguments{"--rank_list", "0", "-l", "cn"})["message"];
+  const Json waiting = rowWith(result["results"]["apis"][0], "aten::_local_scalar_dense");
+  const double longerMs =
+      waiting["Waiting(ms)"].get<double>() - waiting["Benchmark  Waiting(ms)"].get<double>();
+  EXPECT_GT(longerMs, 5);
+  EXPECT_LT(waiting["Time Lost(us)"], 100);
+  EXPECT_TRUE(result["results"].contains("OverallMetrics"));
+  EXPECT_TRUE(result.contains("changes"));
 }
 
 TEST(CompareACluster, PassesOverTheSlowestRankIfItHasNoEvents) {

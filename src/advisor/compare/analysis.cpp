@@ -77,6 +77,8 @@ class Compare final : public Analysis {
                                     : readings_.grouping;
       result.made.push_back(compareSides({pairing, isOneDump(), grouping, target, other}));
     }
+    std::ranges::stable_sort(result.made, {},
+                             [](const Comparison& each) { return each.pairing.subject; });
     if (!pairings.empty()) addDetails(pairings.front());
   }
 
@@ -202,14 +204,18 @@ class Compare final : public Analysis {
     return twins;
   }
 
+  /// The pair that loses most comes first, and gets the details.
   std::vector<Pairing> worstPairs(std::span<const Twins> twins) const {
     std::vector<Pairing> pairings;
+    double most = 0;
     for (const Subject subject : subjects_) {
-      if (const Twins* worst = worstOf(twins, subject)) {
-        pairings.push_back({subject,
-                            {worst->target->rank, settings_.step},
-                            {worst->benchmark->rank, benchmark_->step}});
-      }
+      const Twins* worst = worstOf(twins, subject);
+      if (worst == nullptr) continue;
+      pairings.insert(worst->lost(subject) > most ? pairings.begin() : pairings.end(),
+                      {subject,
+                       {worst->target->rank, settings_.step},
+                       {worst->benchmark->rank, benchmark_->step}});
+      most = std::max(most, worst->lost(subject));
     }
     return pairings;
   }

@@ -101,13 +101,10 @@ std::vector<Twins> matchRanks(std::span<const RankLoad> target,
 }
 
 const Twins* worstOf(std::span<const Twins> twins, Subject subject) {
-  const auto lost = [&](const Twins& each) {
-    return each.target->mean().of(subject) - each.benchmark->mean().of(subject);
-  };
   const Twins* worst = nullptr;
   for (const Twins& each : twins) {
     if (!each.target->has(subject) || !each.benchmark->has(subject)) continue;
-    if (worst == nullptr || lost(each) > lost(*worst)) worst = &each;
+    if (worst == nullptr || each.lost(subject) > worst->lost(subject)) worst = &each;
   }
   return worst;
 }

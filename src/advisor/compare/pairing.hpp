@@ -45,6 +45,11 @@ std::vector<Pairing> pairWithinStages(std::span<const RankLoad> ranks,
 struct Twins {
   const RankLoad* target;
   const RankLoad* benchmark;
+
+  /// Microseconds a step.
+  double lost(Subject subject) const {
+    return target->mean().of(subject) - benchmark->mean().of(subject);
+  }
 };
 
 /// Ranks of equal id. A benchmark of one rank stands for all, and two clusters of one size without
