@@ -428,9 +428,11 @@ diagnosis:
     heavy_rank: 0.03  # more than the mean of its stage: beyond the noise of [qwen3]
     least_cost: 0.01  # [Lin]
   changes:
-    least_cost: 0.01  # of the step [Lin],
+    least_cost: 0.02  # of the step, as host_pause.least_cost,
     least_share: 0.05  # and of the difference: less is within the replay's error [Lin]
-    replay_error: 0.2  # of a saving, to weigh it against the measured steps [simulated]
+    replay_error: 0.1  # of a saving, to weigh it against the measured steps [simulated]
+    replay_miss: 0.6  # of a saving: the most that the measured steps may add to it [simulated]
+    rerun: 0.005  # of the step, by which a job's runs differ however steady each is [simulated]
     noise: 0.03  # of the step, with no cause to show for it: healthy peers differ by 2.7% [qwen3]
     work: 0.02  # more kernels, compute or traffic; like kernels agree within 2% [qwen3]
     device:

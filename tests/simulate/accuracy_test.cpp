@@ -27,5 +27,12 @@ TEST(AccuracyGateScript, TheOpportunitiesMeetTheirTargets) {
   EXPECT_EQ(run.status, 0) << run.err << run.out;
 }
 
+TEST(AccuracyGateScript, TheChangesMeetTheirTargets) {
+  const Finished run =
+      runCommand({"python3", "-B", sourcePath("scripts/change_accuracy.py"), "--rankscope",
+                  buildPath("rankscope"), "--first-seed", "90000", "--count", "45", "--check"});
+  EXPECT_EQ(run.status, 0) << run.err << run.out;
+}
+
 }  // namespace
 }  // namespace rankscope::testing

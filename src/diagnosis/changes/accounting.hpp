@@ -8,6 +8,7 @@ namespace rankscope::diagnosis {
 /// What one run would save at the other's pace. Nanoseconds a step.
 struct Account {
   struct Priced {
+    Cause cause = Cause::Unknown;
     Change change{};
     double ifAlone = 0;  ///< once the others are undone
   };

@@ -30,13 +30,28 @@ double workSavedBy(const Edit& edit, const Job& job) {
   return saved / std::ssize(job.steps);
 }
 
-/// Each loss is replayed alone and left alone, since one may hide another.
-Account accountOf(const Contrast& contrast, Job& job) {
-  Account account;
-  if (contrast.own.isGpu != contrast.other.isGpu) return account;
+Losses lossesOf(const Contrast& contrast, const Job& job) {
   Losses losses = deviceLosses(contrast, job);
+  Losses ofLinks = linkLosses(contrast);
+  // Without any sizes, longer kernels and longer transfers together are larger tensors.
+  const auto hasSizes = [](const Snapshot& run) {
+    return run.hasShapes ||
+           std::ranges::any_of(run.groups, [](auto& g) { return g.megabytes > 0; });
+  };
+  if (!(hasSizes(contrast.own) && hasSizes(contrast.other)) && !ofLinks.empty() &&
+      ofLinks[0].isShared && std::erase_if(losses, [](auto& each) {
+                               return each.isShared && each.cause != Cause::Frequency;
+                             }) > 0) {
+    ofLinks.clear();
+  }
+  std::ranges::move(ofLinks, std::back_inserter(losses));
   std::ranges::move(hostLosses(contrast, job), std::back_inserter(losses));
-  std::ranges::move(linkLosses(contrast), std::back_inserter(losses));
+  return losses;
+}
+
+/// Each loss is replayed alone and left alone, since one may hide another.
+Account replayed(Losses losses, Job& job) {
+  Account account;
   if (losses.empty()) return account;
 
   WhatIf whatIf;
@@ -57,10 +72,57 @@ Account accountOf(const Contrast& contrast, Job& job) {
   account.saving = std::max(0.0, savings.back());
   for (std::size_t i = 0; i < losses.size(); ++i) {
     const double saving = std::max(0.0, savings[2 * i]);
-    account.losses.push_back({{std::string(nameOf(losses[i].cause)), saving / 1e3,
+    account.losses.push_back({losses[i].cause,
+                              {std::string(nameOf(losses[i].cause)), saving / 1e3,
                                std::move(losses[i].summary), std::move(losses[i].evidence)},
                               std::max(saving, account.saving - savings[2 * i + 1])});
   }
+  return account;
+}
+
+Subject subjectOf(Cause cause) {
+  if (cause == Cause::Bandwidth || cause == Cause::Retransmission) return Subject::Links;
+  return Verdict{.cause = cause}.isOfHost() ? Subject::Host : Subject::Compute;
+}
+
+/// Whether the other run had those ranks, and no such fault in them.
+bool isNew(const Verdict& fault, const Contrast& contrast) {
+  const auto isOld = [&](const auto& old) {
+    return subjectOf(old.first) == subjectOf(fault.cause) &&
+           std::ranges::find_first_of(old.second, fault.ranks) != old.second.end();
+  };
+  return contrast.hasSameSizes && std::ranges::none_of(contrast.other.faults, isOld) &&
+         std::ranges::any_of(fault.ranks,
+                             [&](int rank) { return contrast.other.ranks.contains(rank); });
+}
+
+/// Peers show some faults better than the other run does: a single link's stalls, or idle time in
+/// dumps without host calls. Such a verdict stands for a loss, at its own price.
+void addNewFaults(const Contrast& contrast, const Diagnosis& diagnosis, Account& account) {
+  for (const Verdict& fault : diagnosis.verdicts) {
+    const auto isAlike = [&](const Account::Priced& each) {
+      return subjectOf(each.cause) == subjectOf(fault.cause);
+    };
+    double found = 0;
+    for (const Account::Priced& each : account.losses)
+      found += isAlike(each) ? each.change.usPerStep : 0;
+    if (found >= fault.lostUsPerStep / 2 || !isNew(fault, contrast)) continue;
+    std::erase_if(account.losses, isAlike);
+    account.saving += (fault.lostUsPerStep - found) * 1e3;
+    const Text summary = contrast.either(
+        tr("A new fault: {}", "新出现的故障：{}", fault.headline),
+        tr("A fault of the baseline is gone: {}", "基线中的故障已消失：{}", fault.headline));
+    account.losses.push_back(
+        {fault.cause,
+         {std::string(nameOf(fault.cause)), fault.lostUsPerStep, summary, fault.evidence},
+         fault.lostUsIfAlone * 1e3});
+  }
+}
+
+Account accountOf(const Contrast& contrast, const Diagnosis& diagnosis, Job& job) {
+  if (contrast.own.isGpu != contrast.other.isGpu) return {};
+  Account account = replayed(lossesOf(contrast, job), job);
+  addNewFaults(contrast, diagnosis, account);
   return account;
 }
 
@@ -125,7 +187,7 @@ void compareRuns(const Job& diagnosed, const Settings& settings, Diagnosis& diag
   std::optional<Settings> ofBaseline = baselineOf(settings);
   if (!ofBaseline) {
     const auto later = unpack<Snapshot>(settings.options.text(kLaterRun));
-    Account account = accountOf(Contrast(own, later, rules, true), job);
+    Account account = accountOf(Contrast(own, later, rules, true), diagnosis, job);
     diagnosis.asBaseline =
         std::make_shared<BaselineRun>(BaselineRun{std::move(own), std::move(account)});
     return;
@@ -143,7 +205,8 @@ void compareRuns(const Job& diagnosed, const Settings& settings, Diagnosis& diag
   }
   diagnosis.baseline = {earlier->stepUs, earlier->budget, ofBaseline->input};
   const Contrast contrast(own, earlier->asBaseline->snapshot, rules, false);
-  settleChanges(contrast, accountOf(contrast, job), earlier->asBaseline->account, diagnosis);
+  settleChanges(contrast, accountOf(contrast, diagnosis, job), earlier->asBaseline->account,
+                diagnosis);
 }
 
 }  // namespace rankscope::diagnosis

@@ -31,7 +31,10 @@ std::set<int> changedAmong(const std::map<int, double>& excess, Thresholds least
   std::vector<double> values;
   values.reserve(excess.size());
   for (const auto& entry : excess) values.push_back(entry.second);
-  const double limit = lowerMedian(values) > least.shared ? least.shared / 2 : least.alone;
+  const double median = lowerMedian(values);
+  const double limit = median > least.shared
+                           ? least.shared / 2
+                           : std::max(least.alone, median + 4 * pairwiseDeviation(values));
   std::set<int> changed;
   for (const auto& [id, value] : excess) {
     if (value > limit) changed.insert(id);

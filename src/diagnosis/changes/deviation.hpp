@@ -23,7 +23,8 @@ struct Thresholds {
   double alone = 0;
 };
 
-/// Those of `excess` that have changed. Where most have, so have all with half the least excess.
+/// Those of `excess` that have changed. Where most have, so have all with half the least excess;
+/// else those that also stand out from the others.
 std::set<int> changedAmong(const std::map<int, double>& excess, Thresholds least);
 
 }  // namespace rankscope::diagnosis

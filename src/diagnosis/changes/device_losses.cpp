@@ -47,6 +47,7 @@ struct Tally {
   std::set<int> ranks{};
   Edit edit{};
   Times kernels{};
+  double lostWithData = 0;  ///< in those of them that follow the data
   std::vector<double> clocks{};
   std::vector<double> otherClocks{};
   struct Kind {
@@ -178,6 +179,14 @@ class DeviceComparison {
     return lowerMedian(excess);
   }
 
+  /// Slower kernels give the host time to spare. Without launches, the twin shows how much.
+  double idleHiddenBy(double lost, int rank) const {
+    const std::optional<int> twin = contrast_.twinOf(rank, [](int) { return true; });
+    if (!twin || !contrast_.hasSameSizes) return 0;
+    const double hidden = contrast_.other.ranks.at(*twin).idle - contrast_.own.ranks.at(rank).idle;
+    return std::clamp(hidden, 0.0, std::max(lost, 0.0));
+  }
+
   void attribute(int rank, const Device& device, std::span<const int> represented) {
     const std::optional<Cause> common = commonCauseOf(device);
     const double reach = common ? reachOf(*common, device) : 0;
@@ -188,6 +197,7 @@ class DeviceComparison {
       const bool isItsOwn = !common || named.all.excess() > reach + rules_["beyond"].number();
       const Cause cause = causes[name] = isItsOwn ? Cause::Compute : *common;
       tallies_[cause].kernels += named.all;
+      if (named.followsData) tallies_[cause].lostWithData += named.all.own - named.all.other;
       for (const auto& [step, times] : named.steps) lost[cause][step] += times.own - times.other;
     }
     for (const auto& [cause, bySteps] : lost) {
@@ -198,7 +208,7 @@ class DeviceComparison {
       for (const auto& [step, time] : bySteps) {
         for (const int each : represented)
           tally.edit.steps[step].ranks.push_back(
-              {each, {.work = 1 - time / device.totals.at(step)}});
+              {each, {.work = 1 - time / device.totals.at(step)}, -idleHiddenBy(time, each)});
       }
     }
     const KernelFeatures& kernels = *job_.kernelsOf(rank);
@@ -220,15 +230,26 @@ class DeviceComparison {
     std::vector<std::pair<std::pair<std::string, std::string>, Tally::Kind>> kinds(
         tally.kinds.begin(), tally.kinds.end());
     std::ranges::stable_sort(kinds, std::greater(), lostBy);
-    Loss loss{cause, summaryOf(cause, tally), {}, std::move(tally.edit)};
+    Loss loss{cause,
+              summaryOf(cause, tally),
+              {},
+              std::move(tally.edit),
+              2 * tally.ranks.size() > job_.lookalikes.size()};
     for (const auto& [key, kind] : leading(kinds, kKindsListed)) {
       const auto [before, now] = contrast_.inOrder(kind.times.own, kind.times.other);
-      loss.evidence.push_back(tr("{}{}: {:.1f} µs a call, from {:.1f} µs ({:.2f}x).",
+      loss.evidence.push_back(tr("{}{}: {:.1f} µs a call, against {:.1f} µs ({:.2f}x).",
                                  "{}{}：每次 {:.1f} µs，基线为 {:.1f} µs（{:.2f} 倍）。", key.first,
                                  key.second.empty() ? "" : " [" + key.second + "]",
                                  now / kind.count / 1e3, before / kind.count / 1e3, now / before));
     }
-    if (!hasShapes_ && cause != Cause::Frequency) loss.evidence.push_back(withoutShapes());
+    if (!hasShapes_ && cause != Cause::Frequency) {
+      loss.evidence.push_back(withoutShapes());
+    } else if (cause == Cause::Compute &&
+               2 * tally.lostWithData > tally.kernels.own - tally.kernels.other) {
+      loss.evidence.push_back(
+          tr("Their time also follows the data, such as the lengths of packed sequences.",
+             "其耗时还取决于数据，例如打包序列的长度。"));
+    }
     return loss;
   }
 
@@ -287,10 +308,14 @@ class DeviceComparison {
     const double noise = std::min(contrast_.own.unevenness, contrast_.other.unevenness);
     const std::set<int> slower = changedAmong(excess, Thresholds::of(rules_["pace"]).above(noise));
     if (slower.empty()) return {};
-    Loss loss{.cause = Cause::Compute, .evidence = {withoutShapes()}};
+    Loss loss{.cause = Cause::Compute,
+              .evidence = {withoutShapes()},
+              .isShared = 2 * slower.size() > excess.size()};
     Times total;
     for (const int rank : slower) {
-      loss.edit.inEveryStep.push_back({rank, {.work = std::exp(-excess[rank])}});
+      loss.edit.inEveryStep.push_back({rank,
+                                       {.work = std::exp(-excess[rank])},
+                                       -idleHiddenBy(times[rank].own - times[rank].other, rank)});
       total += times[rank];
     }
     const auto [before, now] = contrast_.inOrder(total.own, total.other);

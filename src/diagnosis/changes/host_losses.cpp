@@ -1,5 +1,5 @@
-// Hosts that dispatch more slowly, or pause for longer. Blocking in a synchronisation or a barrier
-// is waiting, and counts as neither.
+// Hosts that dispatch more slowly, pause for longer, or synchronise more often. The time that they
+// block in a synchronisation or a barrier is waiting, and counts as none of these.
 #include <algorithm>
 #include <cmath>
 
@@ -21,6 +21,11 @@ struct HostPair {
   const HostSnapshot* own;
   const HostSnapshot* twin;
 
+  /// That shortens those pauses to the twin's.
+  double scaleOf(IdleCause pause) const {
+    return std::min(1.0, twin->paused(pause).time / std::max(own->paused(pause).time, 1.0));
+  }
+
   /// As logarithms of ratios.
   double callExcess() const {
     std::vector<std::pair<double, double>> ratios;
@@ -31,9 +36,11 @@ struct HostPair {
     }
     return weightedMedian(std::move(ratios));
   }
-  double launchExcess() const {
-    return own->perLaunch > 0 && twin->perLaunch > 0 ? std::log(own->perLaunch / twin->perLaunch)
-                                                     : callExcess();
+  /// Other launches than the twin's take other times.
+  double launchExcess(double tolerance) const {
+    const bool areAlike = twin->perLaunch > 0 && own->perLaunch > 0 &&
+                          std::abs(own->launches / twin->launches - 1) < tolerance;
+    return areAlike ? std::log(own->perLaunch / twin->perLaunch) : callExcess();
   }
 };
 
@@ -64,6 +71,7 @@ class HostComparison {
   Losses find() && {
     findDispatch();
     for (const auto& [pause, cause] : kPauses) findPause(pause, cause);
+    findSyncs();
     return std::move(losses_);
   }
 
@@ -72,16 +80,27 @@ class HostComparison {
   /// so that its time for a launch is the device's: it counts only if the device is starved.
   double dispatchExcess(const HostPair& pair) const {
     const double calls = pair.callExcess();
-    const double launches = pair.launchExcess();
+    const double launches =
+        contrast_.hasSameSizes ? pair.launchExcess(contrast_.rules["work"].number()) : calls;
     const bool starves = pair.own->starved - pair.twin->starved >
-                         contrast_.rules["least_cost"].number() * contrast_.own.step;
+                         contrast_.rules["least_cost"].number() * contrast_.own.step / 2;
     return launches > calls / 2 && (starves || calls > launches / 2) ? launches : calls;
+  }
+
+  /// A host that is taken off its core has long calls too: any that it happened to be in.
+  bool hasCallsOfItsPace(int rank) const {
+    const HostSnapshot& own = *pairs_.at(rank).own;
+    return paces_.contains(rank) && own.paused(IdleCause::HostCall).time <
+                                        own.launches * own.perLaunch * (1 - 1 / paces_.at(rank));
   }
 
   void findDispatch() {
     std::map<int, double> excess;
     for (const auto& [rank, pair] : pairs_) excess[rank] = dispatchExcess(pair);
-    const std::set<int> slower = changedAmong(excess, Thresholds::of(rules_["pace"]));
+    Thresholds least = Thresholds::of(rules_["pace"]);
+    // In another layout, calls of one name hold other calls.
+    if (!contrast_.hasSameSizes) least.shared = least.alone;
+    const std::set<int> slower = changedAmong(excess, least);
     if (slower.empty()) return;
     Loss loss{Cause::Dispatch};
     std::map<int, Scales> scales;
@@ -94,8 +113,9 @@ class HostComparison {
       paces_[rank] = std::exp(excess[rank]);
       scales[rank].dispatch = 1 / paces_[rank];
       // All that a slow host does is slow.
-      for (const IdleCause pause : {IdleCause::Unknown, IdleCause::HostCall})
-        scales[rank].pause(pause) = scales[rank].dispatch;
+      scales[rank].pause(IdleCause::Unknown) = scales[rank].dispatch;
+      scales[rank].pause(IdleCause::HostCall) =
+          hasCallsOfItsPace(rank) ? pair.scaleOf(IdleCause::HostCall) : scales[rank].dispatch;
       own += pair.own->perLaunch / std::ssize(slower);
       other += pair.twin->perLaunch / std::ssize(slower);
       calls.push_back(std::exp(pair.callExcess()));
@@ -113,7 +133,7 @@ class HostComparison {
     loss.evidence.push_back(tr("The same host calls take {:.2f} times as long.",
                                "相同的主机侧调用耗时变为 {:.2f} 倍。", shown(calls)));
     if (const auto [before, now] = contrast_.inOrder(own, other); before > 0 && now > 0) {
-      loss.evidence.push_back(tr("A launch needs {:.0f} µs of the host, from {:.0f} µs.",
+      loss.evidence.push_back(tr("A launch needs {:.0f} µs of the host, against {:.0f} µs.",
                                  "每次下发占用主机 {:.0f} µs，基线为 {:.0f} µs。", now / 1e3,
                                  before / 1e3));
     }
@@ -155,7 +175,7 @@ class HostComparison {
       most = std::max(most, usualOf(rank, pause));
     }
     const double factor = rules_["pause_factor"].number();
-    const double least = contrast_.rules["least_cost"].number() * contrast_.own.step / 2;
+    const double least = contrast_.rules["least_cost"].number() * contrast_.own.step / 4;
     // Python's young collections come to every rank now and then.
     const double shortest =
         pause == IdleCause::Gc
@@ -166,7 +186,8 @@ class HostComparison {
       const Amount& paused = pair.own->paused(pause);
       const double limit = own > factor * usual ? usualOf(rank, pause) : factor * most;
       const bool isChance = paused.count < 1 && paused.mean() < shortest;
-      if (paused.time > limit + least && !isChance) ranks.insert(rank);
+      const bool isOfDispatch = pause == IdleCause::HostCall && hasCallsOfItsPace(rank);
+      if (paused.time > limit + least && !isChance && !isOfDispatch) ranks.insert(rank);
     }
     return ranks;
   }
@@ -174,6 +195,8 @@ class HostComparison {
   void findPause(IdleCause pause, Cause cause) {
     const std::set<int> ranks = pausingMore(pause);
     if (ranks.empty()) return;
+    if (pause == IdleCause::Allocator || pause == IdleCause::HostCall)
+      stalling_.insert(ranks.begin(), ranks.end());
     Loss loss{cause};
     double own = 0;
     double other = 0;
@@ -184,6 +207,9 @@ class HostComparison {
         if (!(paused[step] > usualOf(rank, pause))) continue;
         Scales scales;
         scales.pause(pause) = usualOf(rank, pause) / paused[step];
+        // What a host does between such calls, as writing a checkpoint, leaves no event.
+        if (pause == IdleCause::HostCall)
+          scales.pause(IdleCause::Unknown) = pairs_.at(rank).scaleOf(IdleCause::Unknown);
         loss.edit.steps[job_.stepIds[step]].ranks.push_back({rank, scales});
       }
       own += pairs_.at(rank).own->paused(pause).time / std::ssize(ranks);
@@ -200,16 +226,49 @@ class HostComparison {
     const int worst = std::ranges::max(
         ranks, {}, [&](int rank) { return pairs_.at(rank).own->paused(pause).time; });
     const auto [before, now] = contrast_.inOrder(own, other);
-    loss.summary = tr("Hosts spend {:.1f} ms a step {} {}, from {:.1f} ms.",
+    loss.summary = tr("Hosts spend {:.1f} ms a step {} {}, against {:.1f} ms in the baseline.",
                       "{2}主机侧每迭代{1}耗时 {0:.1f} ms，基线为 {3:.1f} ms。", msFromNs(now),
                       activityOf(pause, job_.hostOf(worst)->mainCall(pause).first),
                       contrast_.where(ranks, pairs_.size()), msFromNs(before));
     const auto [countBefore, countNow] = contrast_.inOrder(pairs_.at(worst).own->paused(pause),
                                                            pairs_.at(worst).twin->paused(pause));
-    loss.evidence.push_back(tr(
-        "Rank {} has {:.1f} such pauses a step, of {:.1f} ms in all; it had {:.1f}, of {:.1f} ms.",
-        "rank {} 每迭代停顿 {:.1f} 次，共 {:.1f} ms；基线为 {:.1f} 次，共 {:.1f} ms。", worst,
-        countNow.count, msFromNs(countNow.time), countBefore.count, msFromNs(countBefore.time)));
+    loss.evidence.push_back(
+        tr("Rank {} pauses {:.1f} times a step, for {:.1f} ms; in the baseline {:.1f} times, for "
+           "{:.1f} ms.",
+           "rank {} 每迭代停顿 {:.1f} 次，共 {:.1f} ms；基线为 {:.1f} 次，共 {:.1f} ms。", worst,
+           countNow.count, msFromNs(countNow.time), countBefore.count, msFromNs(countBefore.time)));
+    losses_.push_back(std::move(loss));
+  }
+
+  /// Each further synchronisation costs the host its lead. The replay can only take out all of
+  /// them, so it gives a bound, which the measured steps then lower.
+  void findSyncs() {
+    Loss loss{Cause::HostCall};
+    std::set<int> ranks;
+    double own = 0;
+    double other = 0;
+    for (const auto& [rank, pair] : pairs_) {
+      const double syncs = pair.own->paused(IdleCause::Sync).count;
+      const double twins = pair.twin->paused(IdleCause::Sync).count;
+      const bool hasSameWork =
+          contrast_.hasSameSizes &&
+          std::abs(pair.own->launches - pair.twin->launches) <
+              contrast_.rules["work"].number() * pair.twin->launches + syncs - twins;
+      if (!hasSameWork || syncs < twins + 1 || stalling_.contains(rank)) continue;
+      ranks.insert(rank);
+      loss.edit.inEveryStep.push_back({rank, {.syncs = false}});
+      own += syncs;
+      other += twins;
+    }
+    if (ranks.empty()) return;
+    const auto [before, now] = contrast_.inOrder(own, other);
+    loss.summary =
+        tr("Hosts wait for their devices {:.1f} times a step {}, against {:.1f} in the baseline.",
+           "{1}主机侧每迭代同步等待设备 {0:.1f} 次，基线为 {2:.1f} 次。", now / std::ssize(ranks),
+           contrast_.where(ranks, pairs_.size()), before / std::ssize(ranks));
+    loss.evidence.push_back(
+        tr("A call such as .item(), .cpu() or synchronize() empties the device's queue.",
+           ".item()、.cpu()、synchronize() 等调用会清空设备的任务队列。"));
     losses_.push_back(std::move(loss));
   }
 
@@ -218,6 +277,7 @@ class HostComparison {
   const Rule& rules_;
   std::map<int, HostPair> pairs_;  ///< of the ranks that were read
   std::map<int, double> paces_;    ///< of those that dispatch more slowly, over the other run's
+  std::set<int> stalling_;         ///< in calls that synchronise too
   Losses losses_;
 };
 

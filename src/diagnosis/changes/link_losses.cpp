@@ -163,7 +163,7 @@ class LinkComparison {
   void describe(const std::vector<GroupPair>& pairs, std::vector<Text>& evidence) const {
     const auto [own, expected] = transfersOf(pairs);
     const auto [before, now] = contrast_.inOrder(own, expected);
-    Text line = tr("In {}, the same transfers take {:.1f} ms a step, from {:.1f} ms",
+    Text line = tr("In {}, the same transfers take {:.1f} ms a step, against {:.1f} ms",
                    "{}中，相同的传输每迭代耗时 {:.1f} ms，基线为 {:.1f} ms", nameOf(pairs),
                    msFromNs(now), msFromNs(before));
     Links ownLinks;
@@ -176,7 +176,7 @@ class LinkComparison {
       if (!otherLinks.contains(transport)) continue;
       const auto [was, is] = contrast_.inOrder(gigabytesPerSecond(total),
                                                gigabytesPerSecond(otherLinks.at(transport)));
-      line += tr("; {} links move {:.1f} GB/s, from {:.1f} GB/s",
+      line += tr("; {} links move {:.1f} GB/s, against {:.1f} GB/s",
                  "；{} 链路带宽 {:.1f} GB/s，基线为 {:.1f} GB/s", rankscope::nameOf(transport), is,
                  was);
     }
@@ -184,13 +184,17 @@ class LinkComparison {
   }
 
   Loss lossOf(const std::vector<std::vector<GroupPair>>& slower) const {
-    const bool retransmits =
-        contrast_.own.hasRetransmissions && !contrast_.other.hasRetransmissions;
+    const bool retransmits = contrast_.own.hasFault(Cause::Retransmission) &&
+                             !contrast_.other.hasFault(Cause::Retransmission);
     Loss loss{retransmits ? Cause::Retransmission : Cause::Bandwidth};
+    std::set<int> ranks;
     for (const std::vector<GroupPair>& pairs : slower) {
-      for (const GroupPair& pair : pairs)
+      for (const GroupPair& pair : pairs) {
         loss.edit.transferScales[pair.own->index] = std::exp(-pair.excess);
+        ranks.insert(pair.own->members.begin(), pair.own->members.end());
+      }
     }
+    loss.isShared = 2 * ranks.size() > contrast_.own.ranks.size();
     for (const std::vector<GroupPair>& pairs : leading(slower, kFamiliesListed))
       describe(pairs, loss.evidence);
     const Text what =

@@ -9,6 +9,11 @@ namespace rankscope::diagnosis {
 namespace {
 
 bool agreeOnSizes(const Snapshot& own, const Snapshot& other) {
+  if (!own.sizes.contains("tp") || !other.sizes.contains("tp")) {
+    const std::set<std::size_t> ownGroups = own.groupSizes();
+    const std::set<std::size_t> otherGroups = other.groupSizes();
+    if (!ownGroups.empty() && !otherGroups.empty() && ownGroups != otherGroups) return false;
+  }
   return std::ranges::all_of(own.sizes, [&](const auto& size) {
     return !other.sizes.contains(size.first) || other.sizes.at(size.first) == size.second;
   });

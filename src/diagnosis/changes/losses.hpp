@@ -43,7 +43,8 @@ struct Loss {
   Cause cause = Cause::Unknown;
   Text summary{};
   std::vector<Text> evidence{};
-  Edit edit{};  ///< gives this run the other's pace
+  Edit edit{};            ///< gives this run the other's pace
+  bool isShared = false;  ///< by most ranks; only of kernels and transfers
 };
 
 using Losses = std::vector<Loss>;

@@ -22,16 +22,6 @@ std::map<std::string, int> spansOf(const Snapshot& run) {
   return spans;
 }
 
-/// Of a job whose ranks all have dumps.
-std::set<std::size_t> groupSizesOf(const Snapshot& run) {
-  std::set<std::size_t> sizes;
-  for (const GroupSnapshot& group : run.groups) {
-    if (!group.isComplete) return {};
-    sizes.insert(group.members.size());
-  }
-  return sizes;
-}
-
 bool hasSameGroups(const Snapshot& own, const Snapshot& other) {
   std::set<std::vector<int>> members;
   for (const GroupSnapshot& group : other.groups) members.insert(group.members);
@@ -91,14 +81,14 @@ void describeKernels(const Loads& loads, std::vector<Text>& evidence) {
   });
   for (const auto& [name, amounts] : leading(rows, kNamesListed)) {
     const auto& [now, before] = amounts;
-    evidence.push_back(tr("{}: {:.0f} calls and {:.1f} ms a step, from {:.0f} and {:.1f} ms.",
+    evidence.push_back(tr("{}: {:.0f} calls and {:.1f} ms a step, against {:.0f} and {:.1f} ms.",
                           "{}：每迭代 {:.0f} 次、{:.1f} ms，基线为 {:.0f} 次、{:.1f} ms。", name,
                           now.count, msFromNs(now.time), before.count, msFromNs(before.time)));
   }
 }
 
 Text describeCompute(const Loads& loads) {
-  return tr("The mean rank computes for {:.1f} ms a step, from {:.1f} ms.",
+  return tr("The mean rank computes for {:.1f} ms a step, against {:.1f} ms.",
             "平均每个 rank 每迭代计算 {:.1f} ms，基线为 {:.1f} ms。", msFromNs(loads.now.computing),
             msFromNs(loads.before.computing));
 }
@@ -114,10 +104,9 @@ std::optional<Change> layoutChange(const Contrast& contrast) {
       parts.push_back(
           tr("{} from {} to {}", "{} 从 {} 变为 {}", name, before.sizes.at(name), size));
   }
-  const std::set<std::size_t> sizes = groupSizesOf(now);
-  const std::set<std::size_t> sizesBefore = groupSizesOf(before);
-  const bool isRecorded = now.sizes.contains("tp") && before.sizes.contains("tp");
-  if (!isRecorded && !sizes.empty() && !sizesBefore.empty() && sizes != sizesBefore) {
+  const std::set<std::size_t> sizes = now.groupSizes();
+  const std::set<std::size_t> sizesBefore = before.groupSizes();
+  if (parts.empty() && !contrast.hasSameSizes) {
     parts.push_back(tr("the groups' sizes from {} to {}", "通信域大小从 {} 变为 {}",
                        fmt::to_string(fmt::join(sizesBefore, "/")),
                        fmt::to_string(fmt::join(sizes, "/"))));
@@ -161,11 +150,11 @@ std::optional<Change> workChange(const Contrast& contrast, double paceLost) {
       differs(loads.now.megabytes, loads.before.megabytes, least + noise)) {
     if (!hasOtherKernels)
       change.summary = tr("The job communicates another amount.", "任务的通信量发生变化。");
-    Text line = tr("The mean rank has {:.0f} communication ops a step, from {:.0f}",
+    Text line = tr("The mean rank has {:.0f} communication ops a step, against {:.0f}",
                    "平均每个 rank 每迭代有 {:.0f} 个通信算子，基线为 {:.0f} 个", loads.now.ops,
                    loads.before.ops);
     if (loads.now.megabytes > 0 && loads.before.megabytes > 0) {
-      line += tr(", and moves {:.0f} MB, from {:.0f} MB", "；传输 {:.0f} MB，基线为 {:.0f} MB",
+      line += tr(", and moves {:.0f} MB, against {:.0f} MB", "；传输 {:.0f} MB，基线为 {:.0f} MB",
                  loads.now.megabytes, loads.before.megabytes);
     }
     change.evidence.push_back(line + tr(".", "。"));

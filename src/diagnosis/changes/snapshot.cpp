@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "diagnosis/changes/deviation.hpp"
+#include "diagnosis/judge/host_series.hpp"
 #include "diagnosis/reading.hpp"
 #include "model/order_statistics.hpp"
+#include "model/shapes.hpp"
 #include "rankscope/matching.hpp"
 #include "rankscope/ranking.hpp"
 
@@ -18,15 +21,15 @@ namespace {
 /// Where shapes follow the data, a rank has thousands of kinds that no other run has.
 constexpr std::size_t kMostKinds = 512;
 
-/// Whole hosts' first ranks, which read the data, and as many others.
+/// Teams' first ranks, which may read the data, and as many others.
 void readSample(Job& job, const Diagnosis& diagnosis) {
   const auto limit = static_cast<std::size_t>(job.rules["reading"]["sample"].whole(1));
   std::vector<int> sample = job.ranks();
   if (sample.size() > limit) {
-    const auto others =
-        std::ranges::stable_partition(sample, [&](int r) { return job.peers.of(r).lane == 0; });
-    std::vector<int> chosen = evenSample({sample.begin(), others.begin()}, limit / 2);
-    std::ranges::copy(evenSample(others, limit / 2), std::back_inserter(chosen));
+    const auto others = std::stable_partition(sample.begin(), sample.end(),
+                                              [&](int r) { return job.peers.of(r).lane == 0; });
+    std::vector<int> chosen = evenSample({sample.begin(), others}, limit / 2);
+    std::ranges::copy(evenSample({others, sample.end()}, limit / 2), std::back_inserter(chosen));
     sample = std::move(chosen);
   }
   for (const Verdict& verdict : diagnosis.verdicts) {
@@ -35,6 +38,25 @@ void readSample(Job& job, const Diagnosis& diagnosis) {
   }
   job.read(sample, kHostParts);
   readForPrices(job, {}, 0);
+}
+
+/// Start-up is as long as it happens to be, and would pass for a change. The host calls that were
+/// read since the steps were chosen show it where the devices' idle time did not.
+bool skipStartUp(Job& job) {
+  if (job.steps.size() < 2) return false;
+  const double least = job.rules["changes"]["least_cost"].number() * job.meanPeriod;
+  std::ptrdiff_t votes = 0;
+  for (const auto& entry : job.hosts) {
+    if (job.hostOf(entry.first) == nullptr) continue;
+    const std::vector<double> paused = ofHost(entry.first, job, [](const HostStep& step) {
+      return step.paused(IdleCause::Allocator) + step.paused(IdleCause::Compile);
+    });
+    votes += paused[0] > least + 10 * meanOfKnown(std::span(paused).subspan(1)) ? 1 : -1;
+  }
+  if (votes <= 0) return false;
+  job.steps.erase(job.steps.begin());
+  job.stepIds.erase(job.stepIds.begin());
+  return true;
 }
 
 double clockOf(const KernelFeatures& kernels, const Job& job) {
@@ -79,13 +101,15 @@ HostSnapshot hostSnapshotOf(const HostFeatures& features, const Job& job) {
     launches = {launches.count + step.launches, launches.time + step.dispatchTime};
     host.starved += step.idleFor(IdleCause::Dispatch) / steps;
   }
-  if (launches.count > 0) host.perLaunch = launches.mean();
+  if (launches.count > 0)
+    std::tie(host.launches, host.perLaunch) = std::pair(launches.count / steps, launches.mean());
   return host;
 }
 
 RankSnapshot rankSnapshotOf(int rank, const Job& job) {
   RankSnapshot own{.role = job.peers.of(rank),
                    .computing = job.meanOf(rank, &RankMeasure::computing),
+                   .idle = job.meanOf(rank, &RankMeasure::idle),
                    .megabytes = job.meanOf(rank, &RankMeasure::megabytes)};
   std::vector<double> ops;
   for (const auto& entry : job.steps) {
@@ -226,6 +250,19 @@ bool Snapshot::hasHosts() const {
                              [](const auto& entry) { return entry.second.host.has_value(); });
 }
 
+std::set<std::size_t> Snapshot::groupSizes() const {
+  std::set<std::size_t> all;
+  for (const GroupSnapshot& group : groups) {
+    if (!group.isComplete) return {};
+    all.insert(group.members.size());
+  }
+  return all;
+}
+
+bool Snapshot::hasFault(Cause cause) const {
+  return std::ranges::any_of(faults, [&](const auto& fault) { return fault.first == cause; });
+}
+
 double workOf(const KernelKind& kind) {
   return kind.operations > 0 ? kind.operations : kind.bytes;
 }
@@ -235,8 +272,15 @@ std::uint64_t kindKey(const KernelKind& kind) {
 }
 
 std::uint64_t sizeKey(const KernelKind& kind) {
-  const auto quarterOctaves = std::lround(4 * std::log2(std::max(workOf(kind), 1.0)));
-  return nameKey(fmt::format("{} {}", kind.name, quarterOctaves));
+  const auto quarterOctaves = [](double size) {
+    return std::lround(4 * std::log2(std::max(size, 1.0)));
+  };
+  // The bytes of attention over a cache are mostly the cache's, however little of it is read.
+  const std::vector<Shape> inputs = parseShapes(kind.shapes);
+  const double first =
+      inputs.empty() ? 1 : std::reduce(inputs[0].begin(), inputs[0].end(), 1.0, std::multiplies());
+  return nameKey(
+      fmt::format("{} {} {}", kind.name, quarterOctaves(workOf(kind)), quarterOctaves(first)));
 }
 
 std::vector<Amount> amountsOf(const KernelFeatures& kernels, const Job& job) {
@@ -255,21 +299,25 @@ std::vector<Amount> amountsOf(const KernelFeatures& kernels, const Job& job) {
 
 Snapshot snapshotOf(Job& job, const Diagnosis& diagnosis) {
   readSample(job, diagnosis);
+  const bool skipsStartUp = skipStartUp(job);
   const bool hasAllRanks = diagnosis.coverage.jobRanks <= std::ssize(job.peers.roles);
   Snapshot snapshot{
       .step = diagnosis.stepUs * 1e3,
       .unevenness = unevennessOf(job),
+      .skipsStartUp = skipsStartUp,
       .isGpu = job.cluster.ranks().front().producer == Producer::Gpu,
       .hasShapes = std::ranges::any_of(job.kernels, [](auto& k) { return k.second.hasShapes(); }),
-      .hasRetransmissions =
-          std::ranges::count(diagnosis.verdicts, Cause::Retransmission, &Verdict::cause) > 0,
+
       .sizes = sizesOf(job, hasAllRanks),
       .stages = static_cast<int>(job.peers.cohorts.size()),
       .groups = groupsOf(job, hasAllRanks),
       .rates = ratesOf(job),
       .spreads = spreadsOf(job)};
   for (const auto& entry : job.steps) snapshot.periods.push_back(entry.second.period);
+  if (skipsStartUp) snapshot.step = meanOfKnown(snapshot.periods);
   for (const int rank : job.ranks()) snapshot.ranks[rank] = rankSnapshotOf(rank, job);
+  for (const Verdict& fault : diagnosis.verdicts)
+    snapshot.faults.emplace_back(fault.cause, fault.ranks);
   return snapshot;
 }
 

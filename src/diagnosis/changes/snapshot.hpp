@@ -7,6 +7,7 @@
 #include <cereal/types/map.hpp>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,16 +35,18 @@ struct DeviceSnapshot {
 struct HostSnapshot {
   std::map<std::uint64_t, Amount> calls{};  ///< by `nameKey`
   std::array<Amount, kIdleCauseCount> pauses{};
+  double launches = 0;
   double perLaunch = 0;  ///< 0 if launches were not recorded
   double starved = 0;    ///< its device's idle time that is filed under dispatch
 
   const Amount& paused(IdleCause cause) const { return pauses[static_cast<std::size_t>(cause)]; }
-  void serialize(auto& archive) { archive(calls, pauses, perLaunch, starved); }
+  void serialize(auto& archive) { archive(calls, pauses, launches, perLaunch, starved); }
 };
 
 struct RankSnapshot {
   Role role{};
   double computing = 0;
+  double idle = 0;
   double ops = 0;
   double megabytes = 0;
   std::optional<int> lookalike{};  ///< a rank that has a `device`, and computes as long
@@ -51,7 +54,7 @@ struct RankSnapshot {
   std::optional<HostSnapshot> host{};
 
   void serialize(auto& archive) {
-    archive(role, computing, ops, megabytes, lookalike, device, host);
+    archive(role, computing, idle, ops, megabytes, lookalike, device, host);
   }
 };
 
@@ -87,9 +90,10 @@ struct Snapshot {
   std::vector<double> periods{};  ///< of each step
   /// Of one rank's compute time in one step from that of its stage, as a share of it.
   double unevenness = 0;
+  bool skipsStartUp = false;  ///< its first step is left out, though the verdict kept it
   bool isGpu = false;
   bool hasShapes = false;
-  bool hasRetransmissions = false;
+  std::vector<std::pair<Cause, std::vector<int>>> faults{};  ///< of its verdicts, with their ranks
   /// Those that are known, by their names: `tp`, `pp`, `dp`, `cp`, `ep`, and `ranks`.
   std::map<std::string, int> sizes{};
   int stages = 0;
@@ -103,20 +107,24 @@ struct Snapshot {
   /// Null unless it or a lookalike was read.
   const DeviceSnapshot* deviceOf(int rank) const;
   bool hasHosts() const;
+  /// Empty unless all its groups are complete.
+  std::set<std::size_t> groupSizes() const;
+  bool hasFault(Cause cause) const;
 
   void serialize(auto& archive) {
-    archive(step, periods, unevenness, isGpu, hasShapes, hasRetransmissions, sizes, stages, ranks,
+    archive(step, periods, unevenness, skipsStartUp, isGpu, hasShapes, faults, sizes, stages, ranks,
             groups, rates, spreads);
   }
 };
 
-/// Reads a sample of the ranks in full first: the same ranks in two runs of one layout.
+/// Reads a sample of the ranks in full first: the same ranks in two runs of one layout. May take
+/// the first step out of `job`.
 Snapshot snapshotOf(Job& job, const Diagnosis& diagnosis);
 
 /// Operations of a matmul, else bytes.
 double workOf(const KernelKind& kind);
 std::uint64_t kindKey(const KernelKind& kind);
-/// The same for kernels of one name whose work is within a fifth.
+/// The same for kernels of one name whose work and first input are each within a fifth.
 std::uint64_t sizeKey(const KernelKind& kind);
 
 /// Over the steps that are judged.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "diagnosis/budget/output.hpp"
 #include "rankscope/analysis.hpp"
 #include "rankscope/statistics.hpp"
 
@@ -15,8 +16,9 @@ namespace {
 constexpr double kLeastShown = 0.005;
 
 Text budgetLine(double now, double before, const Text& label) {
-  return Text::verbatim(fmt::format("  {:>+10.1f} {:>10.1f} {:>12.1f}  ", (now - before) / 1e3,
-                                    now / 1e3, before / 1e3)) +
+  return Text::verbatim(fmt::format("  {:>+10.1f} {:>10.1f} {:>12.1f}  ",
+                                    roundTo((now - before) / 1e3, 1) + 0.0, now / 1e3,
+                                    before / 1e3)) +
          label;
 }
 
@@ -88,7 +90,7 @@ Text baselineHeadline(const Diagnosis& diagnosis) {
   const Text steps =
       tr("A step takes {:.1f} ms, against {:.1f} ms in the baseline ({:+.1f}%).",
          "每迭代耗时 {:.1f} ms，基线为 {:.1f} ms（{:+.1f}%）。", diagnosis.stepUs / 1e3,
-         baseline.stepUs / 1e3, 100 * (diagnosis.stepUs / baseline.stepUs - 1));
+         baseline.stepUs / 1e3, roundTo(100 * (diagnosis.stepUs / baseline.stepUs - 1), 1) + 0.0);
   if (!diagnosis.changes.empty() || !baseline.isComparable) return steps;
   return steps + tr(" No change stands out from the noise.", "未发现超出噪声的变化。");
 }
@@ -157,15 +159,9 @@ void addChanges(const Diagnosis& diagnosis, Language language, nlohmann::ordered
                                {"evidence", in(change.evidence)}});
   }
   const BaselineStep& baseline = *diagnosis.baseline;
-  Json budget = Json::array();
-  for (const BudgetLine& line : baseline.budget) {
-    budget.push_back({{"part", nameOf(line.part)},
-                      {"detail", line.detail},
-                      {"us_per_step", roundTo(line.usPerStep, 1)}});
-  }
   json["baseline"] = {{"path", baseline.path},
                       {"step_us", roundTo(baseline.stepUs, 1)},
-                      {"budget", std::move(budget)},
+                      {"budget", jsonOf(baseline.budget)},
                       {"notes", in(baseline.notes)}};
 }
 
