@@ -131,7 +131,8 @@ class Pair:
             runs.reverse()
             change += ", undone"
             truth = {name: -cost for name, cost in truth.items()}
-        return Trial(self.seed, self.kind, change, accuracy.describe_job(now), truth, self.find(*runs))
+        job = accuracy.describe_job(now)
+        return Trial(self.seed, self.kind, change, job, truth, self.find(*runs))
 
     def change(self, job: dict[str, Any]) -> tuple[list[str], str]:
         if self.kind == "shared":

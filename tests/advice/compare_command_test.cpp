@@ -114,7 +114,7 @@ TEST(CompareACluster, DetailsTheRankThatLosesMostAndBlamesNoWaitingCall) {
 
   // Rank 0 only waits longer, in `aten::item`.
   const Json result = askAgent(compare + Arguments{"--rank_list", "0", "-l", "cn"})["message"];
-  const Json waiting = rowWith(result["results"]["apis"][0], "aten::_local_scalar_dense");
+  const Json waiting = rowWith(result["results"]["apis"][0], "aten::item");
   const double longerMs =
       waiting["Waiting(ms)"].get<double>() - waiting["Benchmark  Waiting(ms)"].get<double>();
   EXPECT_GT(longerMs, 5);

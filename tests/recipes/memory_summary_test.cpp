@@ -46,14 +46,16 @@ TEST(MemorySummary, PutsTheOutlierFirstAndNamesWhatHoldsItsPeak) {
   EXPECT_THAT(result.summary, ::testing::Contains(HasSubstr("1 of 3 ranks hold over 5% more")));
 }
 
-// The greatest values in memory_record.csv. The databases are of the same program.
+// The greatest values of `PTA+GE` in memory_record.csv, and in the table MEMORY_RECORD.
 TEST(MemorySummary, ReadsBothFormats) {
   REQUIRE_SHARED_DATA();
-  for (const char* dump : {"pytorch-text-level1", "pytorch-db-level1"}) {
+  const auto expectPeaks = [](const char* dump, double allocated, double reserved) {
     const Analysed result = analyseDumps("memory_summary", realDump(dump));
-    EXPECT_NEAR(result.table("MemorySummary").at(0, "peakAllocated").real(), 1187.98, 0.01) << dump;
-    EXPECT_EQ(result.table("MemorySummary").at(0, "peakReserved").real(), 1452) << dump;
-  }
+    EXPECT_NEAR(result.table("MemorySummary").at(0, "peakAllocated").real(), allocated, 0.01);
+    EXPECT_NEAR(result.table("MemorySummary").at(0, "peakReserved").real(), reserved, 0.01);
+  };
+  expectPeaks("pytorch-text-level1", 1261.04, 1526.75);
+  expectPeaks("pytorch-db-level1", 1261.04, 1526.75);
 }
 
 }  // namespace

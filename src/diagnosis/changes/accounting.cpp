@@ -181,9 +181,16 @@ class Accountant {
   }
 
   void add(const Account& account, double factor, std::vector<Change>& changes) const {
-    for (const auto& [cause, priced, ifAlone] : account.losses) {
+    const Account& opposite = &account == &losses_ ? gains_ : losses_;
+    for (const Account::Priced& each : account.losses) {
+      const auto& [cause, priced, ifAlone] = each;
+      // Noise makes each run the slower one in some places.
+      const bool isMutual = std::ranges::any_of(opposite.losses, [&](const Account::Priced& other) {
+        return other.cause == each.cause && 3 * other.ifAlone > each.ifAlone;
+      });
+      const bool isBorneOut =
+          !isMutual && factor * difference_ > 0 && std::abs(difference_) > least() / 2;
       // What the steps do not bear out must be large enough to have been offset by something else.
-      const bool isBorneOut = factor * difference_ > 0 && std::abs(difference_) > least() / 2;
       if (std::abs(factor) * ifAlone < (isBorneOut ? least() : std::max(least(), noise())))
         continue;
       Change& change = changes.emplace_back(priced);

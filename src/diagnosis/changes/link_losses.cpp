@@ -79,10 +79,7 @@ class LinkComparison {
         slower.push_back(std::move(pairs));
     }
     if (slower.empty()) return {};
-    std::ranges::stable_sort(slower, std::greater(), [](const std::vector<GroupPair>& pairs) {
-      const auto [own, expected] = transfersOf(pairs);
-      return own - expected;
-    });
+    std::ranges::stable_sort(slower, std::greater(), lostIn);
     return {lossOf(slower)};
   }
 
@@ -151,6 +148,11 @@ class LinkComparison {
     return means;
   }
 
+  static double lostIn(const std::vector<GroupPair>& pairs) {
+    const auto [own, expected] = transfersOf(pairs);
+    return own - expected;
+  }
+
   static Text nameOf(const std::vector<GroupPair>& pairs) {
     const GroupSnapshot& first = *pairs.front().own;
     const std::string role = first.role.empty() ? "" : first.role + " ";
@@ -195,14 +197,16 @@ class LinkComparison {
       }
     }
     loss.isShared = 2 * ranks.size() > contrast_.own.ranks.size();
-    for (const std::vector<GroupPair>& pairs : leading(slower, kFamiliesListed))
-      describe(pairs, loss.evidence);
+    for (const std::vector<GroupPair>& pairs : leading(slower, kFamiliesListed)) {
+      if (lostIn(pairs) >= contrast_.rules["least_share"].number() * lostIn(slower.front()))
+        describe(pairs, loss.evidence);
+    }
     const Text what =
         retransmits ? contrast_.either(tr("RDMA transfers now stall", "RDMA 传输出现停顿"),
                                        tr("RDMA transfers no longer stall", "RDMA 传输不再停顿"))
                     : contrast_.either(tr("Bandwidth has dropped", "带宽下降"),
                                        tr("Bandwidth has risen", "带宽上升"));
-    loss.summary = slower.size() == 1
+    loss.summary = loss.evidence.size() == 1
                        ? tr("{} in {}.", "{1}{0}。", what, nameOf(slower.front()))
                        : tr("{}, most in {}.", "{}，以{}为最。", what, nameOf(slower.front()));
     return loss;
