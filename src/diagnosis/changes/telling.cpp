@@ -87,7 +87,7 @@ Text labelOf(const BudgetRow& row) {
 Text baselineHeadline(const Diagnosis& diagnosis) {
   if (!diagnosis.baseline) return {};
   const BaselineStep& baseline = *diagnosis.baseline;
-  const Text steps =
+  Text steps =
       tr("A step takes {:.1f} ms, against {:.1f} ms in the baseline ({:+.1f}%).",
          "每迭代耗时 {:.1f} ms，基线为 {:.1f} ms（{:+.1f}%）。", diagnosis.stepUs / 1e3,
          baseline.stepUs / 1e3, roundTo(100 * (diagnosis.stepUs / baseline.stepUs - 1), 1) + 0.0);

@@ -103,9 +103,10 @@ class TreeBuilder {
       call.parent = places_[sources[nesting.parents[row]]];
       call.depth = tree.calls[call.parent].depth + 1;
     }
-    for (auto call = tree.calls.rbegin(); call != tree.calls.rend(); ++call) {
-      if (call->parent == kNoRow) continue;
-      tree.calls[call->parent].end = std::max(tree.calls[call->parent].end, call->end);
+    for (std::size_t place = tree.calls.size(); place-- > 0;) {
+      const Call& call = tree.calls[place];
+      if (call.parent == kNoRow) continue;
+      tree.calls[call.parent].end = std::max(tree.calls[call.parent].end, call.end);
     }
   }
 

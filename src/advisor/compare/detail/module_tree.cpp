@@ -120,6 +120,7 @@ class ModuleBuilder {
   void addOperators() {
     const std::vector<Call>& calls = tree_.calls;
     std::vector<ThreadSpan> starts;
+    starts.reserve(calls.size());
     for (const Call& call : calls) starts.push_back(moment(call.span.start, call.thread));
     std::vector<Row> modules = innermostHolders(forward_.spans, starts);
     const std::vector<Row> backward = innermostHolders(backward_, starts);
@@ -145,9 +146,10 @@ class ModuleBuilder {
       if (operators[work.call] != kNoRow)
         module.operators[operators[work.call]].work.push_back(row);
     }
-    for (auto module = tree_.modules.rbegin(); module != tree_.modules.rend(); ++module) {
-      module->totalTime += module->selfTime;
-      if (module->parent != kNoRow) tree_.modules[module->parent].totalTime += module->totalTime;
+    for (std::size_t row = tree_.modules.size(); row-- > 0;) {
+      Module& module = tree_.modules[row];
+      module.totalTime += module.selfTime;
+      if (module.parent != kNoRow) tree_.modules[module.parent].totalTime += module.totalTime;
     }
   }
 
