@@ -233,12 +233,11 @@ Text sentenceOf(const Verdict& verdict, const Diagnosis& diagnosis) {
 }
 
 Text sentenceOf(const Bubble& bubble) {
-  const Text measured =
-      tr("Pipeline bubble: ranks wait for other stages for {:.0f}% of the step",
-         "流水线气泡：rank 有 {:.0f}% 的迭代时间在等待其他阶段", 100 * bubble.measured);
+  const Text measured = tr("Ranks wait for other stages for {:.0f}% of the step, for any reason",
+                           "rank 共有 {:.0f}% 的迭代时间在等待其他阶段", 100 * bubble.measured);
   if (!bubble.theoretical) return measured + tr(".", "。");
-  return measured + tr("; in theory {:.0f}%, for {} stages and {} microbatch{}.",
-                       "；{1} 个阶段、{2} 个 micro-batch 的理论值为 {0:.0f}%。{3:.0}",
+  return measured + tr("; the bubble is in theory {:.0f}%, for {} stages and {} microbatch{}.",
+                       "；{1} 个阶段、{2} 个 micro-batch 的理论气泡为 {0:.0f}%。{3:.0}",
                        100 * *bubble.theoretical, bubble.stages, bubble.microbatches,
                        bubble.microbatches == 1 ? "" : "es");
 }

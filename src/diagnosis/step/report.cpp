@@ -36,7 +36,7 @@ void measureShape(std::span<const Op> ops, std::span<const OpNorm> usual, RankMe
   measure.stallShare = (worst[0] + worst[1]) / total;
 }
 
-/// A batch sends to one neighbour or to both, which only its size tells.
+/// A batch sends to one neighbour or to both, which only its size tells. 0 if that is not known.
 int tensorsSent(std::span<const Op> ops) {
   int sends = 0;
   std::vector<double> batches;
@@ -44,6 +44,7 @@ int tensorsSent(std::span<const Op> ops) {
     sends += op.kind == OpKind::Send ? 1 : 0;
     if (op.kind == OpKind::BatchSendRecv && op.megabytes > 0) batches.push_back(op.megabytes);
   }
+  if (batches.empty() && std::ranges::count(ops, OpKind::BatchSendRecv, &Op::kind) > 0) return 0;
   const double one = lowerQuartile(batches);
   for (const double megabytes : batches) sends += megabytes > 1.95 * one ? 2 : 1;
   return sends;
