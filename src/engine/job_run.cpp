@@ -180,6 +180,14 @@ void JobRun::emit(Table rows) {
 }
 
 void JobRun::notify(Notice notice) {
+  // What follows from a file that could not be read is no second failure.
+  const auto explains = [&](const Notice& earlier) {
+    return earlier.rank == notice.rank && earlier.severity == Severity::Unreadable &&
+           !earlier.file.empty();
+  };
+  if (notice.severity == Severity::Unreadable && notice.rank && notice.file.empty() &&
+      std::ranges::any_of(notices_, explains))
+    notice.severity = Severity::Note;
   notices_.push_back(std::move(notice));
 }
 

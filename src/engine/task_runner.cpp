@@ -7,6 +7,7 @@
 #include "engine/rank_checks.hpp"
 #include "engine/registry.hpp"
 #include "engine/views.hpp"
+#include "input/limits.hpp"
 #include "input/probe.hpp"
 #include "input/reader.hpp"
 #include "model/streaming_analysis.hpp"
@@ -157,7 +158,15 @@ void map(Job& job, const Phase& phase, const Task& task, FinishedTask& finished)
 }
 
 void revisit(Job& job, const Phase& phase, const Task& task, FinishedTask& finished) {
-  const std::shared_ptr<RankProfile> held = read(job, *task.dump, phase.parts, finished.result);
+  std::shared_ptr<RankProfile> held;
+  try {
+    held = read(job, *task.dump, phase.parts, finished.result);
+  } catch (const input::LimitError& refusal) {
+    // The run was accepted for what it needs, so a closer look that is refused does not end it.
+    finished.result.notices.push_back(toNotice(refusal, Severity::Warning, task.dump->rank));
+    return finished.result.outputs.push_back(
+        TaskEmitter(job, phase, task, phase.analysis, finished).finish());
+  }
   RankProfile& rank = *held;
   if (job.settings.step && !phase.parts.has(Part::WholeCapture)) {
     input::keepStep(rank, *job.settings.step);

@@ -184,10 +184,12 @@ TEST_F(Refusal, IsLiftedByForce) {
   EXPECT_EQ(rankscope(clusterOn(folder) + Arguments{"--force"}).status, 0);
 }
 
-TEST_F(Refusal, SparesALargeFileThatIsNotRead) {
+TEST_F(Refusal, SparesALargeFileThatOnlyACloserLookWouldRead) {
   putFile(output + "/trace_view.json", "[]");
   fs::resize_file(output + "/trace_view.json", input::maxFileSize(input::FileKind::Json) + 1);
-  EXPECT_EQ(rankscope(clusterOn(folder)).status, 0);
+  const Finished run = rankscope(clusterOn(folder));
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(linesStarting("warning", run.err), ElementsAre(HasSubstr("--force")));
 }
 
 TEST_F(Refusal, OfJsonNestedTooDeeplyAlsoUnderMpirun) {

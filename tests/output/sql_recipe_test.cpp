@@ -136,7 +136,7 @@ TEST_F(SqlRecipe, SaysWhatIsWrongWithAQuery) {
       {"SELECT 1; SELECT 2", "more than one statement gives rows"},
       {"-- nothing", "no statement gives rows"},
       {"SELECT :step", "has a parameter"},
-      {"", "the file is empty"},
+      {"", "the query is empty"},
       {std::string("\xFF\xFES\0E\0", 6), "save it as UTF-8"}};
   for (const auto& [sql, cause] : faults) {
     const Finished finished = runQuery(sql);
