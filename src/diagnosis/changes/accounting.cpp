@@ -97,7 +97,8 @@ class Accountant {
   std::vector<Change> changes() const {
     // Another layout is worth knowing of, even if it costs nothing.
     std::optional<Change> remainder = layoutChange(contrast_);
-    if (!remainder && std::abs(rest_) > std::max(least(), 2 * error()))
+    if (!remainder && std::abs(rest_) > std::max(least(), 2 * error()) &&
+        std::abs(difference_) > rules_["noise"].number() * step_)
       remainder = workChange(contrast_, losses_.workSaved - gains_.workSaved);
     if (!remainder && isBeyondReplay()) remainder = unexplained(diagnosis_, rest_);
 
@@ -189,7 +190,8 @@ class Accountant {
         return other.cause == each.cause && 3 * other.ifAlone > each.ifAlone;
       });
       const bool isBorneOut =
-          !isMutual && factor * difference_ > 0 && std::abs(difference_) > least() / 2;
+          !isMutual && factor * difference_ > 0 &&
+          std::abs(difference_) > std::max(least() / 2, priced.usPerStep * 1e3 / 2);
       // What the steps do not bear out must be large enough to have been offset by something else.
       if (std::abs(factor) * ifAlone < (isBorneOut ? least() : std::max(least(), noise())))
         continue;
