@@ -96,6 +96,7 @@ std::vector<Holder> holdersOf(const RankProfile& rank, const MemoryUse& use, std
   }
   const Holder earlier{kEarlier, 0, use.peakAllocated - rest.bytes};
   std::vector<Holder> holders;
+  holders.reserve(byName.size());
   for (const auto& [name, sum] : byName)
     holders.push_back({std::string(name), sum.blocks, sum.bytes});
   keepLargest(holders, limit, &Holder::bytes);

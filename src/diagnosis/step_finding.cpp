@@ -110,6 +110,19 @@ StepId shiftBetween(const Marks& own, const Marks& other, bool areRecorded) {
   return best;
 }
 
+/// By group.
+std::map<std::uint64_t, std::vector<int>> membersOf(
+    const std::map<int, std::vector<Landmark>>& landmarks) {
+  std::map<std::uint64_t, std::vector<int>> members;
+  for (const auto& [rank, marks] : landmarks) {
+    for (const Landmark& mark : marks) {
+      std::vector<int>& ranks = members[mark.group];
+      if (ranks.empty() || ranks.back() != rank) ranks.push_back(rank);
+    }
+  }
+  return members;
+}
+
 }  // namespace
 
 std::vector<Ns> findPeriods(const RankStep& capture) {
@@ -171,13 +184,7 @@ std::vector<Landmark> landmarksOf(const RankSteps& steps) {
 }
 
 std::map<int, StepId> alignSteps(const std::map<int, std::vector<Landmark>>& landmarks) {
-  std::map<std::uint64_t, std::vector<int>> members;
-  for (const auto& [rank, marks] : landmarks) {
-    for (const Landmark& mark : marks) {
-      std::vector<int>& ranks = members[mark.group];
-      if (ranks.empty() || ranks.back() != rank) ranks.push_back(rank);
-    }
-  }
+  std::map<std::uint64_t, std::vector<int>> members = membersOf(landmarks);
   const auto marksOf = [&](int rank, std::uint64_t group) {
     Marks marks;
     for (const Landmark& mark :

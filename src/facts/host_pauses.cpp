@@ -14,7 +14,8 @@ namespace {
 constexpr Ns kShortestStall = 1'000'000;
 constexpr double kStallIntervals = 20;
 /// A call that stalls only once or twice, or is made this many times as often as it stalls, and no
-/// longer than the scheduler keeps a thread off its core, is only slow dispatch.
+/// longer than the scheduler keeps a thread off its core, is only slow dispatch. So is HCCL's,
+/// which may block while it prepares its tasks.
 constexpr std::size_t kOrdinaryCalls = 5;
 constexpr std::size_t kFewCalls = 2;
 constexpr Ns kLongestPreemption = 20'000'000;
@@ -116,7 +117,7 @@ class PauseFinder {
     std::erase_if(stalls, [&](const Pause& stall) {
       const Ns length = stall.span.length() - taken_.clippedTo(stall.span).length();
       return stall.cause == IdleCause::HostCall && length < kLongestPreemption &&
-             (stalled[stall.call] <= kFewCalls ||
+             (stalled[stall.call] <= kFewCalls || containsIgnoringCase(stall.call.view(), "hccl") ||
               counts_[stall.call.index()] >= kOrdinaryCalls * stalled[stall.call]);
     });
     return stalls;

@@ -390,6 +390,7 @@ diagnosis:
     silence: {least: 0.05, least_once: 0.1, most: 100, shortest_once_us: 20000}
     comparable: 0.35  # of a suspect's pauses: if others pause that long,
     common: 0.25  # and are this share of them, pauses come to all in turn [simulated]
+    long_capture: 8  # steps, from which a named pause may be shorter than that [simulated]
     lone_reader: 0.1  # of the step, with no other dataloader to compare with [simulated]
     main_call: 0.5  # of the stalls, for one call to be named
     least_cost: 0.02  # [Lin]

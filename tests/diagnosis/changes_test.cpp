@@ -20,7 +20,11 @@ using Json = nlohmann::json;
 
 /// Two hosts.
 Scenario twoHosts() {
-  return {.tensor = 8, .pipeline = 1, .data = 2, .microbatches = 2, .counters = simulation::Counters::None};
+  return {.tensor = 8,
+          .pipeline = 1,
+          .data = 2,
+          .microbatches = 2,
+          .counters = simulation::Counters::None};
 }
 
 Scenario with(const std::vector<const char*>& faults, Scenario job = twoHosts()) {

@@ -138,6 +138,8 @@ const Case kCases[] = {
        asRings(s);
        s.ringCoupling = 0;
      }},
+    {"SwitchBetweenStages", "switch=0-1,cause=bandwidth,factor=6",
+     [](Scenario& s) { std::tie(s.data, s.summariesOnly) = std::pair(8, true); }, 0.25},
     {"Fsdp", "rank=5,cause=compute",
      [](Scenario& s) {
        onOneStage(s, 1, 8);

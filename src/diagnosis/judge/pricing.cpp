@@ -71,15 +71,17 @@ bool settle(Suspect& suspect, const Party& party, std::size_t allMended, const R
     return true;
   }
   if (suspect.delay < rules["proven_delay"].number() * job.meanPeriod) return false;
-  const bool isHidden = suspect.holdsItsDevice && jobSizeOf(job) > std::ssize(job.peers.roles);
+  // A delay may pass through ranks without a dump, or fall on a step that was not captured.
+  const bool isHidden = suspect.holdsItsDevice && (jobSizeOf(job) > std::ssize(job.peers.roles) ||
+                                                   (verdict.isOfHost() && job.steps.size() == 1));
   if (!isHidden && !suspect.isProven) return false;
   verdict.steps.clear();
   for (const auto& entry : suspect.edit.steps) verdict.steps.push_back(entry.first);
   if (isHidden) {
     verdict.lostUsPerStep = verdict.lostUsIfAlone = suspect.delay / 1e3;
-    verdict.evidence.push_back(tr(
-        "The cost is its own delay: ranks without a dump hide how much of that holds up the job.",
-        "损失按其自身延迟计算：部分 rank 缺少数据，无法确定其中多少拖慢了整个任务。"));
+    verdict.evidence.push_back(
+        tr("The cost is its own delay: the dumps do not show how much of that holds up the job.",
+           "损失按其自身延迟计算：现有数据无法确定其中多少拖慢了整个任务。"));
     return true;
   }
 

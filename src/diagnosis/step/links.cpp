@@ -63,6 +63,14 @@ std::vector<Traffic> trafficOf(const Graph& graph, const Peers& peers) {
   return all;
 }
 
+/// A switch between two stages slows all their links alike. But any large op should come near the
+/// pace of the others, even if two share a port; only an all-to-all shares it among many.
+bool areAllSlow(const Traffic& traffic, const Norm& amongAlike, const Norm& ofLarge) {
+  constexpr double kWidestFamilies = 2.2;
+  return traffic.use->family != OpKind::AllToAll && traffic.use->transport == Transport::Rdma &&
+         traffic.isLarge() && amongAlike.rate > kWidestFamilies * ofLarge.rate;
+}
+
 int doubleOctaves(double megabytes) {
   return static_cast<int>(std::lround(std::log2(std::clamp(megabytes, 1e-6, 1e12)) / 2));
 }
@@ -92,8 +100,9 @@ std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers) {
     const Norm amongAlike = normOf(entry.second);
     for (const Traffic* traffic : entry.second) {
       const LinkUse& use = *traffic->use;
-      Norm norm = amongAlike;
-      if (!norm.isOfSeveral && traffic->isLarge()) norm = largeNorms[use.transport];
+      const bool hasLike =
+          amongAlike.isOfSeveral && !areAllSlow(*traffic, amongAlike, largeNorms[use.transport]);
+      Norm norm = !hasLike && traffic->isLarge() ? largeNorms[use.transport] : amongAlike;
       if (!norm.isOfSeveral && traffic->isLarge() && use.transport == Transport::Rdma) {
         norm = {1 / use.bestBandwidth, 1 / use.bestBandwidth};
       } else if (!norm.isOfSeveral) {
@@ -102,9 +111,9 @@ std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers) {
       if (traffic->destination < 0 || (use.milliseconds < leastMs && use.megabytes < 1)) continue;
       measures.push_back(
           {traffic->source, traffic->destination, traffic->group, use.family, use.transport,
-           use.megabytes > 1.5 * use.bestMegabytes, amongAlike.isOfSeveral,
-           static_cast<float>(use.megabytes), static_cast<float>(use.milliseconds),
-           static_cast<float>(use.megabytes * norm.rate), static_cast<float>(use.worstMilliseconds),
+           use.megabytes > 1.5 * use.bestMegabytes, hasLike, static_cast<float>(use.megabytes),
+           static_cast<float>(use.milliseconds), static_cast<float>(use.megabytes * norm.rate),
+           static_cast<float>(use.worstMilliseconds),
            use.bestBandwidth > 0 ? static_cast<float>(1 / (use.bestBandwidth * norm.bestRate))
                                  : 0});
     }

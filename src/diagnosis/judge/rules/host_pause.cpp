@@ -31,18 +31,13 @@ class PauseRule {
 
   void find(Suspects& suspects) const {
     const std::vector<Series> all = series();
-    const Rule& own = rules_[pause_ == IdleCause::Unknown ? "silence" : "pause"];
-    Limits limits = limitsOf(own, job_.rules);
-    limits.leastOnce =
-        std::max(limits.leastOnce,
-                 static_cast<double>(own["shortest_once_us"].duration()) / job_.meanPeriod);
-    if (job_.steps.size() == 1) limits.least = limits.leastOnce;
+    Limits limits = limitsOfPause();
     // The only rank that reads data has nothing to be compared with but those that read none.
     limits.isRelative =
         pause_ == IdleCause::Dataloader && all.size() == 1 && job_.peers.roles.size() > 1;
     if (limits.isRelative) limits.least = limits.leastOnce = rules_["lone_reader"].number();
     std::vector<Outlier> outliers = culpritsAmong(all, limits);
-    std::erase_if(outliers, [&](const Outlier& outlier) { return isStartUp(outlier, all); });
+
     std::set<int> accused;
     for (const Outlier& outlier : outliers) accused.insert(outlier.id);
     if (mayTakeTurns(accused, job_)) return;
@@ -58,6 +53,21 @@ class PauseRule {
  private:
   /// Such calls differ from stage to stage.
   bool isAssorted() const { return pause_ == IdleCause::HostCall || pause_ == IdleCause::Unknown; }
+
+  Limits limitsOfPause() const {
+    const bool isSilence = pause_ == IdleCause::Unknown;
+    const Rule& own = rules_[isSilence ? "silence" : "pause"];
+    const auto shortestOf = [&](const Rule& rule) {
+      return static_cast<double>(rule["shortest_once_us"].duration()) / job_.meanPeriod;
+    };
+    Limits limits = limitsOf(own, job_.rules);
+    // In a long capture, a short pause costs enough only if it recurs.
+    if (isAssorted() || std::ssize(job_.steps) < rules_["long_capture"].whole())
+      limits.leastOnce = std::max(limits.leastOnce, shortestOf(own));
+    if (isSilence) limits.least = std::max(limits.least, shortestOf(rules_["pause"]));
+    if (job_.steps.size() == 1) limits.least = limits.leastOnce;
+    return limits;
+  }
 
   std::vector<double> pausesOf(int rank) const {
     return ofHost(rank, job_, [&](const HostStep& step) { return step.paused(pause_); });
@@ -78,34 +88,34 @@ class PauseRule {
       const bool isSlow = pace > std::log1p(job_.rules["slow_dispatch"]["pace"]["least"].number());
       for (double& value : own.values) value /= job_.meanPeriod * (isSlow ? std::exp(pace) : 1);
     }
+    if (holdsStartUp(all)) {
+      for (Series& own : all) own.values.front() = NAN;
+    }
     return all;
   }
 
-  /// In a capture's first step, most ranks may still allocate and compile.
-  bool isStartUp(const Outlier& outlier, const std::vector<Series>& all) const {
-    if (!strikesOnlyFirst(outlier) || pause_ == IdleCause::Gc) return false;
-    const auto others = std::ranges::count_if(all, [&](const Series& series) {
-      return series.id != outlier.id &&
-             series.values[0] > 2 * meanOfKnown(std::span(series.values).subspan(1));
+  /// In a capture's first step, most ranks may still allocate, compile and fill their queues.
+  bool holdsStartUp(const std::vector<Series>& all) const {
+    if (job_.steps.size() < 2 || pause_ == IdleCause::Gc) return false;
+    const auto slow = std::ranges::count_if(all, [&](const Series& own) {
+      return own.values[0] > 2 * meanOfKnown(std::span(own.values).subspan(1)) +
+                                 rules_["pause"]["least"].number() / 3;
     });
-    return 2 * others >= std::ssize(all) - 1;
+    return slow > 1 && 2 * slow > std::ssize(all);
   }
 
   /// Pauses that come to many ranks in turn may come to one in most of a few steps.
   bool isCommon(const Outlier& outlier, const std::vector<Series>& all,
                 const std::set<int>& accused) const {
-    // The first step may allocate and compile on all ranks.
-    const auto totalOf = [&](const Series& series) {
-      return meanOfKnown(std::span(series.values)
-                             .subspan(pause_ == IdleCause::Gc || series.values.size() < 3 ? 0 : 1));
-    };
     const Series& own = *std::ranges::find(all, outlier.id, &Series::id);
     double others = 0;
     double alike = 0;
     for (const Series& series : all) {
       if (series.peers != own.peers || accused.contains(series.id)) continue;
       ++others;
-      alike += totalOf(series) > rules_["comparable"].number() * totalOf(own) ? 1 : 0;
+      alike += meanOfKnown(series.values) > rules_["comparable"].number() * meanOfKnown(own.values)
+                   ? 1
+                   : 0;
     }
     return alike > 1 && alike >= rules_["common"].number() * others;
   }
