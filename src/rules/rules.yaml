@@ -395,7 +395,7 @@ diagnosis:
     main_call: 0.5  # of the stalls, for one call to be named
     least_cost: 0.02  # [Lin]
   slow_dispatch:
-    pace: {least: 0.2, least_once: 0.6, most: 1}  # [FALCON]
+    pace: {least: 0.2, least_once: 0.6, most: 0.5}  # [FALCON]
     least_cost: 0.015  # [Lin]
   unexplained_idle:
     idle: {least: 0.06, least_once: 0.12, most: 100}  # healthy peers differ by up to 2.7% [qwen3]
@@ -421,7 +421,7 @@ diagnosis:
     most_ranks: 0.6  # of a host's ranks with one cause make it the host's
   price:
     least_mean_cost: 0.01  # of the mean step [Lin]
-    proven_delay: 0.05  # of the step: a device or link proven this slow stands even if other work hides it
+    proven_delay: 0.05  # of the step: a device or link proven to lose this much stands even if other work hides it
     jointly_within: 2  # ranks of one cause whose delays are within this factor get one price
   imbalance:
     heavy_stage: 0.06  # more compute than a typical stage: beyond slow_device.pace.least,

@@ -108,18 +108,17 @@ class Comparison {
     return ofAll;
   }
 
-  /// The deviation from step to step, on a typical member.
+  /// The deviation from step to step, on a typical member of a typical cluster.
   double noiseOfSteps() const {
     const bool ofValues = limits_.followsData && clusters_.size() < kEnoughClusters;
-    std::vector<double> noises;
-    for (std::size_t i = 0; i < members_.size(); ++i) {
+    std::vector<double> noises = ofClusters([&](std::size_t i) {
       const std::vector<double> own = known(ofValues ? members_[i]->values : residuals_[i]);
       double total = 0;
       for (std::size_t step = 1; step < own.size(); ++step)
         total += std::abs(own[step] - own[step - 1]);
       // The mean difference of two normal values is 1.13 deviations; heavy tails raise it.
-      if (own.size() > 1) noises.push_back(total / static_cast<double>(own.size() - 1) / 1.13);
-    }
+      return own.size() > 1 ? total / static_cast<double>(own.size() - 1) / 1.13 : NAN;
+    });
     return lowerMedian(noises);
   }
 

@@ -64,7 +64,9 @@ bool settle(Suspect& suspect, const Party& party, std::size_t allMended, const R
   // Only firm evidence accuses a rank for what another fault hides.
   const bool isFirm =
       verdict.confidence >= (verdict.isOfHost() ? Confidence::High : Confidence::Medium);
-  const double cost = isFirm ? verdict.lostUsIfAlone : verdict.lostUsPerStep;
+  const bool isLarge = !verdict.isOfHost() || verdict.lostUsIfAlone * 1e3 >=
+                                                  rules["proven_delay"].number() * job.meanPeriod;
+  const double cost = isFirm && isLarge ? verdict.lostUsIfAlone : verdict.lostUsPerStep;
   if (!verdict.steps.empty() &&
       share >= suspect.leastCost * static_cast<double>(verdict.steps.size()) &&
       cost * 1e3 >= rules["least_mean_cost"].number() * job.meanPeriod) {

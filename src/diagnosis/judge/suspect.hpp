@@ -16,7 +16,7 @@ struct Suspect {
   Edit edit{};                  ///< that mends it
   double delay = 0;             ///< ns in the mean step: roughly, the most that it can cost
   double leastCost = 0;         ///< of the steps that it struck
-  bool isProven = false;        ///< in every step, by its own kernels or clock
+  bool isProven = false;        ///< it stands even if the replay finds little cost
   bool holdsItsDevice = false;  ///< for `delay`, on firm evidence
   Text caveat{};                ///< what its dump left undecided: a note, if it is kept
 };

@@ -60,7 +60,12 @@ std::optional<Suspect> accuse(const Outlier& outlier, const std::set<int>& accus
   });
   const bool isSteady =
       !hasFewOps && meanOf(rank, &RankMeasure::stallShare) < rules["stall_share"].number();
-  if (isSteady && !isBeyondHealthyHosts(outlier, accused, job)) {
+  // A step or two may each hold a preemption, or a collection that comes to all in turn.
+  const bool mayBePassing =
+      std::ranges::count_if(outlier.excess, [](double e) { return e > 0; }) < 3 &&
+      excess <
+          static_cast<double>(job.rules["host_pause"]["silence"]["shortest_once_us"].duration());
+  if (mayBePassing || (isSteady && !isBeyondHealthyHosts(outlier, accused, job))) {
     job.undecidedHosts.insert(rank);
     return std::nullopt;
   }
