@@ -119,7 +119,7 @@ std::map<int, OpPattern> Job::revisit(std::span<const int> ranks, Parts more, bo
 void Job::read(std::span<const int> ranks, Parts more) {
   std::vector<int> wanted(ranks.begin(), ranks.end());
   std::ranges::sort(wanted);
-  wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
+  wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
   std::erase_if(wanted, [&](int rank) { return hasRead(rank, more); });
   revisit(wanted, more, false);
   driver_.collectFrom(wanted);

@@ -187,9 +187,10 @@ std::map<int, StepId> alignSteps(const std::map<int, std::vector<Landmark>>& lan
   std::map<std::uint64_t, std::vector<int>> members = membersOf(landmarks);
   const auto marksOf = [&](int rank, std::uint64_t group) {
     Marks marks;
-    for (const Landmark& mark :
-         std::ranges::equal_range(landmarks.at(rank), group, {}, &Landmark::group))
-      marks.emplace(mark.step, mark);
+    const std::vector<Landmark>& all = landmarks.at(rank);
+    for (auto mark = std::ranges::lower_bound(all, group, {}, &Landmark::group);
+         mark != all.end() && mark->group == group; ++mark)
+      marks.emplace(mark->step, *mark);
     return marks;
   };
   std::map<int, StepId> shifts;

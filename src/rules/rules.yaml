@@ -401,6 +401,7 @@ diagnosis:
     idle: {least: 0.06, least_once: 0.12, most: 100}  # healthy peers differ by up to 2.7% [qwen3]
     across_stages: {least: 0.15, least_once: 100, most: 100}  # [simulated]
     steady_share: 0.35  # of its own time: more than the slowest healthy host adds [simulated],
+    steady_share_if_bound: 0.7  # twice that where the healthy hosts hold their devices back too,
     steady_factor: 3  # or this many times its peers' idle time
     stall_share: 0.6  # of the excess in two gaps: a stall, not a steady lag
     least_cost: 0.025  # twice the replay's error [Lin]

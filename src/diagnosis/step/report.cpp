@@ -57,7 +57,7 @@ int linkedRanks(const Track& track, const Peers& peers) {
       linked.push_back(globalRankOf(use.destination, peers.groups[group].globalRanks));
   }
   std::ranges::sort(linked);
-  return static_cast<int>(std::ranges::unique(linked).begin() - linked.begin());
+  return static_cast<int>(std::unique(linked.begin(), linked.end()) - linked.begin());
 }
 
 void measureOps(const Graph& graph, const Track& track, RankMeasure& measure,

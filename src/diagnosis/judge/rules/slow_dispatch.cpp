@@ -104,12 +104,12 @@ Suspects findSlowHosts(const Job& job) {
 Suspects slowDispatch(Job& job) {
   Suspects suspects = mergeByHost(withHostMates(job, [&] { return findSlowHosts(job); }), job);
   // One process falls behind now and then for as long as a young collection takes.
-  constexpr std::size_t kPassingSteps = 3;
+  const std::size_t passing = std::max<std::size_t>(3, job.steps.size() / 4);
   const auto shortest =
       static_cast<double>(job.rules["host_pause"]["pause"]["shortest_once_us"].duration());
   std::erase_if(suspects, [&](const Suspect& suspect) {
     const std::size_t struck = suspect.edit.steps.size();
-    return suspect.verdict.kind == Kind::Rank && struck <= kPassingSteps &&
+    return suspect.verdict.kind == Kind::Rank && struck <= passing &&
            2 * struck <= job.steps.size() &&
            suspect.delay * static_cast<double>(job.steps.size()) <
                shortest * static_cast<double>(struck);

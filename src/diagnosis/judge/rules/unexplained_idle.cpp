@@ -30,8 +30,9 @@ bool isBeyondHealthyHosts(const Outlier& outlier, const std::set<int>& accused, 
   }
   if (!hostsHaveSlack && (!idlest || !outlier.isLasting || job.steps.size() < 2)) return false;
   const double reference = idlest.value_or(usual * job.meanPeriod);
-  return idle - reference > rules["steady_share"].number() *
-                                (meanOf(outlier.id, &RankMeasure::computing) + reference) ||
+  return idle - reference >
+             rules[hostsHaveSlack ? "steady_share" : "steady_share_if_bound"].number() *
+                 (meanOf(outlier.id, &RankMeasure::computing) + reference) ||
          idle - reference >
              rules["steady_factor"].number() *
                  std::max(reference, meanOf(outlier.id, &RankMeasure::overlapped) / 10);
