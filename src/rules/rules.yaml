@@ -395,7 +395,7 @@ diagnosis:
     main_call: 0.5  # of the stalls, for one call to be named
     least_cost: 0.02  # [Lin]
   slow_dispatch:
-    pace: {least: 0.2, least_once: 0.6, most: 0.5}  # [FALCON]
+    pace: {least: 0.2, least_once: 1, most: 0.5}  # [FALCON]; a process jitters from step to step
     least_cost: 0.015  # [Lin]
   unexplained_idle:
     idle: {least: 0.06, least_once: 0.12, most: 100}  # healthy peers differ by up to 2.7% [qwen3]

@@ -9,6 +9,11 @@ namespace {
 /// With fewer ops, a stall cannot be told from a steady lag.
 constexpr Index kEnoughOps = 8;
 
+/// Whether their hosts stay ahead of their devices.
+bool peersHaveSlack(const Outlier& outlier, const Job& job) {
+  return whenStruck(outlier, outlier.usual) < job.rules["reading"]["idle_share"].number();
+}
+
 /// In a job that is nearly bound by its hosts, all the idle time of a team falls on its slowest
 /// host, however little that is behind, while the others wait in their ops. So a steady lag must
 /// exceed that of the idlest ranks of other teams.
@@ -20,7 +25,7 @@ bool isBeyondHealthyHosts(const Outlier& outlier, const std::set<int>& accused, 
   const Role& own = job.peers.of(outlier.id);
   const double idle = meanOf(outlier.id, &RankMeasure::idle);
   const double usual = whenStruck(outlier, outlier.usual);
-  const bool hostsHaveSlack = usual < job.rules["reading"]["idle_share"].number();
+  const bool hostsHaveSlack = peersHaveSlack(outlier, job);
   std::set<int> struckTeams;
   for (const int rank : accused) struckTeams.insert(job.peers.of(rank).team);
   std::optional<double> idlest;
@@ -66,7 +71,9 @@ std::optional<Suspect> accuse(const Outlier& outlier, const std::set<int>& accus
       std::ranges::count_if(outlier.excess, [](double e) { return e > 0; }) < 3 &&
       excess <
           static_cast<double>(job.rules["host_pause"]["silence"]["shortest_once_us"].duration());
-  if (mayBePassing || (isSteady && !isBeyondHealthyHosts(outlier, accused, job))) {
+  const bool mayBeJitter = isSteady ? !isBeyondHealthyHosts(outlier, accused, job)
+                                    : !outlier.isLasting && !peersHaveSlack(outlier, job);
+  if (mayBePassing || mayBeJitter) {
     job.undecidedHosts.insert(rank);
     return std::nullopt;
   }
