@@ -15,7 +15,10 @@ target_link_libraries(rankscope_testing PUBLIC GTest::gmock GTest::gtest_main ${
 # These spend their time in a browser, Python or a compiler, which the sanitizers do not see.
 set(filter *)
 if(RANKSCOPE_SANITIZE)
-  set(filter -Page.Switches*:ReportPage.*:*.RealPageOpens:Notebooks.Run*:*Script.*:Plugin.IsBuiltBy*)
+  set(filter -Page.Switches*:ReportPage.*:*.RealPageOpens:SimulatedJob.ItsReportLeads*)
+  string(APPEND filter :Notebooks.Run*:*Script.*:Plugin.IsBuiltBy*)
+  # These limit the address space, of which the sanitizer reserves terabytes.
+  string(APPEND filter :Safeguards.ARunGoesOnWithTheThreads*:Safeguards.WantOfMemory*)
 endif()
 
 # One program, <folder>_tests, for each folder that holds *_test.cpp files.

@@ -47,7 +47,6 @@ TEST_F(Safeguards, TheDiagnosisAloneReplacesTheLastJobsCulpritEverywhere) {
   EXPECT_THAT(readFile(results + "/report.html"), StartsWith("<!"));
 }
 
-#ifndef __SANITIZE_ADDRESS__
 TEST_F(Safeguards, ARunGoesOnWithTheThreadsThatStart) {
   simulate(dumps);
   const std::string expected = run().out;
@@ -80,7 +79,6 @@ TEST_F(Safeguards, WantOfFileDescriptorsIsNamedAndBlamedOnNoDump) {
   }
   EXPECT_GT(failures, 0);
 }
-#endif
 
 TEST_F(Safeguards, AnAnswerThatCannotBeWrittenIsNoResult) {
   simulate(dumps);

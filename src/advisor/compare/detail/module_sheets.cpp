@@ -250,7 +250,7 @@ class ModuleSheets {
 
   const DetailPair& pair_;
   Both<ModulePaths> sides_;
-  Vocabulary keys_;
+  KeyNumbers keys_;
   std::vector<Both<Row>> pairs_;
 };
 

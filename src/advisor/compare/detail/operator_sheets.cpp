@@ -84,7 +84,7 @@ class OperatorMatcher {
   }
 
   const DetailPair& pair_;
-  Vocabulary keys_;
+  KeyNumbers keys_;
   Pairs pairs_;
 };
 

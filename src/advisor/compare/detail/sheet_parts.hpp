@@ -62,7 +62,7 @@ Cell quotientCell(double base, double comparison);
 void describe(const RankDetail& rank, const Work& work, std::string& lines);
 
 /// Numbers texts, so that those of two ranks compare quickly.
-class Vocabulary {
+class KeyNumbers {
  public:
   std::uint32_t operator()(const std::string& text) {
     return ids_.try_emplace(text, ids_.size()).first->second;
