@@ -106,19 +106,6 @@ class Fitter {
       if (stretch.issues != kNone)
         ops_[stretch.issues].gap = static_cast<float>(std::exchange(gap, 0));
     }
-    if (getenv("DBG") && track_.rank == 12 && track_.timeline.hasLaunches) {
-      fmt::print(stderr, "DBG tl hs{:.1f}", track_.timeline.hostStart / 1e6);
-      for (auto& s : track_.timeline.stretches) {
-        fmt::print(
-            stderr, " [{}w{:.1f} h{:.1f}{}{} a{:.1f}{}{}]",
-            s.awaits >= 0 ? fmt::format("W{} ", s.awaits) : "", s.work / 1e6, s.hostTime / 1e6,
-            s.pause > 1e5 ? fmt::format(" p{:.1f}{}", s.pause / 1e6, int(s.cause)) : "",
-            s.delay > 1e5 ? fmt::format(" d{:.1f}", s.delay / 1e6) : "", s.afterLaunch / 1e6,
-            s.syncedTo >= 0 ? " S" : "",
-            s.issues >= 0 ? fmt::format(" I{} lag{:.1f}", s.issues, ops_[s.issues].lag / 1e6) : "");
-      }
-      fmt::print(stderr, "\n");
-    }  // DBG
     track_.timeline.stalls.insert(track_.timeline.stalls.end(), stalls_.begin(), stalls_.end());
   }
 
