@@ -288,16 +288,8 @@ def missed_targets(trials: Sequence[Trial]) -> Iterator[str]:
 
 
 def main() -> int:
-    parser = harness.argument_parser(__doc__)
-    parser.add_argument("--first-seed", type=int, default=1, help="[1]")
-    parser.add_argument("--count", type=harness.positive, default=360, help="jobs [360]")
-    parser.add_argument("--seeds", type=int, nargs="+", help="these seeds instead")
+    parser = harness.trial_parser(__doc__, count=360)
     parser.add_argument("--family", help="draw only this kind of job")
-    parser.add_argument(
-        "--keep",
-        type=harness.absolute_path,
-        help="keep dumps and results here, and reuse the dumps",
-    )
     parser.add_argument(
         "--costs",
         type=float,
@@ -305,19 +297,14 @@ def main() -> int:
         metavar="PERCENT",
         help="also list the seeds whose cost is further off than this",
     )
-    parser.add_argument(
-        "--check",
-        action="store_true",
-        help="fail if a target is missed by more than the sample's size explains",
-    )
     arguments = parser.parse_args()
-    seeds = arguments.seeds or range(arguments.first_seed, arguments.first_seed + arguments.count)
+    seeds = harness.seeds_of(arguments)
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         trials = list(
             pool.map(
                 lambda seed: run_trial(arguments.rankscope, seed, arguments.family, arguments.keep),
-                sorted(set(seeds)),
+                seeds,
             )
         )
     print_families(trials)

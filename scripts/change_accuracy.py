@@ -187,23 +187,14 @@ def print_misses(trials: Sequence[Trial]) -> None:
 
 
 def main() -> int:
-    parser = harness.argument_parser(__doc__)
-    parser.add_argument("--first-seed", type=int, default=1, help="[1]")
-    parser.add_argument("--count", type=harness.positive, default=360, help="seeds [360]")
-    parser.add_argument("--seeds", type=int, nargs="+", help="these seeds instead")
-    parser.add_argument("--keep", type=harness.absolute_path, help="keep and reuse the dumps here")
+    parser = harness.trial_parser(__doc__, count=360)
     parser.add_argument(
         "--other-noise",
         action="store_true",
         help="run a fault's baseline on other machines and data",
     )
-    parser.add_argument(
-        "--check",
-        action="store_true",
-        help="fail if a target is missed by more than the sample's size explains",
-    )
     arguments = parser.parse_args()
-    seeds = arguments.seeds or range(arguments.first_seed, arguments.first_seed + arguments.count)
+    seeds = harness.seeds_of(arguments)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         drawn = pool.map(lambda seed: run_trial(seed, arguments), seeds)
         trials = [trial for trial in drawn if trial]

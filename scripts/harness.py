@@ -80,6 +80,29 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def trial_parser(description: str | None, count: int) -> argparse.ArgumentParser:
+    """For a benchmark that draws one trial from each of `count` seeds."""
+    parser = argument_parser(description)
+    parser.add_argument("--first-seed", type=int, default=1, help="[1]")
+    parser.add_argument("--count", type=positive, default=count, help=f"seeds [{count}]")
+    parser.add_argument("--seeds", type=int, nargs="+", help="these seeds instead")
+    parser.add_argument(
+        "--keep", type=absolute_path, help="keep dumps and results here, and reuse the dumps"
+    )
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="fail if a target is missed by more than the sample's size explains",
+    )
+    return parser
+
+
+def seeds_of(arguments: argparse.Namespace) -> list[int]:
+    """Ascending, and each once, as two trials of one seed would share a folder."""
+    first = arguments.first_seed
+    return sorted(set(arguments.seeds or range(first, first + arguments.count)))
+
+
 def markdown_row(cells: Iterable[object]) -> str:
     return "| " + " | ".join(map(str, cells)) + " |"
 

@@ -175,23 +175,15 @@ def report(trials: Sequence[Trial]) -> bool:
 
 
 def main() -> int:
-    parser = harness.argument_parser(__doc__)
-    parser.add_argument("--first-seed", type=int, default=1, help="[1]")
-    parser.add_argument("--count", type=harness.positive, default=120, help="jobs [120]")
-    parser.add_argument("--keep", type=harness.absolute_path, help="keep and reuse the dumps here")
+    parser = harness.trial_parser(__doc__, count=120)
     parser.add_argument(
         "--errors",
         type=float,
         metavar="PERCENT",
         help="list the jobs with a price further off than this, or in the wrong order",
     )
-    parser.add_argument(
-        "--check",
-        action="store_true",
-        help="fail if a target is missed by more than the sample's size explains",
-    )
     arguments = parser.parse_args()
-    seeds = range(arguments.first_seed, arguments.first_seed + arguments.count)
+    seeds = harness.seeds_of(arguments)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         trials = list(pool.map(lambda s: run_trial(arguments.rankscope, s, arguments.keep), seeds))
 
