@@ -9,12 +9,10 @@ option(RANKSCOPE_SANITIZE "Build with the address and undefined-behaviour saniti
 include(cmake/Toolchain.cmake)
 include(cmake/Layers.cmake)
 
-find_package(Boost 1.74 REQUIRED COMPONENTS mpi serialization)
+find_package(Boost 1.74 REQUIRED)
 find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
@@ -47,6 +45,7 @@ add_subdirectory(recipes)
 add_subdirectory(src/run)
 add_subdirectory(src/cli)
 add_subdirectory(src/hdf5)
+add_subdirectory(src/mpi)
 
 include(cmake/Install.cmake)
 

@@ -11,15 +11,16 @@ set(package ${CMAKE_INSTALL_LIBDIR}/cmake/rankscope)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_property(TARGET rankscope APPEND PROPERTY
              INSTALL_RPATH $ORIGIN/${bin_to_lib} $ORIGIN/${bin_to_lib}/rankscope)
-set_property(TARGET rankscope_library rankscope_hdf5 rankscope_archive APPEND PROPERTY
+set(modules rankscope_archive rankscope_hdf5 rankscope_mpi)
+set_property(TARGET rankscope_library ${modules} APPEND PROPERTY
              INSTALL_RPATH $ORIGIN $ORIGIN/rankscope)
 set_property(TARGET rankscope_hdf5 APPEND PROPERTY INSTALL_RPATH $ORIGIN/rankscope/hdf5)
 set_property(TARGET rankscope_archive APPEND PROPERTY INSTALL_RPATH $ORIGIN/rankscope/archive)
-set_property(TARGET rankscope rankscope_library rankscope_hdf5 rankscope_archive APPEND PROPERTY
+set_property(TARGET rankscope rankscope_library ${modules} APPEND PROPERTY
              LINK_OPTIONS LINKER:--disable-new-dtags)
 
 install(TARGETS rankscope)
-install(TARGETS rankscope_hdf5 rankscope_archive DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(TARGETS ${modules} DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
 # The library, as rankscope::rankscope.
 set_target_properties(rankscope_library PROPERTIES EXPORT_NAME rankscope)

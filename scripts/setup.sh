@@ -6,14 +6,14 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # With paths relative to the checkout, its build folders share their objects.
 export CCACHE_BASEDIR=$ROOT
 
+JOBS=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
 BUILD_PACKAGES=(
   ccache
   cmake
   g++
   libarchive-dev
   libboost-dev
-  libboost-mpi-dev
-  libboost-serialization-dev
   libcereal-dev
   libcli11-dev
   libcsv-dev
@@ -132,5 +132,5 @@ build() {
     set -- -G Ninja "$@"
   fi
   cmake -S "$ROOT" -B "$folder" --log-level=WARNING "$@" >&2
-  cmake --build "$folder" --target "$target" --parallel "$(nproc)" >&2
+  cmake --build "$folder" --target "$target" --parallel "$JOBS" >&2
 }

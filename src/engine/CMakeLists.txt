@@ -1,4 +1,4 @@
-rankscope_layer(engine USES model support input PRIVATE Boost::mpi MPI::MPI_CXX ${CMAKE_DL_LIBS})
+rankscope_layer(engine USES model support input PRIVATE ${CMAKE_DL_LIBS})
 
 include(${PROJECT_SOURCE_DIR}/cmake/PluginHeaders.cmake)
 rankscope_plugin_headers(${PROJECT_BINARY_DIR}/include/rankscope)

@@ -23,7 +23,8 @@ std::string_view variable(const char* name) {
 // mpirun starts its helpers with srun. A batch script has SLURM_NTASKS too, but only a step this
 // one.
 constexpr const char* kSlurmStepSize = "SLURM_STEP_NUM_TASKS";
-constexpr const char* kSizeVariables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", kSlurmStepSize};
+constexpr const char* kPmiSize = "PMI_SIZE";
+constexpr const char* kSizeVariables[] = {"OMPI_COMM_WORLD_SIZE", kPmiSize, kSlurmStepSize};
 
 /// Empty for a process that has ended or is another user's.
 std::string procFile(pid_t process, std::string_view name) {
@@ -39,10 +40,14 @@ pid_t parentOf(pid_t process) {
   return start == std::string::npos ? 0 : std::atoi(&status[start + kField.size()]);
 }
 
-bool isLauncher(pid_t process) {
-  constexpr std::string_view kNames[] = {"mpirun", "mpiexec", "orte", "prte", "slurmstepd"};
+bool isMpiLauncher(pid_t process) {
+  constexpr std::string_view kNames[] = {"mpirun", "mpiexec", "orte", "prte", "hydra_"};
   const std::string name = procFile(process, "comm");
   return std::ranges::any_of(kNames, [&](std::string_view each) { return name.starts_with(each); });
+}
+
+bool isLauncher(pid_t process) {
+  return isMpiLauncher(process) || procFile(process, "comm").starts_with("slurmstepd");
 }
 
 /// The ancestor that the launcher itself started. Where no launcher is in sight, as in a container,
@@ -76,6 +81,23 @@ bool hasMpiServer() {
          !variable("PMI_FD").empty() || !variable("PMI_PORT").empty();
 }
 
+/// The loader would find no Open MPI where the site's is in a folder of its own, or else the
+/// system's, whose version may not suit this launcher.
+std::string openMpiOf(pid_t launcher) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  for (const std::string_view folder : split(variable("LD_LIBRARY_PATH"), ':')) {
+    if (!folder.empty() && fs::exists(fs::path(folder) / kOpenMpiLibrary, ignored)) return "";
+  }
+  const fs::path program = fs::read_symlink(fmt::format("/proc/{}/exe", launcher), ignored);
+  if (program.empty() || !isMpiLauncher(launcher)) return "";
+  for (const char* folder : {"lib64", "lib"}) {
+    const fs::path library = program.parent_path().parent_path() / folder / kOpenMpiLibrary;
+    if (fs::exists(library, ignored)) return library;
+  }
+  return "";
+}
+
 Notice runsAlone(int processes) {
   return {.severity = Severity::Note,
           .cause = tr("running alone, although the script that called it is one of {} tasks",
@@ -90,14 +112,27 @@ Launch howLaunched() {
   const auto* size = std::ranges::find_if(kSizeVariables,
                                           [](const char* name) { return !variable(name).empty(); });
   const std::string_view choice = variable("RANKSCOPE_MPI");
-  if (size == std::end(kSizeVariables) || choice == "0") return {.offersMpi = choice == "1"};
+  if (choice == "0") return {};
+  if (size == std::end(kSizeVariables)) {
+    // PRRTE's prterun and prun do not say how many they started.
+    const bool byPrrte = !variable("PMIX_RANK").empty() && isMpiLauncher(getppid());
+    if (!byPrrte) return {.offersMpi = choice == "1"};
+    return {.offersMpi = true, .mpiLibrary = openMpiOf(getppid())};
+  }
   const auto processes = static_cast<int>(parseInteger(variable(*size)).value_or(1));
   if (processes <= 1) return {};
-  if (choice == "1") return {processes, true};
 
   const pid_t launched = launchedAncestor(*size);
+  const pid_t launcher = parentOf(launched);
+  Launch together{
+      .processes = processes,
+      .offersMpi = true,
+      .byHydra = std::string_view(*size) == kPmiSize && !variable("MPI_LOCALNRANKS").empty(),
+      .mpiLibrary = openMpiOf(launcher)};
+  if (choice == "1") return together;
   if (launched != getpid() && !namesThisProgram(launched)) return {.remark = runsAlone(processes)};
-  if (hasMpiServer()) return {processes, true};
+  // A container may hide the server's folder.
+  if (hasMpiServer() || isMpiLauncher(launcher)) return together;
   // Only srun starts processes without a server. Another launcher's variables are leftovers then.
   return std::string_view(*size) == kSlurmStepSize ? Launch{processes, false} : Launch{};
 }
@@ -118,6 +153,16 @@ void refuseUnjoined(const Launch& launch) {
                  "启动了 {} 个进程，但 MPI 未能将其连接，各进程会重复写入结果", launch.processes),
               tr("use srun --mpi=pmix or Open MPI's mpirun, or start one process",
                  "请使用 srun --mpi=pmix 或 Open MPI 的 mpirun，或只启动一个进程"));
+}
+
+void refuseHydra() {
+  throw Error(
+      tr("the launcher is that of MPICH, MVAPICH or Intel MPI, but this rankscope was built "
+         "for Open MPI",
+         "启动器属于 MPICH、MVAPICH 或 Intel MPI，而此 rankscope 是为 Open MPI 编译的"),
+      tr("use Open MPI's mpirun, start rankscope without a launcher, or build it from "
+         "source with your MPI",
+         "请使用 Open MPI 的 mpirun、不使用启动器运行，或用您的 MPI 从源码编译"));
 }
 
 }  // namespace rankscope::engine

@@ -3,14 +3,20 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "rankscope/error.hpp"
 
 namespace rankscope::engine {
 
+/// Of Open MPI 3 to 5, which keep one binary interface.
+inline constexpr char kOpenMpiLibrary[] = "libmpi.so.40";
+
 struct Launch {
   int processes = 1;               ///< that were started to run this program together
   bool offersMpi = false;          ///< the launcher has set up a way for them to meet
+  bool byHydra = false;            ///< the launcher of MPICH, MVAPICH and Intel MPI
+  std::string mpiLibrary{};        ///< the launcher's own Open MPI, unless LD_LIBRARY_PATH has one
   std::optional<Notice> remark{};  ///< why this process runs alone inside a parallel job
 };
 
@@ -25,5 +31,7 @@ void preferSharedMemory();
 
 /// For when MPI joined fewer processes than were started.
 [[noreturn]] void refuseUnjoined(const Launch& launch);
+/// For when this build's MPI is Open MPI, and the launcher is not.
+[[noreturn]] void refuseHydra();
 
 }  // namespace rankscope::engine

@@ -1,95 +1,63 @@
 #include "engine/processes.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
-#include <boost/mpi/communicator.hpp>
-#include <boost/mpi/environment.hpp>
-#include <list>
 #include <thread>
 
 #include "engine/launch.hpp"
+#include "engine/transport.hpp"
+#include "support/module.hpp"
 #include "support/thread_pool.hpp"
 
 namespace rankscope::engine {
 namespace {
 
-namespace mpi = boost::mpi;
-
-// MPI counts in `int`, so a frame travels in pieces, the last under its own tag.
-constexpr std::size_t kPieceBytes = std::size_t{1} << 30;
-constexpr int kLastPiece = 0;
-constexpr int kMoreFollows = 1;
-
-int processesOnThisNode(const mpi::communicator& world) {
-  MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  return mpi::communicator(node, mpi::comm_take_ownership).size();
+std::unique_ptr<Transport> loadTransport(const Launch& launch) {
+  // The module then finds this one loaded. A program that has an MPI of its own keeps that.
+  if (!launch.mpiLibrary.empty() && dlopen(kOpenMpiLibrary, RTLD_LAZY | RTLD_NOLOAD) == nullptr) {
+    dlopen(launch.mpiLibrary.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  }
+  const Text remedy = tr(
+      "use Open MPI 4 or 5 and put its lib folder on LD_LIBRARY_PATH, or start rankscope without a "
+      "launcher",
+      "请使用 Open MPI 4 或 5 并将其 lib 目录加入 LD_LIBRARY_PATH，或不使用启动器运行 rankscope");
+  const auto newTransport = reinterpret_cast<decltype(&rankscopeNewTransport)>(
+      loadModule("mpi", "rankscopeNewTransport", remedy));
+  std::unique_ptr<Transport> transport(newTransport());
+  // Open MPI would start a job of its own in each process, or abort.
+  if (launch.byHydra && transport->isOpenMpi()) refuseHydra();
+  return transport;
 }
 
 }  // namespace
 
-struct Processes::Mpi {
-  struct Sending {
-    Bytes frame;
-    std::vector<mpi::request> pieces;
-  };
-
-  void forgetWhatWasSent() {
-    sending.remove_if([](Sending& entry) {
-      std::erase_if(entry.pieces, [](mpi::request& piece) { return bool{piece.test()}; });
-      return entry.pieces.empty();
-    });
-  }
-
-  mpi::environment environment{mpi::threading::funneled};
-  mpi::communicator world{MPI_COMM_WORLD, mpi::comm_duplicate};
-  std::list<Sending> sending;
-};
-
 Processes::Processes() : threads_(usableCores()) {
   const Launch launch = howLaunched();
   remark_ = launch.remark;
+  Transport::Place place;
   if (launch.offersMpi) {
     preferSharedMemory();
-    mpi_ = std::make_unique<Mpi>();
+    transport_ = loadTransport(launch);
+    place = transport_->join();
   }
-  count_ = mpi_ ? mpi_->world.size() : 1;
-  if (count_ == 1) mpi_.reset();
-  if (count_ < launch.processes) refuseUnjoined(launch);
-  if (!mpi_) return;
-  self_ = mpi_->world.rank();
+  if (place.count == 1) transport_.reset();
+  if (place.count < launch.processes) refuseUnjoined(launch);
+  if (!transport_) return;
+  self_ = place.self;
+  count_ = place.count;
   const int nodeCores = static_cast<int>(std::thread::hardware_concurrency());
-  threads_ = std::clamp(nodeCores / processesOnThisNode(mpi_->world), 1, threads_);
+  threads_ = std::clamp(nodeCores / place.onThisNode, 1, threads_);
 }
 
-Processes::~Processes() {
-  // During an exception the environment aborts the whole job instead.
-  if (!mpi_ || std::uncaught_exceptions() > 0) return;
-  while (!mpi_->sending.empty()) mpi_->forgetWhatWasSent();
-}
+Processes::~Processes() = default;
 
 void Processes::send(int to, Bytes frame) {
-  Mpi::Sending& entry = mpi_->sending.emplace_back(Mpi::Sending{std::move(frame), {}});
-  std::string_view rest = entry.frame;
-  do {
-    const std::string_view piece = rest.substr(0, kPieceBytes);
-    rest.remove_prefix(piece.size());
-    entry.pieces.push_back(mpi_->world.isend(to, rest.empty() ? kLastPiece : kMoreFollows,
-                                             piece.data(), static_cast<int>(piece.size())));
-  } while (!rest.empty());
+  transport_->send(to, std::move(frame));
 }
 
 std::optional<Bytes> Processes::poll() {
-  if (!mpi_) return std::nullopt;
-  mpi_->forgetWhatWasSent();
-  const auto first = mpi_->world.iprobe();
-  if (!first) return std::nullopt;
-  Bytes frame;
-  for (mpi::status piece = *first;; piece = mpi_->world.probe(piece.source())) {
-    const int size = *piece.count<char>();
-    frame.resize(frame.size() + size);
-    mpi_->world.recv(piece.source(), piece.tag(), &frame[frame.size() - size], size);
-    if (piece.tag() == kLastPiece) return frame;
-  }
+  return transport_ ? transport_->poll() : std::nullopt;
 }
 
 }  // namespace rankscope::engine

@@ -1,4 +1,4 @@
-// The processes of a run. This is the only code that calls MPI, always from the main thread.
+// The processes of a run. Main thread only.
 #pragma once
 
 #include <memory>
@@ -9,12 +9,14 @@
 
 namespace rankscope::engine {
 
+class Transport;
+
 inline constexpr int kRoot = 0;
 
 class Processes {
  public:
   /// Joins the others if a launcher started several; else this process is alone. Throws `Error` if
-  /// MPI cannot join them.
+  /// MPI cannot be loaded or cannot join them.
   Processes();
   /// Waits until all that was sent has been received.
   ~Processes();
@@ -32,8 +34,7 @@ class Processes {
   std::optional<Bytes> poll();
 
  private:
-  struct Mpi;
-  std::unique_ptr<Mpi> mpi_;
+  std::unique_ptr<Transport> transport_;
   int self_ = kRoot;
   int count_ = 1;
   int threads_ = 1;

@@ -18,6 +18,11 @@ libraries() {
   ldd "$1" | sed -n 's/^\t\(.*\) => \(.*\) (0x.*/\1 \2/p'
 }
 
+in_two_processes() {
+  mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader \
+    --mca oob_tcp_if_include lo --mca orte_tmpdir_base "$work" -n 2 "$@"
+}
+
 run_main_job() {
   local file
   for file in bin/rankscope-{step,submit} share/man/man1/rankscope.1 \
@@ -30,9 +35,7 @@ run_main_job() {
   expect_text loaded "librankscope.so $prefix/"
 
   simulate_job "$prefix/bin/rankscope" job
-  mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader \
-    --mca oob_tcp_if_include lo --mca orte_tmpdir_base "$work" \
-    -n 2 "$prefix/bin/rankscope" -d job --export_type db,hdf5,xlsx
+  in_two_processes "$prefix/bin/rankscope" -d job --export_type db,hdf5,xlsx
   expect_equal "the faulty host" "$(cat job/cluster_analysis_output/faulty_hosts.txt)" node-001
   compgen -G 'job/cluster_analysis_output/*.h5' >/dev/null || fail "no HDF5 file"
   tar -czf job.tar.gz job
@@ -48,6 +51,8 @@ test_install() {
   cmake --build consumer
   consumer/consumer job embedded >hosts || status=$?
   expect_equal "the embedding program's answer" "$status $(cat hosts)" "4 node-001"
+  in_two_processes consumer/consumer job launched >hosts || true
+  expect_equal "its answer under MPI" "$(cat hosts)" node-001
 }
 
 test_deb() {
@@ -70,10 +75,11 @@ test_tarball() {
   run_main_job
 
   # Whatever it loads from outside is glibc's, or Open MPI and what that loads.
+  ! grep libmpi loaded || fail "a plain run needs MPI"
+  for module in "$prefix"/lib*/librankscope_*.so; do libraries "$module" >>loaded; done
   mpi=$(sed -n 's/^libmpi\.so[^ ]* //p' loaded)
   [[ $mpi != "$prefix"* ]] || fail "the tarball brings its own MPI"
   libraries "$mpi" >allowed
-  for module in "$prefix"/lib*/librankscope_*.so; do libraries "$module" >>loaded; done
   expect_equal "what the site must provide" "$(grep -vF "$prefix" loaded | grep -vxFf allowed |
     grep -vE '^lib(mpi|c|m|resolv)\.so')" ""
 }

@@ -79,5 +79,29 @@ TEST_F(Launch, TasksOfAStepWithoutMpiAreRefused) {
   expectOneResult(withVariables(step + Arguments{"RANKSCOPE_MPI=0"}));
 }
 
+TEST_F(Launch, OnlyALaunchedRunNeedsMpi) {
+  putFile(dir / "lib/libmpi.so.40", "no library");
+  const Arguments broken{"LD_LIBRARY_PATH=" + dir / "lib"};
+  const Finished run =
+      runCommand(mpirunCommand() + Arguments{"-n", "2", "env"} + broken + analysis());
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, HasSubstr("cannot load the mpi module"));
+  EXPECT_THAT(run.err, HasSubstr("use Open MPI 4 or 5"));
+  EXPECT_FALSE(exists(dir / "out"));
+  expectOneResult(withVariables(broken));
+}
+
+TEST_F(Launch, TheLauncherOfAnotherMpiIsRefused) {
+  const Finished run = withVariables({"PMI_SIZE=2", "PMI_RANK=0", "PMI_FD=9", "MPI_LOCALNRANKS=2"});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.err, HasSubstr("the launcher is that of MPICH"));
+  EXPECT_FALSE(exists(dir / "out"));
+}
+
+TEST_F(Launch, ProcessesJoinThoughTheServersFolderIsHidden) {
+  const Arguments hiding{"-n", "2", "env", "PMIX_SERVER_TMPDIR=" + dir / "hidden"};
+  expectOneResult(runCommand(mpirunCommand() + hiding + analysis()));
+}
+
 }  // namespace
 }  // namespace rankscope::testing
