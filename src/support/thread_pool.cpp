@@ -12,12 +12,17 @@
 #include <thread>
 #include <vector>
 
+#include "support/cpu_quota.hpp"
+
 namespace rankscope {
 
 int usableCores() {
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                        ? CPU_COUNT(&allowed)
+                        : std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  static const std::optional<int> quota = cpuQuota();
+  return std::min(cores, quota.value_or(cores));
 }
 
 // Not `asio::thread_pool`, which waits for ever if only some of its threads can start.
