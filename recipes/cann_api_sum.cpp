@@ -69,7 +69,7 @@ class CannApiSum final : public Analysis {
       apis.push_back({{std::string(name)}, summarizeDurations(group.durations)});
       pool.add({name}, group.durations);
     }
-    pool.send(out);
+    durations_.send(pool, out);
 
     const double total = rankByTime(apis);
     Table table(kPerRank);
@@ -82,12 +82,8 @@ class CannApiSum final : public Analysis {
     out.emit(std::move(table));
   }
 
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    combinePooled(gathered, out);
-  }
-
   void reduce(Cluster& cluster) override {
-    std::vector<Pooled> apis = collectPooled(cluster);
+    std::vector<Pooled> apis = durations_.collect(cluster);
     const double total = rankByTime(apis);
     Table table(kAllRanks);
     for (const Pooled& api : apis) {
@@ -109,6 +105,9 @@ class CannApiSum final : public Analysis {
                      msFromNs(api.statistics.max), rankRanges(api.maxRanks)));
     }
   }
+
+ private:
+  PoolChannel durations_{*this};
 };
 
 const Registration<CannApiSum> registration({

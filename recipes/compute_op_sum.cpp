@@ -33,8 +33,6 @@ const Schema kByName = declareTable(
              {rankColumn("Rank")}}),
      "ComputeOpSum/rank_stats_by_opname.csv"});
 
-enum Round { Pooling, RowsByType, RowsByName };
-
 struct KernelRow {
   std::string type{};
   std::string core{};
@@ -47,6 +45,8 @@ struct KernelRow {
   void serialize(auto& archive) { archive(type, core, name, shapes, statistics, rank); }
 };
 
+using KernelRows = std::vector<KernelRow>;
+
 /// The group's key begins with type and core.
 KernelRow rowOf(DurationGroup& group, int rank) {
   return {.type = std::string(group.key[0].viewOr(kNotAvailable)),
@@ -55,34 +55,46 @@ KernelRow rowOf(DurationGroup& group, int rank) {
           .rank = rank};
 }
 
-void sendByType(const RankProfile& rank, WorkerEmitter& out) {
+KernelRows rowsByType(const RankProfile& rank, SamplePool& pool) {
   DurationGroups byType;
   for (const Kernel& kernel : rank.kernels) {
     byType.add({kernel.type, kernel.core}, kernel.span.length());
   }
-  SamplePool pool;
-  std::vector<KernelRow> rows;
+  KernelRows rows;
   for (DurationGroup& group : byType.groups()) {
     const KernelRow& row = rows.emplace_back(rowOf(group, rank.info.rank));
     pool.add({row.type, row.core}, group.durations);
   }
-  pool.send(out, Pooling);
-  sendByScore(std::move(rows), out, RowsByType);
+  return rows;
 }
 
-void sendByName(const RankProfile& rank, WorkerEmitter& out) {
+KernelRows rowsByName(const RankProfile& rank) {
   DurationGroups byName;
   for (const Kernel& kernel : rank.kernels) {
     byName.add({kernel.type, kernel.core, kernel.name, kernel.inputs.shapes}, kernel.span.length());
   }
-  std::vector<KernelRow> rows;
+  KernelRows rows;
   for (DurationGroup& group : byName.groups()) {
     KernelRow& row = rows.emplace_back(rowOf(group, rank.info.rank));
     row.name = group.key[2].viewOr(kNotAvailable);
     const Symbol shapes = group.key[3];
     row.shapes = shapes ? fmt::format("\"{}\"", shapes.view()) : std::string(kNotAvailable);
   }
-  sendByScore(std::move(rows), out, RowsByName);
+  return rows;
+}
+
+void listByType(const Received<KernelRows>& band, WorkerEmitter& out) {
+  Table table(kByType);
+  for (const KernelRow& row : largestFirst(band))
+    addRow(table, row.type, row.core, row.statistics, row.rank);
+  out.emit(std::move(table));
+}
+
+void listByName(const Received<KernelRows>& band, WorkerEmitter& out) {
+  Table table(kByName);
+  for (const KernelRow& row : largestFirst(band))
+    addRow(table, row.name, row.type, row.core, row.shapes, row.statistics, row.rank);
+  out.emit(std::move(table));
 }
 
 void sayLargest(const std::vector<Pooled>& types, Cluster& cluster) {
@@ -113,25 +125,14 @@ class ComputeOpSum final : public Analysis {
       : withNames_(!settings.options.flag("exclude_op_name")) {}
 
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
-    sendByType(rank, out);
-    if (withNames_) sendByName(rank, out);
-  }
-
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    if (gathered.round == Pooling) return combinePooled(gathered, out, Holders::Lowest);
-    Table table(gathered.round == RowsByType ? kByType : kByName);
-    for (const KernelRow& row : largestFirst<KernelRow>(gathered)) {
-      if (gathered.round == RowsByType) {
-        addRow(table, row.type, row.core, row.statistics, row.rank);
-      } else {
-        addRow(table, row.name, row.type, row.core, row.shapes, row.statistics, row.rank);
-      }
-    }
-    out.emit(std::move(table));
+    SamplePool pool;
+    sendByScore(rowsByType(rank, pool), byType_, out);
+    durations_.send(pool, out);
+    if (withNames_) sendByScore(rowsByName(rank), byName_, out);
   }
 
   void reduce(Cluster& cluster) override {
-    std::vector<Pooled> types = collectPooled(cluster, Pooling);
+    std::vector<Pooled> types = durations_.collect(cluster);
     std::ranges::stable_sort(types, std::greater(),
                              [](const Pooled& type) { return type.statistics.sum; });
     Table all(kAllRanks);
@@ -139,16 +140,21 @@ class ComputeOpSum final : public Analysis {
     cluster.emit(std::move(all));
 
     cluster.emit(Table(kByType));
-    cluster.combine({}, RowsByType);
+    listByType_.run(cluster);
     if (withNames_) {
       cluster.emit(Table(kByName));
-      cluster.combine({}, RowsByName);
+      listByName_.run(cluster);
     }
     sayLargest(types, cluster);
   }
 
  private:
   bool withNames_;
+  PoolChannel durations_{*this, Holders::Lowest};
+  Channel<KernelRows> byType_{*this};
+  Channel<KernelRows> byName_{*this};
+  Combine<KernelRows> listByType_{byType_, listByType};
+  Combine<KernelRows> listByName_{byName_, listByName};
 };
 
 const Registration<ComputeOpSum> registration({

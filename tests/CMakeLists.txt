@@ -21,19 +21,21 @@ if(RANKSCOPE_SANITIZE)
   string(APPEND filter :Safeguards.ARunGoesOnWithTheThreads*:Safeguards.WantOfMemory*)
 endif()
 
-# One program, <folder>_tests, for each folder that holds *_test.cpp files.
-file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
-list(TRANSFORM cases REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+# The folders mirror those of src/. Each that holds *_test.cpp files gives one program:
+# input/events gives input_events_tests.
+file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(TRANSFORM cases REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
 foreach(folder ${folders})
+  string(REPLACE / _ name ${folder})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_executable(${folder}_tests ${sources})
-  rankscope_use_all_layers(${folder}_tests)
-  target_link_libraries(${folder}_tests PRIVATE rankscope_testing)
+  add_executable(${name}_tests ${sources})
+  rankscope_use_all_layers(${name}_tests)
+  target_link_libraries(${name}_tests PRIVATE rankscope_testing)
   if(TARGET rankscope)
-    add_dependencies(${folder}_tests rankscope)
+    add_dependencies(${name}_tests rankscope)
   endif()
-  gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. TEST_FILTER ${filter}
+  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. TEST_FILTER ${filter}
                        DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120
                        PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()
@@ -51,7 +53,7 @@ function(add_test_plugin name source user)
   add_dependencies(${name} rankscope_engine)
   add_dependencies(${user} ${name})
 endfunction()
-add_test_plugin(example_plugin ${PROJECT_SOURCE_DIR}/docs/examples/long_kernels.cpp output_tests)
+add_test_plugin(example_plugin ${PROJECT_SOURCE_DIR}/docs/examples/long_kernels.cpp engine_custom_tests)
 add_test_plugin(relay_plugin engine/plugin/relay.cpp engine_tests)
 
 # Shell scripts, which run the program as it is shipped: without the sanitizers.

@@ -1,15 +1,19 @@
 // The interface between an analysis and the engine that spreads it over threads and processes.
 //
 //   map       once per rank, on a worker that can see its dump
-//   reduce    once, on the root, after every map; it may call, any number of times:
+//   reduce    once, on the root, after every map; it may start, any number of times:
 //   combine     once per key, on the key's owner, with all that was sent to that key
 //   revisit     once per chosen rank, which is read again for more parts
+//
+// The engine moves bytes in numbered rounds. Declare the last two with phases.hpp, which gives them
+// types and does the numbering.
 //
 // Every process has its own instance, and all but `reduce` run on many threads at once. What they
 // emit arrives in rank or key order, so a result never depends on how the work was spread.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
@@ -24,6 +28,10 @@
 #include "rankscope/table.hpp"
 
 namespace rankscope {
+
+namespace input {
+struct Dump;
+}
 
 class Analysis;
 
@@ -51,8 +59,7 @@ class WorkerEmitter : public Emitter {
   /// The same without packing: they arrive as `Message::bytes`.
   virtual void bytesToRoot(Bytes bytes) = 0;
 
-  /// For bulk: the key's owner keeps it, on disk if need be. Keys are coarse (a group, a step, a
-  /// kernel type), since each is a task of its own. `combine` may send to later rounds only.
+  /// What a `Channel` does. `combine` may send to later rounds only.
   template <typename T>
   void toOwner(std::string_view key, const T& value, int round = 0) {
     sendToOwner(key, pack(value), round);
@@ -62,12 +69,30 @@ class WorkerEmitter : public Emitter {
   virtual void sendToOwner(std::string_view key, Bytes bytes, int round) = 0;
 };
 
+/// A key's messages of any round, which are read one at a time or not at all. A copy serves in the
+/// key's later tasks too.
+struct Inbox {
+  using Visitor = std::function<void(const Message&)>;
+
+  std::string key{};
+  std::function<std::size_t(int round)> bytesIn{};
+  std::function<void(int round, const Visitor&)> read{};
+  /// Frees their memory and disk space.
+  std::function<void(int round)> drop{};
+
+  void take(int round, const Visitor& visit) const {
+    read(round, visit);
+    drop(round);
+  }
+};
+
 /// All that was sent to one key in one round.
 struct Gathered {
   std::string_view key;
   int round = 0;
-  std::span<const Message> messages;  ///< in the order of the ranks or keys that sent them
-  std::string_view request;           ///< what `reduce` passed to `Cluster::combine`
+  std::span<const Message> messages{};  ///< in the order of the ranks or keys that sent them
+  std::string_view request{};           ///< what `reduce` passed to `Cluster::combine`
+  Inbox inbox{};  ///< in place of `messages`, with `AnalysisInfo::streamsMessages`
 };
 
 /// An analysis that has finished, as others see it.
@@ -97,6 +122,8 @@ class Cluster : public Emitter {
   virtual std::span<const RankInfo> ranks() const = 0;
   /// Null if that rank was not read.
   const RankInfo* rankInfo(int rank) const;
+  /// The ranks that the job has, as far as the metadata of those that were read tell.
+  virtual std::int64_t jobSize() const = 0;
   /// What `map` sent to the root, in rank order.
   virtual std::span<const Message> summaries() const = 0;
   /// One of `AnalysisInfo::after`.
@@ -113,7 +140,7 @@ class Cluster : public Emitter {
   virtual std::vector<Message> revisit(std::span<const int> ranks, Parts parts,
                                        const Bytes& request = {}) = 0;
   /// Runs `analysis` on other dumps, such as a baseline. Nothing is written: all its tables come
-  /// back. Throws `Error` if there are no dumps.
+  /// back. Throws `Error` if there are no dumps. Errors and notices name `Settings::optionNames`.
   virtual Finding analyseOther(const Settings& settings, std::string_view analysis) = 0;
 
   /// Adds a line to the summary on the terminal.
@@ -133,13 +160,31 @@ class CannotRun : public Error {
 
 class Analysis {
  public:
+  using Combiner = std::function<void(const Gathered&, WorkerEmitter&)>;
+  using Revisitor = std::function<void(const RankProfile&, std::string_view, WorkerEmitter&)>;
+
+  Analysis() = default;
+  Analysis(const Analysis&) = delete;
+  Analysis& operator=(const Analysis&) = delete;
   virtual ~Analysis() = default;
 
   virtual void map(const RankProfile& /*rank*/, WorkerEmitter& /*out*/) const {}
-  virtual void combine(const Gathered& /*gathered*/, WorkerEmitter& /*out*/) const {}
-  virtual void revisit(const RankProfile& /*rank*/, std::string_view /*request*/,
-                       WorkerEmitter& /*out*/) const {}
+  /// Follows `map`, under the same contract. For rankscope's own analyses: `Dump` is not public.
+  virtual void mapFiles(const input::Dump& /*dump*/, WorkerEmitter& /*out*/) const {}
   virtual void reduce(Cluster& /*cluster*/) {}
+
+  /// Runs what was declared for the round. Override it only to number the rounds yourself.
+  virtual void combine(const Gathered& gathered, WorkerEmitter& out) const;
+  /// Runs the `Revisit` that made the request. Override it only to read requests yourself.
+  virtual void revisit(const RankProfile& rank, std::string_view request, WorkerEmitter& out) const;
+
+  /// For the constructors of declared phases. Each returns the next number, from 0.
+  int addRound(Combiner combiner);
+  std::size_t addRevisitor(Revisitor revisitor);
+
+ private:
+  std::vector<Combiner> rounds_;
+  std::vector<Revisitor> revisitors_;
 };
 
 }  // namespace rankscope

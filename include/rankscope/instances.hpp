@@ -1,7 +1,8 @@
 // Brings together the ops that ranks took part in together.
 //
-//   map       sendCollectives(rank, match, out);  sendTransfers(rank, out);
-//   combine   forEachInstance(gathered, visit);
+//   member    Channel<RankOps> ops_{*this};
+//   map       sendCollectives(rank, match, ops_, out);  sendTransfers(rank, ops_, out);
+//   combine   forEachInstance(received, visit);
 //
 // The groups are spread over a fixed number of keys. The ops of one meet in one place, since their
 // names alone do not tell which belong together.
@@ -15,7 +16,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rankscope/analysis.hpp"
+#include "rankscope/phases.hpp"
 
 namespace rankscope {
 
@@ -52,13 +53,18 @@ struct Instance {
 /// `WithinStep` needs Part::EventSteps or Part::CommOpsToMatch.
 enum class Match : std::uint8_t { ByName, WithinStep };
 
-void sendCollectives(const RankProfile& rank, Match match, WorkerEmitter& out);
+/// One rank's ops of some groups, on their way.
+struct RankOps;
+
+void sendCollectives(const RankProfile& rank, Match match, const Channel<RankOps>& channel,
+                     WorkerEmitter& out);
 /// Ask for Part::CommOpsToMatch, which tells the other end. All members of a group must send in one
 /// phase.
-void sendTransfers(const RankProfile& rank, WorkerEmitter& out);
+void sendTransfers(const RankProfile& rank, const Channel<RankOps>& channel, WorkerEmitter& out);
 
 /// The order depends on the ops alone.
-void forEachInstance(const Gathered& gathered, const std::function<void(const Instance&)>& visit);
+void forEachInstance(const Received<RankOps>& received,
+                     const std::function<void(const Instance&)>& visit);
 
 /// The hashes of the groups that `rank` has ops in or that its metadata lists; none without ops.
 std::vector<std::string> groupsOf(const RankProfile& rank);

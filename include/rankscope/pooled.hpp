@@ -1,8 +1,8 @@
 // Exact statistics of durations per key: on one rank, and pooled over all ranks.
 //
-//   map       SamplePool pool;  pool.add({name}, durations);  pool.send(out);
-//   combine   combinePooled(gathered, out);
-//   reduce    for (const Pooled& entry : collectPooled(cluster)) ...
+//   member    PoolChannel durations_{*this};
+//   map       SamplePool pool;  pool.add({name}, durations);  durations_.send(pool, out);
+//   reduce    for (const Pooled& entry : durations_.collect(cluster)) ...
 //
 // The durations of a key meet at its owner only; the root receives a `Pooled` per key.
 #pragma once
@@ -56,7 +56,7 @@ class SamplePool {
 
   /// A key has any number of parts, and may be added many times.
   void add(std::initializer_list<std::string_view> key, std::span<const Ns> durations);
-  /// Call it from `map` or `revisit`. All that is sent in `round` must be of pools.
+  /// What `PoolChannel::send` does. All that is sent in `round` must be of pools.
   void send(WorkerEmitter& out, int round = 0) const;
 
  private:
@@ -77,12 +77,26 @@ struct Pooled {
 /// Which of the ranks that hold an extreme are listed. Where durations tie, that may be every rank.
 enum class Holders : std::uint8_t { All, Lowest };
 
-/// The whole of `Analysis::combine` for the round that pools were sent in.
+// `PoolChannel`, for an analysis that numbers its rounds itself.
 void combinePooled(const Gathered& gathered, WorkerEmitter& out, Holders holders = Holders::All);
-
-/// For keys too many to keep. Their order depends on the keys alone.
 void forEachPooled(Cluster& cluster, const std::function<void(Pooled)>& visit, int round = 0);
-/// Sorted by key.
 std::vector<Pooled> collectPooled(Cluster& cluster, int round = 0);
+
+/// A `Channel` for pools, with the phase that sums them up.
+class PoolChannel {
+ public:
+  explicit PoolChannel(Analysis& analysis, Holders holders = Holders::All);
+
+  void send(const SamplePool& pool, WorkerEmitter& out) const { pool.send(out, round_); }
+  /// For keys too many to keep. Their order depends on the keys alone.
+  void forEach(Cluster& cluster, const std::function<void(Pooled)>& visit) const {
+    forEachPooled(cluster, visit, round_);
+  }
+  /// Sorted by key.
+  std::vector<Pooled> collect(Cluster& cluster) const { return collectPooled(cluster, round_); }
+
+ private:
+  int round_;
+};
 
 }  // namespace rankscope

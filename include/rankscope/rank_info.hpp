@@ -75,6 +75,9 @@ struct ParallelSizes {
   int world = 0;
   std::string json{};  ///< the whole object as recorded, without its `rank`
 
+  /// The ranks that tensor, context, data and pipeline make. An unrecorded `context` counts as 1.
+  double product() const { return 1.0 * tensor * (context > 0 ? context : 1) * data * pipeline; }
+
   bool operator==(const ParallelSizes&) const = default;
   void serialize(auto& archive) { archive(tensor, pipeline, data, context, expert, world, json); }
 };

@@ -34,6 +34,11 @@ struct AnalysisInfo {
   std::vector<std::string> readsTables{};  ///< of those analyses, kept in memory for this one
   std::vector<std::string> alsoWrites{};   ///< analyses that are selected whenever this one is
 
+  /// It is sent more under one key than it wants in memory, and reads `Gathered::inbox`.
+  bool streamsMessages = false;
+  /// A file that a revisit cannot read is then a warning, and leaves the exit status alone.
+  bool revisitsOnlyToIllustrate = false;
+
   /// May throw `UsageError`; the root calls it before anything is read.
   std::function<std::unique_ptr<Analysis>(const Settings&)> create{};
 };

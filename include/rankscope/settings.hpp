@@ -14,6 +14,15 @@ namespace rankscope {
 
 enum class Export : std::uint8_t { Db, Text, Notebook, Hdf5, Xlsx };
 
+/// The options by which the user chose an input. Those of a baseline have other names.
+struct OptionNames {
+  std::string input = "-d";
+  std::string ranks = "--rank_list";
+  std::string step = "--step_id";
+
+  void serialize(auto& archive) { archive(input, ranks, step); }
+};
+
 struct Settings {
   std::string input{};   ///< each process resolves it against its own working folder
   std::string output{};  ///< the parent of `cluster_analysis_output`; empty for the input folder
@@ -31,6 +40,7 @@ struct Settings {
   /// The name or number of one of the input's captures. All are diagnosed; the other results are
   /// of this one or, if it is empty, of the newest.
   std::string capture{};
+  OptionNames optionNames{};  ///< for messages
 
   /// `input`, then `moreInputs`.
   std::vector<std::string> inputs() const;
@@ -39,7 +49,7 @@ struct Settings {
 
   void serialize(auto& archive) {
     archive(input, output, ranks, step, exports, force, language, options, selected, moreInputs,
-            capture);
+            capture, optionNames);
   }
 };
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "rankscope/phases.hpp"
 #include "rankscope/ranking.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
@@ -33,11 +34,8 @@ std::vector<std::string> moduleWordsOf(const Settings& settings) {
 using OpTimesByRank = std::map<int, OpTimes>;
 
 /// Leaves out the ranks without any.
-OpTimesByRank opTimesIn(std::span<const Message> messages) {
-  OpTimesByRank byRank;
-  for (const Message& message : messages) {
-    if (auto rows = message.as<OpTimes>(); !rows.empty()) byRank[message.rank] = std::move(rows);
-  }
+OpTimesByRank withoutEmpty(OpTimesByRank byRank) {
+  std::erase_if(byRank, [](const auto& entry) { return entry.second.empty(); });
   return byRank;
 }
 
@@ -49,7 +47,11 @@ class GpuSide final : public Analysis {
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
     out.toRoot(gpuOpTimes(rank, moduleWords_));
   }
-  void reduce(Cluster& cluster) override { byRank_ = opTimesIn(cluster.summaries()); }
+  void reduce(Cluster& cluster) override {
+    for (const Message& summary : cluster.summaries())
+      byRank_[summary.rank] = summary.as<OpTimes>();
+    byRank_ = withoutEmpty(std::move(byRank_));
+  }
 
   const OpTimesByRank& byRank() const { return byRank_; }
 
@@ -98,11 +100,6 @@ class CalibrateNpuGpu final : public Analysis {
     moduleWordsOf(settings);  // refuses a wrong list before anything is read
   }
 
-  void revisit(const RankProfile& rank, std::string_view /*request*/,
-               WorkerEmitter& out) const override {
-    out.toRoot(npuOpTimes(rank));
-  }
-
   void reduce(Cluster& cluster) override {
     const OpTimesByRank gpus = readBaseline(cluster);
     const OpTimesByRank npus = readCounterparts(gpus, cluster);
@@ -148,7 +145,7 @@ class CalibrateNpuGpu final : public Analysis {
                     baseline_.input);
   }
 
-  static OpTimesByRank readCounterparts(const OpTimesByRank& gpus, Cluster& cluster) {
+  OpTimesByRank readCounterparts(const OpTimesByRank& gpus, Cluster& cluster) const {
     std::vector<int> paired;
     std::vector<int> unpaired;
     for (const RankInfo& rank : cluster.ranks()) {
@@ -160,7 +157,7 @@ class CalibrateNpuGpu final : public Analysis {
       throw CannotRun(alone, tr("profile the same ranks on both", "请在两侧采集相同的 rank"));
     if (!unpaired.empty()) cluster.notify({.severity = Severity::Note, .cause = alone});
 
-    OpTimesByRank npus = opTimesIn(cluster.revisit(paired, kModuleNeeds | kModuleWants));
+    OpTimesByRank npus = withoutEmpty(readNpus_.run(cluster, paired, kModuleNeeds | kModuleWants));
     if (npus.empty()) throw noModules().obstacle();
     for (const int rank : paired) {
       if (!npus.contains(rank)) cluster.notify(noModules().warning(kRecipe, rank));
@@ -171,6 +168,8 @@ class CalibrateNpuGpu final : public Analysis {
   Settings baseline_;
   double threshold_;
   bool withPlatformReports_;
+  Revisit<OpTimes()> readNpus_{
+      *this, [](const RankProfile& rank, WorkerEmitter& /*out*/) { return npuOpTimes(rank); }};
 };
 
 const Registration<GpuSide> gpuSide({

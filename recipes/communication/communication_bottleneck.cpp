@@ -131,35 +131,16 @@ class CommunicationBottleneck final : public Analysis {
   }
 
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
-    sendCollectives(rank, Match::ByName, out);
+    sendCollectives(rank, Match::ByName, ops_, out);
     out.toRoot(RankSummary(transferGroups(rank), stageOf(rank)));
-  }
-
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    if (gathered.round == kPairRound) return explainPair(gathered, thresholds_, out);
-    const auto target = unpack<int>(gathered.request);
-    std::vector<Case> cases;
-    forEachInstance(gathered, [&](const Instance& instance) {
-      const auto op = std::ranges::find(instance.own(), target, &Participant::rank);
-      if (op != instance.own().end()) cases.push_back(caseOf(instance, *op));
-    });
-    keepFirst(cases, topNum_, kLongestFirst);
-    out.toRoot(cases);
-  }
-
-  void revisit(const RankProfile& rank, std::string_view request,
-               WorkerEmitter& out) const override {
-    if (request.empty()) return sendTransfers(rank, out);
-    answerVisit(rank, request, thresholds_, out);
   }
 
   void reduce(Cluster& cluster) override {
     const int target = targetRank(cluster);
-    cluster.revisit(pipelineOf(target, cluster.summaries()), Part::CommTasks);
+    sendTransfers_.run(cluster, pipelineOf(target, cluster.summaries()), Part::CommTasks);
     std::vector<Case> cases;
-    for (const Message& reply : cluster.combine(pack(target))) {
-      std::ranges::move(reply.as<std::vector<Case>>(), std::back_inserter(cases));
-    }
+    for (std::vector<Case>& more : longestCases_.run(cluster, target))
+      std::ranges::move(more, std::back_inserter(cases));
     keepFirst(cases, topNum_, kLongestFirst);
     explain(cases, cluster);
 
@@ -186,6 +167,17 @@ class CommunicationBottleneck final : public Analysis {
         tr("give --rank_id one of {}", "请从 {} 中选择 --rank_id", rankRanges(ranks)));
   }
 
+  std::vector<Case> longestCases(const Received<RankOps>& ops, int target,
+                                 WorkerEmitter& /*out*/) const {
+    std::vector<Case> cases;
+    forEachInstance(ops, [&](const Instance& instance) {
+      const auto op = std::ranges::find(instance.own(), target, &Participant::rank);
+      if (op != instance.own().end()) cases.push_back(caseOf(instance, *op));
+    });
+    keepFirst(cases, topNum_, kLongestFirst);
+    return cases;
+  }
+
   Case caseOf(const Instance& instance, const Participant& op) const {
     Case result{std::string(op.name), op.span, std::nullopt, kNoCounterpart};
     if (instance.participants.size() < 2) return result;
@@ -203,18 +195,25 @@ class CommunicationBottleneck final : public Analysis {
     return result;
   }
 
-  static void explain(std::vector<Case>& cases, Cluster& cluster) {
+  void explain(std::vector<Case>& cases, Cluster& cluster) const {
     Suspects suspects;
     for (std::size_t row = 0; row < cases.size(); ++row) {
       if (const auto& lateness = cases[row].lateness) suspects[row] = *lateness;
     }
-    for (auto& [row, reason] : findReasons(std::move(suspects), cluster))
+    for (auto& [row, reason] : lateVisits_.findReasons(std::move(suspects), cluster))
       cases[row].reason = std::move(reason);
   }
 
   std::size_t topNum_;
   Thresholds thresholds_;
   std::optional<std::int64_t> chosenRank_;
+  Channel<RankOps> ops_{*this};
+  Revisit<void()> sendTransfers_{*this, [this](const RankProfile& rank, WorkerEmitter& out) {
+                                   sendTransfers(rank, ops_, out);
+                                 }};
+  Combine<RankOps, std::vector<Case>(int)> longestCases_{
+      ops_, std::bind_front(&CommunicationBottleneck::longestCases, this)};
+  LateVisits lateVisits_{*this, thresholds_};
 };
 
 std::vector<OptionSpec> allOptions() {

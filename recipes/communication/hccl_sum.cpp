@@ -15,9 +15,6 @@
 namespace rankscope::recipes {
 namespace {
 
-constexpr int kTypeRound = 0;
-constexpr int kOpRound = 1;
-
 const Column kType{"OpType", ColumnType::Text, "", "The op type, as `hcom_allReduce_`"};
 
 const Schema kAllRanks =
@@ -77,7 +74,7 @@ Table groupTable(std::span<const Message> ranks) {
 }
 
 /// Keyed by op name and group, the longest mean first.
-std::vector<Pooled> longestOps(Cluster& cluster, std::size_t count) {
+std::vector<Pooled> longestOps(const PoolChannel& byOp, Cluster& cluster, std::size_t count) {
   const auto order = [](const Pooled& op) {
     return std::tuple(-op.statistics.mean, std::string_view(op.key[0]),
                       std::string_view(op.key[1]));
@@ -87,7 +84,7 @@ std::vector<Pooled> longestOps(Cluster& cluster, std::size_t count) {
     ops.push_back(std::move(op));
     if (ops.size() / 2 > count) keepFirst(ops, count, order);
   };
-  forEachPooled(cluster, offer, kOpRound);
+  byOp.forEach(cluster, offer);
   keepFirst(ops, count, order);
   return ops;
 }
@@ -126,7 +123,7 @@ class HcclSum final : public Analysis {
       byType.add({op.type}, duration);
       ops.add({op.name.viewOr(kNotAvailable), op.group.view()}, {&duration, 1});
     }
-    ops.send(out, kOpRound);
+    byOp_.send(ops, out);
 
     std::ranges::sort(byType.groups(), {}, [](const DurationGroup& g) { return g.key[0].view(); });
     Table table(kPerRank);
@@ -135,22 +132,18 @@ class HcclSum final : public Analysis {
       addRow(table, key[0].viewOr(kNotAvailable), summarizeDurations(durations), rank.info.rank);
       types.add({key[0].viewOr(kNotAvailable)}, durations);
     }
-    types.send(out, kTypeRound);
+    byType_.send(types, out);
     out.emit(std::move(table));
     out.toRoot(usedGroups(rank));
   }
 
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    combinePooled(gathered, out, Holders::Lowest);
-  }
-
   void reduce(Cluster& cluster) override {
-    std::vector<Pooled> types = collectPooled(cluster, kTypeRound);
+    std::vector<Pooled> types = byType_.collect(cluster);
     Table allRanks(kAllRanks);
     for (const Pooled& type : types) addRow(allRanks, type.key[0], type.statistics);
     cluster.emit(std::move(allRanks));
 
-    const std::vector<Pooled> ops = longestOps(cluster, topCount(topNum_, cluster));
+    const std::vector<Pooled> ops = longestOps(byOp_, cluster, topCount(topNum_, cluster));
     Table top(kTopOps);
     for (const Pooled& op : ops)
       addRow(top, op.key[0], op.statistics, op.minRanks[0], op.maxRanks[0]);
@@ -162,6 +155,8 @@ class HcclSum final : public Analysis {
 
  private:
   std::int64_t topNum_;
+  PoolChannel byType_{*this, Holders::Lowest};
+  PoolChannel byOp_{*this, Holders::Lowest};
 };
 
 const Registration<HcclSum> registration({

@@ -1,89 +1,96 @@
 #include "recipes/communication/late_visits.hpp"
 
 #include <algorithm>
-#include <cereal/types/map.hpp>
 #include <set>
 
 namespace rankscope::recipes {
 namespace {
-
-struct Visit {
-  Suspects suspects;
-  bool asSlowRank = false;  ///< their side is then still to be found
-
-  void serialize(auto& archive) { archive(suspects, asSlowRank); }
-};
 
 std::string pairKey(const Lateness& lateness) {
   return fmt::format("{} {} {}", lateness.slowRank, lateness.fastRank,
                      static_cast<int>(lateness.side));
 }
 
-/// Sends each pair's owner this rank's timelines, as far as the pair's last case.
-void sendTimelines(const RankProfile& rank, const Visit& visit, WorkerEmitter& out) {
-  std::map<std::string, std::pair<Side, Ns>> pairs;
-  for (const auto& [row, lateness] : visit.suspects) {
-    if (!lateness.isComparable()) continue;
-    auto& [side, until] = pairs[pairKey(lateness)];
-    side = lateness.side;
-    until = std::max(until, (visit.asSlowRank ? lateness.slow : lateness.fast).start);
-  }
-  for (const auto& [key, pair] : pairs) {
-    out.toOwner(key, timelinesOf(rank, pair.first, pair.second), kPairRound);
-  }
+Suspects onSide(Side side, Suspects suspects) {
+  std::erase_if(suspects, [&](const auto& entry) { return entry.second.side != side; });
+  return suspects;
+}
+
+std::vector<int> ranksOf(const Suspects& suspects, int Lateness::*role) {
+  std::set<int> ranks;
+  for (const auto& entry : suspects) ranks.insert(entry.second.*role);
+  return {ranks.begin(), ranks.end()};
 }
 
 }  // namespace
 
-void answerVisit(const RankProfile& rank, std::string_view request, const Thresholds& thresholds,
-                 WorkerEmitter& out) {
-  auto visit = unpack<Visit>(request);
-  std::erase_if(visit.suspects, [&](const auto& entry) {
-    return (visit.asSlowRank ? entry.second.slowRank : entry.second.fastRank) != rank.info.rank;
-  });
-  if (visit.asSlowRank) {
-    for (auto& [row, lateness] : visit.suspects) lateness.side = sideOf(rank, lateness, thresholds);
-    out.toRoot(visit.suspects);
-  }
-  sendTimelines(rank, visit, out);
-}
+LateVisits::LateVisits(Analysis& analysis, const Thresholds& thresholds)
+    : thresholds_(thresholds),
+      timelines_(analysis),
+      visitSlow_(analysis, std::bind_front(&LateVisits::visitSlow, this)),
+      visitFast_(analysis, std::bind_front(&LateVisits::visitFast, this)),
+      explain_(timelines_, std::bind_front(&LateVisits::explain, this)) {}
 
 /// The slow ranks tell the side, so that the fast ones need be read for that side alone.
-std::map<std::size_t, Text> findReasons(Suspects suspects, Cluster& cluster) {
-  std::map<std::size_t, Text> reasons;
-  const auto visit = [&](Side side) {
-    Visit request{.suspects = {}, .asSlowRank = side == Side::Unknown};
-    std::set<int> ranks;
-    for (const auto& [row, lateness] : suspects) {
-      if (lateness.side != side) continue;
-      request.suspects[row] = lateness;
-      ranks.insert(request.asSlowRank ? lateness.slowRank : lateness.fastRank);
-    }
-    return cluster.revisit(std::vector(ranks.begin(), ranks.end()), partsFor(side), pack(request));
-  };
-  for (const Message& reply : visit(Side::Unknown)) {
-    for (const auto& [row, lateness] : reply.as<Suspects>()) {
+std::map<std::size_t, Text> LateVisits::findReasons(Suspects suspects, Cluster& cluster) const {
+  Reasons reasons;
+  const Suspects open = onSide(Side::Unknown, suspects);
+  for (const auto& reply :
+       visitSlow_.run(cluster, ranksOf(open, &Lateness::slowRank), partsFor(Side::Unknown), open)) {
+    for (const auto& [row, lateness] : reply.second) {
       suspects[row] = lateness;
       reasons[row] = uncomparedReason(lateness.side);
     }
   }
   std::erase_if(suspects, [](const auto& entry) { return !entry.second.isComparable(); });
-  visit(Side::Device);
-  visit(Side::Host);
-  for (const Message& reply : cluster.combine(pack(suspects), kPairRound)) {
-    auto [row, reason] = reply.as<std::pair<std::size_t, Text>>();
-    reasons[row] = std::move(reason);
+  for (const Side side : {Side::Device, Side::Host}) {
+    const Suspects some = onSide(side, suspects);
+    visitFast_.run(cluster, ranksOf(some, &Lateness::fastRank), partsFor(side), some);
+  }
+  for (Reasons& ofPair : explain_.run(cluster, suspects)) {
+    for (auto& [row, reason] : ofPair) reasons[row] = std::move(reason);
   }
   return reasons;
 }
 
-void explainPair(const Gathered& gathered, const Thresholds& thresholds, WorkerEmitter& out) {
-  if (gathered.messages.size() != 2) return;  // the fast rank could not be read
-  const Explainer explainer(gathered.messages[0].as<std::vector<Timeline>>(),
-                            gathered.messages[1].as<std::vector<Timeline>>(), thresholds);
-  for (const auto& [row, lateness] : unpack<Suspects>(gathered.request)) {
-    if (pairKey(lateness) == gathered.key) out.toRoot(std::pair(row, explainer.reason(lateness)));
+Suspects LateVisits::visitSlow(const RankProfile& rank, Suspects suspects,
+                               WorkerEmitter& out) const {
+  std::erase_if(suspects,
+                [&](const auto& entry) { return entry.second.slowRank != rank.info.rank; });
+  for (auto& [row, lateness] : suspects) lateness.side = sideOf(rank, lateness, thresholds_);
+  sendTimelines(rank, suspects, &Lateness::slow, out);
+  return suspects;
+}
+
+void LateVisits::visitFast(const RankProfile& rank, Suspects suspects, WorkerEmitter& out) const {
+  std::erase_if(suspects,
+                [&](const auto& entry) { return entry.second.fastRank != rank.info.rank; });
+  sendTimelines(rank, suspects, &Lateness::fast, out);
+}
+
+/// Sends each pair's owner this rank's timelines, as far as its `op` in the pair's last case.
+void LateVisits::sendTimelines(const RankProfile& rank, const Suspects& own, Interval Lateness::*op,
+                               WorkerEmitter& out) const {
+  std::map<std::string, std::pair<Side, Ns>> pairs;
+  for (const auto& [row, lateness] : own) {
+    if (!lateness.isComparable()) continue;
+    auto& [side, until] = pairs[pairKey(lateness)];
+    side = lateness.side;
+    until = std::max(until, (lateness.*op).start);
   }
+  for (const auto& [key, pair] : pairs)
+    timelines_.send(key, timelinesOf(rank, pair.first, pair.second), out);
+}
+
+LateVisits::Reasons LateVisits::explain(const Received<Timelines>& pair, const Suspects& suspects,
+                                        WorkerEmitter& /*out*/) const {
+  if (pair.size() != 2) return {};  // the fast rank could not be read
+  const Explainer explainer(pair.value(0), pair.value(1), thresholds_);
+  Reasons reasons;
+  for (const auto& [row, lateness] : suspects) {
+    if (pairKey(lateness) == pair.key()) reasons[row] = explainer.reason(lateness);
+  }
+  return reasons;
 }
 
 }  // namespace rankscope::recipes

@@ -19,8 +19,6 @@
 namespace rankscope::recipes {
 namespace {
 
-constexpr int kPoolRound = 1;
-
 const Schema kSum = declareTable({
     .name = "SlowLinkSum",
     .meaning = "The transmit times of a bucket of like ops that has an outlier",
@@ -61,8 +59,8 @@ std::optional<std::int64_t> bytesOf(std::int64_t count, std::string_view dataTyp
 }
 
 /// Calls `visit(collective, op, bucket, shortest)` for each op of known size.
-void forEachSizedOp(const Gathered& gathered, const auto& visit) {
-  forEachInstance(gathered, [&](const Instance& collective) {
+void forEachSizedOp(const Received<RankOps>& received, const auto& visit) {
+  forEachInstance(received, [&](const Instance& collective) {
     const Participant& shortest = collective.shortest();
     for (const Participant& op : collective.participants) {
       const std::optional<std::int64_t> bytes = bytesOf(op.count, op.dataType);
@@ -98,9 +96,10 @@ struct OpCounts {
   void serialize(auto& archive) { archive(sized, unsized); }
 };
 
-void poolTransmitTimes(const Gathered& gathered, WorkerEmitter& out) {
+void poolTransmitTimes(const Received<RankOps>& received, const PoolChannel& channel,
+                       WorkerEmitter& out) {
   std::map<BucketKey, std::vector<Ns>> times;
-  forEachSizedOp(gathered, [&](const Instance& /*collective*/, const Participant& /*op*/,
+  forEachSizedOp(received, [&](const Instance& /*collective*/, const Participant& /*op*/,
                                const BucketKey& bucket, const Participant& shortest) {
     times[bucket].push_back(shortest.duration());
   });
@@ -109,13 +108,13 @@ void poolTransmitTimes(const Gathered& gathered, WorkerEmitter& out) {
     const auto& [type, ranks, bytes] = bucket;
     pool.add({type, std::to_string(ranks), std::to_string(bytes)}, durations);
   }
-  pool.send(out, kPoolRound);
+  channel.send(pool, out);
 }
 
-void listOps(const Gathered& gathered, WorkerEmitter& out) {
-  auto flagged = unpack<Buckets>(gathered.request);
+/// Returns `flagged`, with the ranks that hold each bucket's extremes among these ops.
+Buckets listOps(const Received<RankOps>& received, Buckets flagged, WorkerEmitter& out) {
   Table ops(kOps);
-  forEachSizedOp(gathered, [&](const Instance& collective, const Participant& op,
+  forEachSizedOp(received, [&](const Instance& collective, const Participant& op,
                                const BucketKey& bucket, const Participant& shortest) {
     const auto found = flagged.find(bucket);
     if (found == flagged.end()) return;
@@ -124,7 +123,7 @@ void listOps(const Gathered& gathered, WorkerEmitter& out) {
             std::get<2>(bucket), shortest.duration(), collective.participants.size());
   });
   out.emit(std::move(ops));
-  out.toRoot(flagged);
+  return flagged;
 }
 
 void checkSizes(Cluster& cluster) {
@@ -145,30 +144,6 @@ void checkSizes(Cluster& cluster) {
                               "slow_link 忽略了 {} 个数据量或类型未知的算子", total.unsized)});
 }
 
-/// Returns the buckets with an outlier, and counts all in `bucketCount`.
-Buckets flaggedBuckets(Cluster& cluster, std::size_t& bucketCount) {
-  Buckets flagged;
-  const auto judge = [&](const Pooled& bucket) {
-    ++bucketCount;
-    const Statistics& times = bucket.statistics;
-    const ThreeSigma usual(times);
-    if (times.min == times.max || (usual.low <= times.min && times.max <= usual.high)) return;
-    flagged[{bucket.key[0], std::stoll(bucket.key[1]), std::stoll(bucket.key[2])}].transmit = times;
-  };
-  cluster.combine();
-  forEachPooled(cluster, judge, kPoolRound);
-  if (flagged.empty()) return flagged;
-
-  cluster.combine(cluster.keys(), pack(flagged), 0, [&](const Message& reply) {
-    for (const auto& [key, seen] : reply.as<Buckets>()) {
-      Bucket& bucket = flagged[key];
-      bucket.minRank = std::min(bucket.minRank, seen.minRank);
-      bucket.maxRank = std::min(bucket.maxRank, seen.maxRank);
-    }
-  });
-  return flagged;
-}
-
 class SlowLink final : public Analysis {
  public:
   explicit SlowLink(const Settings& settings) : topNum_(settings.options.integer("top_num")) {}
@@ -180,13 +155,7 @@ class SlowLink final : public Analysis {
       ++(bytesOf(op.count, op.dataType.view()) ? counts.sized : counts.unsized);
     }
     out.toRoot(counts);
-    sendCollectives(rank, Match::ByName, out);
-  }
-
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    if (gathered.round == kPoolRound) return combinePooled(gathered, out, Holders::Lowest);
-    if (gathered.request.empty()) return poolTransmitTimes(gathered, out);
-    listOps(gathered, out);
+    sendCollectives(rank, Match::ByName, ops_, out);
   }
 
   void reduce(Cluster& cluster) override {
@@ -218,7 +187,39 @@ class SlowLink final : public Analysis {
   }
 
  private:
+  /// Returns the buckets with an outlier, and counts all in `bucketCount`.
+  Buckets flaggedBuckets(Cluster& cluster, std::size_t& bucketCount) const {
+    Buckets flagged;
+    const auto judge = [&](const Pooled& bucket) {
+      ++bucketCount;
+      const Statistics& times = bucket.statistics;
+      const ThreeSigma usual(times);
+      if (times.min == times.max || (usual.low <= times.min && times.max <= usual.high)) return;
+      flagged[{bucket.key[0], std::stoll(bucket.key[1]), std::stoll(bucket.key[2])}].transmit =
+          times;
+    };
+    poolTransmitTimes_.run(cluster);
+    transmitTimes_.forEach(cluster, judge);
+    if (flagged.empty()) return flagged;
+
+    listOps_.forEach(cluster, flagged, [&](const Buckets& listed) {
+      for (const auto& [key, seen] : listed) {
+        Bucket& bucket = flagged[key];
+        bucket.minRank = std::min(bucket.minRank, seen.minRank);
+        bucket.maxRank = std::min(bucket.maxRank, seen.maxRank);
+      }
+    });
+    return flagged;
+  }
+
   std::int64_t topNum_;
+  Channel<RankOps> ops_{*this};
+  PoolChannel transmitTimes_{*this, Holders::Lowest};
+  Combine<RankOps> poolTransmitTimes_{
+      ops_, [this](const Received<RankOps>& received, WorkerEmitter& out) {
+        poolTransmitTimes(received, transmitTimes_, out);
+      }};
+  Combine<RankOps, Buckets(Buckets)> listOps_{ops_, listOps};
 };
 
 const Registration<SlowLink> registration({

@@ -15,8 +15,6 @@
 namespace rankscope::recipes {
 namespace {
 
-constexpr int kVoteRound = 1;
-
 const Schema kRanks = declareTable(
     {"SlowRank",
      "A rank that arrived late at some collectives",
@@ -99,31 +97,32 @@ std::string periodOf(const Vote& vote) {
   return fmt::format("{:011}", std::max<Ns>(vote.start, 0) >> kPeriodBits);
 }
 
-void castVotes(const Gathered& gathered, WorkerEmitter& out) {
-  const auto request = unpack<std::pair<GroupSizes, Stages>>(gathered.request);
+using VoteList = std::vector<Vote>;
+
+Turnout castVotes(const Received<RankOps>& ops, const GroupSizes& sizes, const Stages& stages,
+                  const Channel<VoteList>& channel, WorkerEmitter& out) {
   Turnout turnout;
-  std::map<std::string, std::vector<Vote>> byPeriod;
-  forEachInstance(gathered, [&](const Instance& collective) {
-    if (!request.first.isWhole(collective)) {
+  std::map<std::string, VoteList> byPeriod;
+  forEachInstance(ops, [&](const Instance& collective) {
+    if (!sizes.isWhole(collective)) {
       ++turnout.incomplete;
       return;
     }
     turnout.tested += collective.participants.size() >= kFewestTested ? 1 : 0;
-    if (std::optional<Vote> vote = voteOf(collective, request.second)) {
+    if (std::optional<Vote> vote = voteOf(collective, stages)) {
       ++turnout.withVote;
       turnout.acrossStages += vote->spansStages ? 1 : 0;
       byPeriod[periodOf(*vote)].push_back(std::move(*vote));
     }
   });
-  for (const auto& [period, votes] : byPeriod) out.toOwner(period, votes, kVoteRound);
-  out.toRoot(turnout);
+  for (const auto& [period, votes] : byPeriod) channel.send(period, votes, out);
+  return turnout;
 }
 
-void listVotes(const Gathered& period, WorkerEmitter& out) {
-  std::vector<Vote> votes;
-  for (const Message& message : period.messages) {
-    std::ranges::move(message.as<std::vector<Vote>>(), std::back_inserter(votes));
-  }
+VotesByRank listVotes(const Received<VoteList>& period, WorkerEmitter& out) {
+  VoteList votes;
+  for (std::size_t i = 0; i < period.size(); ++i)
+    std::ranges::move(period.value(i), std::back_inserter(votes));
   std::ranges::stable_sort(
       votes, {}, [](const Vote& vote) { return std::tie(vote.start, vote.group, vote.op); });
   Table ops(kOps);
@@ -136,7 +135,7 @@ void listVotes(const Gathered& period, WorkerEmitter& out) {
     }
   }
   out.emit(std::move(ops));
-  out.toRoot(byRank);
+  return byRank;
 }
 
 void describe(const Turnout& turnout, const VotesByRank& votesByRank, Cluster& cluster) {
@@ -172,13 +171,8 @@ void describe(const Turnout& turnout, const VotesByRank& votesByRank, Cluster& c
 class SlowRank final : public Analysis {
  public:
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
-    sendCollectives(rank, Match::ByName, out);
+    sendCollectives(rank, Match::ByName, ops_, out);
     out.toRoot(RankSummary(groupsOf(rank), stageOf(rank)));
-  }
-
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    if (gathered.round == kVoteRound) return listVotes(gathered, out);
-    castVotes(gathered, out);
   }
 
   void reduce(Cluster& cluster) override {
@@ -190,14 +184,13 @@ class SlowRank final : public Analysis {
       stages[rank.rank] = stage;
     }
     Turnout turnout;
-    for (const Message& reply : cluster.combine(pack(std::pair(sizes, stages))))
-      turnout += reply.as<Turnout>();
+    for (const Turnout& more : castVotes_.run(cluster, sizes, stages)) turnout += more;
 
     cluster.emit(Table(kRanks));
     cluster.emit(Table(kOps));
     VotesByRank votesByRank;
-    cluster.combine(cluster.keys(kVoteRound), {}, kVoteRound, [&](const Message& reply) {
-      for (const auto& [rank, votes] : reply.as<VotesByRank>()) {
+    listVotes_.forEach(cluster, [&](const VotesByRank& period) {
+      for (const auto& [rank, votes] : period) {
         votesByRank[rank].all += votes.all;
         votesByRank[rank].withinStage += votes.withinStage;
       }
@@ -209,6 +202,14 @@ class SlowRank final : public Analysis {
     describe(turnout, votesByRank, cluster);
     cluster.say(seeTheVerdict());
   }
+
+ private:
+  Channel<RankOps> ops_{*this};
+  Channel<VoteList> votes_{*this};
+  Combine<RankOps, Turnout(GroupSizes, Stages)> castVotes_{
+      ops_, [this](const Received<RankOps>& ops, const GroupSizes& sizes, const Stages& stages,
+                   WorkerEmitter& out) { return castVotes(ops, sizes, stages, votes_, out); }};
+  Combine<VoteList, VotesByRank()> listVotes_{votes_, listVotes};
 };
 
 const Registration<SlowRank> registration({

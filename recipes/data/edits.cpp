@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "rankscope/phases.hpp"
 #include "recipes/data/destination.hpp"
 
 namespace rankscope::recipes {
@@ -88,15 +89,14 @@ class DatabaseEdits final : public Analysis {
     }
     job.collidingGroups = collidingGroups(groups);
 
-    const std::vector<Message> replies = cluster.revisit(ranks, partsToRead(), pack(job));
+    const std::map<int, RowCounts> replies = write_.run(cluster, ranks, partsToRead(), job);
     if (replies.empty() && !ranks.empty()) {
       throw CannotRun(tr("no rank could be written", "所有 rank 均无法写入"),
                       tr("see the warnings above", "请查看上方的警告"));
     }
     for (const Edit edit : kEdits)
       totals[edit].where = destination_.describe(recipeOf(edit).folder);
-    for (const Message& reply : replies) {
-      const auto counts = reply.as<std::vector<std::size_t>>();
+    for (const auto& [rank, counts] : replies) {
       for (const Edit edit : kEdits) {
         const std::size_t rows = counts[static_cast<std::size_t>(edit)];
         totals[edit].rows += rows;
@@ -105,9 +105,13 @@ class DatabaseEdits final : public Analysis {
     }
   }
 
-  void revisit(const RankProfile& rank, std::string_view request,
-               WorkerEmitter& out) const override {
-    const auto job = unpack<JobFacts>(request);
+  PerEdit<EditTotals> totals{};
+
+ private:
+  /// By edit.
+  using RowCounts = std::vector<std::size_t>;
+
+  RowCounts write(const RankProfile& rank, const JobFacts& job, WorkerEmitter& out) const {
     const PerEdit<Table> rows = rowsOf(rank, job, out);
     if (rank.info.database.empty()) {
       writeAsCsv(rows, rank.info, out);
@@ -115,14 +119,11 @@ class DatabaseEdits final : public Analysis {
       writeToDatabase(rows, rank.info, std::ranges::binary_search(job.sharingRanks, rank.info.rank),
                       out);
     }
-    std::vector<std::size_t> counts(rows.size());
+    RowCounts counts(rows.size());
     std::ranges::transform(rows, counts.begin(), &Table::rowCount);
-    out.toRoot(counts);
+    return counts;
   }
 
-  PerEdit<EditTotals> totals{};
-
- private:
   bool mayGetRows(const RankInfo& rank, const RankFacts& facts) const {
     const bool hasMarks = rank.present.has(Part::Marks);
     return (isSelected_[Edit::CommOps] && hasMarks && !rank.present.has(Part::CommOps)) ||
@@ -195,6 +196,7 @@ class DatabaseEdits final : public Analysis {
 
   Destination destination_;
   PerEdit<bool> isSelected_{};
+  Revisit<RowCounts(JobFacts)> write_{*this, std::bind_front(&DatabaseEdits::write, this)};
 };
 
 const Registration<DatabaseEdits> registration({

@@ -55,8 +55,6 @@ const std::array kLayerTables{
     layerTable(Cann, "in CANN", "MstxSum/all_cann_stats.csv"),
     layerTable(Device, "on the device", "MstxSum/all_device_stats.csv")};
 
-enum Round { Pooling, RegionRows };
-
 struct RegionRow {
   MarkedRegion region{};
   std::array<std::optional<double>, kLayers.size()> shares{};
@@ -88,12 +86,15 @@ std::vector<RegionRow> withShares(std::vector<MarkedRegion> regions, int rank) {
   return rows;
 }
 
-void emitRegions(Cluster& cluster) {
+using RegionRows = std::vector<RegionRow>;
+using SortRegions = Combine<RegionRows, RegionRows()>;
+
+void emitRegions(const SortRegions& sort, Cluster& cluster) {
   cluster.emit(Table(kRegions));
   std::int64_t index = 0;
-  cluster.combine(cluster.keys(RegionRows), {}, RegionRows, [&](const Message& band) {
+  sort.forEach(cluster, [&](const RegionRows& band) {
     Table table(kRegions);
-    for (const auto& [region, shares, rank] : band.as<std::vector<RegionRow>>()) {
+    for (const auto& [region, shares, rank] : band) {
       const auto& times = region.durations;
       table.add(index++, region.name, times[Framework], shares[Framework], times[Cann],
                 shares[Cann], times[Device], shares[Device], rank, region.step);
@@ -123,9 +124,9 @@ void addToPool(const MarkedRegion& region, SamplePool& pool) {
   }
 }
 
-std::vector<PooledRegion> collectRegions(Cluster& cluster) {
+std::vector<PooledRegion> regionsIn(std::vector<Pooled> pooled) {
   std::vector<PooledRegion> regions;
-  for (Pooled& entry : collectPooled(cluster, Pooling)) {
+  for (Pooled& entry : pooled) {
     const StepId step = parseInteger(entry.key[0]).value_or(0);
     if (regions.empty() || regions.back().step != step || regions.back().name != entry.key[1]) {
       regions.push_back({step, entry.key[1]});
@@ -182,21 +183,23 @@ class MstxSum final : public Analysis {
     std::vector<MarkedRegion> regions = markedRegions(rank, out);
     SamplePool pool;
     for (const MarkedRegion& region : regions) addToPool(region, pool);
-    pool.send(out, Pooling);
-    sendByScore(withShares(std::move(regions), rank.info.rank), out, RegionRows);
-  }
-
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    if (gathered.round == Pooling) return combinePooled(gathered, out, Holders::Lowest);
-    out.toRoot(largestFirst<RegionRow>(gathered));
+    durations_.send(pool, out);
+    sendByScore(withShares(std::move(regions), rank.info.rank), regions_, out);
   }
 
   void reduce(Cluster& cluster) override {
-    emitRegions(cluster);
-    std::vector<PooledRegion> regions = collectRegions(cluster);
+    emitRegions(sort_, cluster);
+    std::vector<PooledRegion> regions = regionsIn(durations_.collect(cluster));
     for (const Layer layer : kLayers) cluster.emit(layerRows(regions, layer));
     sayLongest(std::move(regions), cluster);
   }
+
+ private:
+  PoolChannel durations_{*this, Holders::Lowest};
+  Channel<RegionRows> regions_{*this};
+  SortRegions sort_{regions_, [](const Received<RegionRows>& band, WorkerEmitter& /*out*/) {
+                      return largestFirst(band);
+                    }};
 };
 
 const Registration<MstxSum> registration({

@@ -12,13 +12,14 @@
 #include <map>
 #include <vector>
 
-#include "rankscope/analysis.hpp"
+#include "rankscope/phases.hpp"
 
 namespace rankscope::recipes {
 
-/// From `map`. All that is sent in `round` must be rows of one type.
+/// From `map`.
 template <typename Scored>
-void sendByScore(std::vector<Scored> rows, WorkerEmitter& out, int round) {
+void sendByScore(std::vector<Scored> rows, const Channel<std::vector<Scored>>& channel,
+                 WorkerEmitter& out) {
   // Positive doubles order as their bits do; the exponent and one bit more make half an octave.
   constexpr int kBandShift = 51;
   constexpr std::uint64_t kLastBand = 0xFFF;
@@ -28,15 +29,15 @@ void sendByScore(std::vector<Scored> rows, WorkerEmitter& out, int round) {
     bands[kLastBand - (std::bit_cast<std::uint64_t>(score) >> kBandShift)].push_back(
         std::move(row));
   }
-  for (const auto& [band, members] : bands) out.toOwner(fmt::format("{:04}", band), members, round);
+  for (const auto& [band, members] : bands) channel.send(fmt::format("{:04}", band), members, out);
 }
 
-/// In `combine`: one band, the largest score first.
+/// In a `Combine`: one band, the largest score first.
 template <typename Scored>
-std::vector<Scored> largestFirst(const Gathered& band) {
+std::vector<Scored> largestFirst(const Received<std::vector<Scored>>& band) {
   std::vector<Scored> rows;
-  for (const Message& message : band.messages) {
-    auto more = message.as<std::vector<Scored>>();
+  for (std::size_t i = 0; i < band.size(); ++i) {
+    std::vector<Scored> more = band.value(i);
     std::move(more.begin(), more.end(), std::back_inserter(rows));
   }
   std::ranges::stable_sort(rows, std::greater(), &Scored::score);

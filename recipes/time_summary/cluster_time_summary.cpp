@@ -159,16 +159,25 @@ void noteGaps(Cluster& cluster) {
 constexpr Parts kOwnTimeParts =
     Part::StepTimes | Part::StepWindows | Part::CommOps | Part::Tasks | Part::WholeCapture;
 
+std::optional<StepRows> recountIfKernelsCommunicate(const RankProfile& rank,
+                                                    WorkerEmitter& /*out*/) {
+  if (std::ranges::all_of(classesOf(rank.kernels), isCompute)) return std::nullopt;
+  return ownTimes(rank, stepTimesByOwnWork(rank));
+}
+
+using Recount = Revisit<std::optional<StepRows>()>;
+
 /// The times of the ranks whose kernels communicate. Kernels are dear to read, so the first and the
 /// last rank tell whether the job has such.
-std::map<int, StepRows> recountedTimes(Cluster& cluster) {
+std::map<int, StepRows> recountedTimes(const Recount& visit, Cluster& cluster) {
   std::vector<int> ranks;
   for (const Message& summary : cluster.summaries()) ranks.push_back(summary.rank);
   std::map<int, StepRows> recounted;
   const auto recount = [&](const std::vector<int>& chosen) {
     if (chosen.empty()) return;
-    for (const Message& reply : cluster.revisit(chosen, kOwnTimeParts | kOwnWorkParts, {}))
-      recounted[reply.rank] = reply.as<StepRows>();
+    for (auto& [rank, rows] : visit.run(cluster, chosen, kOwnTimeParts | kOwnWorkParts)) {
+      if (rows) recounted[rank] = std::move(*rows);
+    }
   };
   if (ranks.size() <= 2) {
     recount(ranks);
@@ -185,36 +194,15 @@ class ClusterTimeSummary final : public Analysis {
 
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
     out.toRoot(RankSummary{ownTimes(rank, rank.mainStepTimes()), groupsOf(rank)});
-    sendCollectives(rank, Match::WithinStep, out);
-    sendTransfers(rank, out);
-  }
-
-  void revisit(const RankProfile& rank, std::string_view /*request*/,
-               WorkerEmitter& out) const override {
-    if (!std::ranges::all_of(classesOf(rank.kernels), isCompute))
-      out.toRoot(ownTimes(rank, stepTimesByOwnWork(rank)));
-  }
-
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    const auto sizes = unpack<GroupSizes>(gathered.request);
-    Splits splits;
-    forEachInstance(gathered, [&](const Instance& instance) {
-      const bool isWhole = sizes.isWhole(instance);
-      const Ns transmit = instance.shortest().duration();
-      for (const Participant& op : instance.own()) {
-        if (!covers(op.step)) continue;
-        if (isWhole) splits.add({op.rank, op.step}, {op.duration() - transmit, transmit});
-        splits.leftOut += isWhole ? 0 : 1;
-      }
-    });
-    out.toRoot(splits);
+    sendCollectives(rank, Match::WithinStep, ops_, out);
+    sendTransfers(rank, ops_, out);
   }
 
   void reduce(Cluster& cluster) override {
     std::map<RankStep, Times> rows;
     GroupSizes sizes;
     std::size_t ranksWithOps = 0;
-    const std::map<int, StepRows> recounted = recountedTimes(cluster);
+    const std::map<int, StepRows> recounted = recountedTimes(recount_, cluster);
     for (const Message& message : cluster.summaries()) {
       auto summary = message.as<RankSummary>();
       if (recounted.contains(message.rank)) summary.steps = recounted.at(message.rank);
@@ -240,12 +228,25 @@ class ClusterTimeSummary final : public Analysis {
  private:
   bool covers(StepId step) const { return step_.value_or(step) == step; }
 
-  static void splitCommunication(const GroupSizes& sizes, std::map<RankStep, Times>& rows,
-                                 Cluster& cluster) {
+  Splits split(const Received<RankOps>& ops, const GroupSizes& sizes) const {
+    Splits splits;
+    forEachInstance(ops, [&](const Instance& instance) {
+      const bool isWhole = sizes.isWhole(instance);
+      const Ns transmit = instance.shortest().duration();
+      for (const Participant& op : instance.own()) {
+        if (!covers(op.step)) continue;
+        if (isWhole) splits.add({op.rank, op.step}, {op.duration() - transmit, transmit});
+        splits.leftOut += isWhole ? 0 : 1;
+      }
+    });
+    return splits;
+  }
+
+  void splitCommunication(const GroupSizes& sizes, std::map<RankStep, Times>& rows,
+                          Cluster& cluster) const {
     Splits total;
-    cluster.combine(cluster.keys(), pack(sizes), 0, [&](const Message& reply) {
-      const auto splits = reply.as<Splits>();
-      for (const auto& [step, split] : splits.steps) total.add(step, split);
+    split_.forEach(cluster, sizes, [&](const Splits& splits) {
+      for (const auto& [step, times] : splits.steps) total.add(step, times);
       total.leftOut += splits.leftOut;
     });
     for (auto& [step, times] : rows) {
@@ -262,6 +263,12 @@ class ClusterTimeSummary final : public Analysis {
   }
 
   std::optional<StepId> step_;
+  Channel<RankOps> ops_{*this};
+  Combine<RankOps, Splits(GroupSizes)> split_{
+      ops_, [this](const Received<RankOps>& ops, const GroupSizes& sizes, WorkerEmitter& /*out*/) {
+        return split(ops, sizes);
+      }};
+  Recount recount_{*this, recountIfKernelsCommunicate};
 };
 
 const Registration<ClusterTimeSummary> registration({

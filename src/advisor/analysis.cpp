@@ -5,6 +5,7 @@
 #include "advisor/digest.hpp"
 #include "advisor/report_builder.hpp"
 #include "diagnosis/verdict.hpp"
+#include "rankscope/phases.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/topology.hpp"
 
@@ -58,15 +59,6 @@ class Advisor : public Analysis {
     out.toRoot(digest);
   }
 
-  void revisit(const RankProfile& rank, std::string_view request,
-               WorkerEmitter& out) const override {
-    const RankView view = checks_.viewOf(rank);
-    for (const auto& [wanted, check] : unpack<std::vector<HitKey>>(request)) {
-      if (wanted != rank.info.rank) continue;
-      if (const auto hit = checks_.run(check, view).hit) out.toRoot(std::pair(check, *hit));
-    }
-  }
-
   void reduce(Cluster& cluster) override {
     report_ = buildReport(checks_, cluster, onlyStep_,
                           [&](const std::vector<HitKey>& keys) { return fetch(keys, cluster); });
@@ -75,6 +67,18 @@ class Advisor : public Analysis {
   const Report& report() const { return report_; }
 
  private:
+  using HitsByCheck = std::vector<std::pair<std::size_t, Hit>>;
+
+  HitsByCheck runAgain(const RankProfile& rank, const std::vector<HitKey>& keys) const {
+    const RankView view = checks_.viewOf(rank);
+    HitsByCheck hits;
+    for (const auto& [wanted, check] : keys) {
+      if (wanted != rank.info.rank) continue;
+      if (auto hit = checks_.run(check, view).hit) hits.emplace_back(check, std::move(*hit));
+    }
+    return hits;
+  }
+
   std::map<HitKey, Hit> fetch(std::vector<HitKey> keys, Cluster& cluster) {
     std::map<HitKey, Hit> hits = first_.take();
     std::erase_if(keys, [&](const HitKey& key) { return hits.contains(key); });
@@ -87,9 +91,8 @@ class Advisor : public Analysis {
       if (ranks.empty() || ranks.back() != rank) ranks.push_back(rank);
       parts |= checks_.info(check).needs | checks_.info(check).wants;
     }
-    for (const Message& reply : cluster.revisit(ranks, parts, pack(keys))) {
-      auto [check, hit] = reply.as<std::pair<std::size_t, Hit>>();
-      hits.emplace(HitKey(reply.rank, check), std::move(hit));
+    for (auto& [rank, own] : runAgain_.run(cluster, ranks, parts, keys)) {
+      for (auto& [check, hit] : own) hits.emplace(HitKey(rank, check), std::move(hit));
     }
     return hits;
   }
@@ -97,6 +100,9 @@ class Advisor : public Analysis {
   Checklist checks_;
   std::optional<StepId> onlyStep_;
   mutable FirstHits first_;
+  Revisit<HitsByCheck(std::vector<HitKey>)> runAgain_{
+      *this, [this](const RankProfile& rank, const std::vector<HitKey>& keys,
+                    WorkerEmitter& /*out*/) { return runAgain(rank, keys); }};
   Report report_;
 };
 

@@ -1,37 +1,12 @@
 #include "cluster/group_major_document.hpp"
 
 #include <algorithm>
-#include <map>
-#include <optional>
 
 #include "cluster/labels.hpp"
 #include "rankscope/strings.hpp"
-#include "rankscope/topology.hpp"
-#include "support/output_file.hpp"
 #include "support/spelling.hpp"
 
 namespace rankscope::cluster {
-namespace {
-
-/// Where a key's entries go: groups with the same reporting ranks share an object.
-struct Place {
-  const std::vector<int>* ranks;
-  StepId step;
-};
-
-Place placeOf(std::string_view key, const Topology& topology) {
-  return {&topology.group(groupOfKey(key))->reporting,
-          parseInteger(key.substr(0, key.find('@'))).value_or(kNoStep)};
-}
-
-std::string textBetween(const std::optional<Place>& before, const Place& next) {
-  const std::string step = '"' + stepKey(next.step) + "\": {";
-  if (before && *before->ranks == *next.ranks)
-    return before->step == next.step ? ", " : "}, " + step;
-  return (before ? "}}, \"" : "{\"") + textRankSet(*next.ranks) + "\": {" + step;
-}
-
-}  // namespace
 
 std::string documentKey(std::string_view groupHash, StepId step) {
   return fmt::format("{}@{}", step, groupHash);
@@ -64,30 +39,43 @@ std::string GroupEntries::join(std::string_view groupHash) const {
   return text;
 }
 
-void writeDocument(Cluster& cluster, std::string_view file, const Bytes& request,
-                   const std::function<void(const Message&)>& onOtherReply) {
-  const Topology& topology = topologyOf(cluster);
-  std::vector<std::string> keys = cluster.keys();
+DocumentWriter::DocumentWriter(Cluster& cluster, std::string_view file)
+    : cluster_(cluster), topology_(topologyOf(cluster)), file_(file) {}
+
+DocumentWriter::Place DocumentWriter::placeOf(std::string_view key) const {
+  return {&topology_.group(groupOfKey(key))->reporting,
+          parseInteger(key.substr(0, key.find('@'))).value_or(kNoStep)};
+}
+
+std::string DocumentWriter::textUpTo(const Place& next) const {
+  const std::string step = '"' + stepKey(next.step) + "\": {";
+  if (place_ && *place_->ranks == *next.ranks)
+    return place_->step == next.step ? ", " : "}, " + step;
+  return (place_ ? "}}, \"" : "{\"") + textRankSet(*next.ranks) + "\": {" + step;
+}
+
+std::vector<std::string> DocumentWriter::inOrder(std::vector<std::string> keys) const {
   std::stable_sort(keys.begin(), keys.end(), [&](const std::string& a, const std::string& b) {
-    const Place left = placeOf(a, topology);
-    const Place right = placeOf(b, topology);
+    const Place left = placeOf(a);
+    const Place right = placeOf(b);
     return std::tie(*left.ranks, left.step) < std::tie(*right.ranks, right.step);
   });
+  return keys;
+}
 
-  std::optional<OutputFile> document;
-  std::optional<Place> place;
-  std::string lastKey;
-  cluster.combine(keys, request, 0, [&](const Message& reply) {
-    if (std::exchange(lastKey, reply.key) == reply.key) return onOtherReply(reply);
-    if (reply.bytes.empty()) return;
-    if (!document) document.emplace(cluster.stageFile(file));
-    const Place next = placeOf(reply.key, topology);
-    document->write(textBetween(std::exchange(place, next), next));
-    document->write(reply.bytes);
-  });
-  if (!document) return;
-  document->write("}}}");
-  document->close();
+void DocumentWriter::add(std::string_view key, std::string_view entries) {
+  if (entries.empty()) return;
+  if (!document_) document_.emplace(cluster_.stageFile(file_));
+  const Place next = placeOf(key);
+  document_->write(textUpTo(next));
+  document_->write(entries);
+  place_ = next;
+}
+
+void DocumentWriter::close() {
+  if (!document_) return;
+  document_->write("}}}");
+  document_->close();
 }
 
 }  // namespace rankscope::cluster

@@ -1,12 +1,15 @@
 // The two large JSON documents, which nest rank set > step > `<op>@<hash>` > rank or link.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
 #include "rankscope/analysis.hpp"
+#include "rankscope/topology.hpp"
+#include "support/output_file.hpp"
 
 namespace rankscope::cluster {
 
@@ -27,9 +30,32 @@ class GroupEntries {
   std::vector<std::pair<std::string_view, std::string>> entries_;
 };
 
-/// Runs `combine` for every key, in the document's order. Each must reply with its joined
-/// entries, and may reply once more, which goes to `onOtherReply`. No entries, no file.
-void writeDocument(Cluster& cluster, std::string_view file, const Bytes& request,
-                   const std::function<void(const Message&)>& onOtherReply = {});
+/// Writes the document as its groups' entries arrive. No entries, no file.
+class DocumentWriter {
+ public:
+  DocumentWriter(Cluster& cluster, std::string_view file);
+
+  /// In the order in which `add` must get them.
+  std::vector<std::string> inOrder(std::vector<std::string> keys) const;
+  /// `entries` are those that `GroupEntries` joined.
+  void add(std::string_view key, std::string_view entries);
+  void close();
+
+ private:
+  /// Where a key's entries go: groups with the same reporting ranks share an object.
+  struct Place {
+    const std::vector<int>* ranks;
+    StepId step;
+  };
+
+  Place placeOf(std::string_view key) const;
+  std::string textUpTo(const Place& next) const;
+
+  Cluster& cluster_;
+  const Topology& topology_;
+  std::string_view file_;
+  std::optional<OutputFile> document_;
+  std::optional<Place> place_;
+};
 
 }  // namespace rankscope::cluster

@@ -40,13 +40,9 @@ const Schema kBaseInfo = declareTable({
 std::string completeArguments(const ParallelSizes& sizes) {
   const auto recorded = nlohmann::ordered_json::parse(sizes.json);
   auto arguments = recorded;
-  const int context = std::max(sizes.context, 1);
-  arguments["context_parallel_size"] = context;
+  arguments["context_parallel_size"] = std::max(sizes.context, 1);
   arguments["expert_model_parallel_size"] = std::max(sizes.expert, 1);
-  if (sizes.world == 0) {
-    arguments["world_size"] =
-        std::llround(1.0 * sizes.tensor * context * sizes.data * sizes.pipeline);
-  }
+  if (sizes.world == 0) arguments["world_size"] = std::llround(sizes.product());
   auto& sequence = arguments["sequence_parallel"];
   const std::string spelled = sequence.dump();
   sequence = spelled == "1" || containsIgnoringCase(spelled, "true");

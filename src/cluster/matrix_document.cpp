@@ -21,32 +21,42 @@ void appendLink(std::string& out, const MatrixRow& row) {
   out += '}';
 }
 
+/// A group's entries in one step, and the number of rows that were dropped.
+using Spelled = std::pair<std::string, std::size_t>;
+
+Spelled spell(const Received<GroupMatrix>& shares, const GlobalRanks& globalRanks,
+              WorkerEmitter& /*out*/) {
+  std::size_t unmapped = 0;
+  const GroupMatrix matrix = gatherMatrix(shares, globalRanks, unmapped);
+  GroupEntries entries;
+  for (const MatrixRow& row : matrix.rows) appendLink(entries.nextMemberOf(row.name), row);
+  return {entries.join(matrix.group), unmapped};
+}
+
 class MatrixDocument final : public Analysis {
  public:
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
     for (const GroupMatrix& matrix : matricesOf(rank)) {
-      out.toOwner(documentKey(matrix.group, matrix.step), matrix);
+      matrices_.send(documentKey(matrix.group, matrix.step), matrix, out);
     }
-  }
-
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    std::size_t unmapped = 0;
-    const GroupMatrix matrix = gatherer_.gather(gathered, unmapped);
-    GroupEntries entries;
-    for (const MatrixRow& row : matrix.rows) appendLink(entries.nextMemberOf(row.name), row);
-    out.bytesToRoot(entries.join(matrix.group));
-    out.toRoot(unmapped);
   }
 
   void reduce(Cluster& cluster) override {
     std::size_t unmapped = 0;
-    writeDocument(cluster, kFile, MatrixGatherer::request(topologyOf(cluster)),
-                  [&](const Message& reply) { unmapped += reply.as<std::size_t>(); });
+    DocumentWriter document(cluster, kFile);
+    spell_.forKeys(cluster, document.inOrder(matrices_.keys(cluster)),
+                   globalRanksOf(topologyOf(cluster)),
+                   [&](std::string_view key, const Spelled& group) {
+                     document.add(key, group.first);
+                     unmapped += group.second;
+                   });
+    document.close();
     reportUnmapped(unmapped, cluster);
   }
 
  private:
-  MatrixGatherer gatherer_;
+  Channel<GroupMatrix> matrices_{*this};
+  Combine<GroupMatrix, Spelled(GlobalRanks)> spell_{matrices_, spell};
 };
 
 const Registration<MatrixDocument> registration({

@@ -60,18 +60,19 @@ std::vector<GroupMatrix> matricesOf(const RankProfile& rank) {
   return matrices;
 }
 
-Bytes MatrixGatherer::request(const Topology& topology) {
-  return pack(topology.groups);
+GlobalRanks globalRanksOf(const Topology& topology) {
+  GlobalRanks ranks;
+  for (const Group& group : topology.groups) ranks.emplace(group.hash, group.globalRanks);
+  return ranks;
 }
 
-GroupMatrix MatrixGatherer::gather(const Gathered& gathered, std::size_t& unmapped) const {
-  std::call_once(unpacked_,
-                 [&] { topology_.groups = unpack<std::vector<Group>>(gathered.request); });
-  auto matrix = gathered.messages.front().as<GroupMatrix>();
-  for (const Message& message : gathered.messages.subspan(1)) {
-    for (MatrixRow& row : message.as<GroupMatrix>().rows) matrix.rows.push_back(std::move(row));
+GroupMatrix gatherMatrix(const Received<GroupMatrix>& shares, const GlobalRanks& globalRanks,
+                         std::size_t& unmapped) {
+  GroupMatrix matrix = shares.value(0);
+  for (std::size_t i = 1; i < shares.size(); ++i) {
+    for (MatrixRow& row : shares.value(i).rows) matrix.rows.push_back(std::move(row));
   }
-  unmapped = matrix.makeGlobal(topology_.group(matrix.group)->globalRanks);
+  unmapped = matrix.makeGlobal(globalRanks.at(matrix.group));
   matrix.mergeRepeats();
   matrix.addTotals();
   return matrix;

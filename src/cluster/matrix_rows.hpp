@@ -1,12 +1,14 @@
 // The communication matrix of one group and step: totals, and local ranks made global.
 #pragma once
 
-#include <mutex>
+#include <cereal/types/map.hpp>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "rankscope/analysis.hpp"
+#include "rankscope/phases.hpp"
 #include "rankscope/topology.hpp"
 
 namespace rankscope::cluster {
@@ -44,18 +46,14 @@ struct GroupMatrix {
 /// The rank's links, with local ranks, by step and then by the group's hash.
 std::vector<GroupMatrix> matricesOf(const RankProfile& rank);
 
-/// Joins the `GroupMatrix`es that ranks sent to one key, once all ranks' self links are known.
-class MatrixGatherer {
- public:
-  /// What `reduce` must pass to `Cluster::combine`.
-  static Bytes request(const Topology& topology);
-  /// With global ranks and totals. `unmapped` receives the number of rows dropped.
-  GroupMatrix gather(const Gathered& gathered, std::size_t& unmapped) const;
+/// `Group::globalRanks`, by the group's hash.
+using GlobalRanks = std::map<std::string, std::vector<int>>;
+GlobalRanks globalRanksOf(const Topology& topology);
 
- private:
-  mutable std::once_flag unpacked_;
-  mutable Topology topology_;  ///< its groups alone
-};
+/// Joins the `GroupMatrix`es that ranks sent to one key, once all ranks' self links are known: with
+/// global ranks and totals. `unmapped` receives the number of rows dropped.
+GroupMatrix gatherMatrix(const Received<GroupMatrix>& shares, const GlobalRanks& globalRanks,
+                         std::size_t& unmapped);
 
 /// Says that so many rows were dropped, if any were.
 void reportUnmapped(std::size_t rows, Emitter& out);

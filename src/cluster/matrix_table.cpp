@@ -68,29 +68,21 @@ class MatrixTable final : public Analysis {
     for (GroupMatrix& matrix : matricesOf(rank)) {
       const GroupInfo* group = rank.metadata.groupByHash(matrix.group);
       if (group == nullptr || !belongsTo(rank.info.rank, matrix, *group)) {
-        out.toOwner(documentKey(matrix.group, matrix.step), matrix);
+        matrices_.send(documentKey(matrix.group, matrix.step), matrix, out);
         continue;
       }
       unmapped += matrix.makeGlobal(group->ranks);
       matrix.addTotals();
       tabulate(matrix, table);
     }
-    finish(std::move(table), unmapped, out);
-  }
-
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    Table table(schema());
-    std::size_t unmapped = 0;
-    tabulate(gatherer_.gather(gathered, unmapped), table);
-    finish(std::move(table), unmapped, out);
+    out.toRoot(finish(std::move(table), unmapped, out));
   }
 
   void reduce(Cluster& cluster) override {
-    std::vector<Message> replies = cluster.combine(MatrixGatherer::request(topologyOf(cluster)));
-    replies.insert(replies.end(), cluster.summaries().begin(), cluster.summaries().end());
+    std::vector<RowCounts> all = gather_.run(cluster, globalRanksOf(topologyOf(cluster)));
+    for (const Message& summary : cluster.summaries()) all.push_back(summary.as<RowCounts>());
     RowCounts total;
-    for (const Message& reply : replies) {
-      const auto counts = reply.as<RowCounts>();
+    for (const RowCounts& counts : all) {
       total = {total.written + counts.written, total.unmapped + counts.unmapped};
     }
     reportUnmapped(total.unmapped, cluster);
@@ -102,12 +94,22 @@ class MatrixTable final : public Analysis {
   }
 
  private:
-  static void finish(Table table, std::size_t unmapped, WorkerEmitter& out) {
-    out.toRoot(RowCounts{table.rowCount(), unmapped});
+  static RowCounts finish(Table table, std::size_t unmapped, WorkerEmitter& out) {
+    const RowCounts counts{table.rowCount(), unmapped};
     if (!table.empty()) out.emit(std::move(table));
+    return counts;
   }
 
-  MatrixGatherer gatherer_;
+  static RowCounts gather(const Received<GroupMatrix>& shares, const GlobalRanks& globalRanks,
+                          WorkerEmitter& out) {
+    Table table(schema());
+    std::size_t unmapped = 0;
+    tabulate(gatherMatrix(shares, globalRanks, unmapped), table);
+    return finish(std::move(table), unmapped, out);
+  }
+
+  Channel<GroupMatrix> matrices_{*this};
+  Combine<GroupMatrix, RowCounts(GlobalRanks)> gather_{matrices_, gather};
 };
 
 const Registration<MatrixTable<Form::Mode>> table({

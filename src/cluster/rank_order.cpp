@@ -15,8 +15,7 @@ int contextSize(const ParallelSizes& sizes) {
 }
 
 bool describeJob(const ParallelSizes& sizes, int lastRank) {
-  const double product = 1.0 * sizes.tensor * contextSize(sizes) * sizes.data * sizes.pipeline;
-  return lastRank < product && (sizes.world == 0 || sizes.world == product);
+  return lastRank < sizes.product() && (sizes.world == 0 || sizes.world == sizes.product());
 }
 
 ParallelIndex indexIn(RankOrder order, int rank, const ParallelSizes& sizes) {

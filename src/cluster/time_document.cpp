@@ -3,6 +3,7 @@
 #include "cluster/labels.hpp"
 #include "cluster/modes.hpp"
 #include "cluster/op_totals.hpp"
+#include "rankscope/phases.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/topology.hpp"
 #include "support/output_file.hpp"
@@ -88,6 +89,27 @@ void appendOp(std::string& out, const Share::Op& op, std::span<const OpTransfer>
   out += "}}";
 }
 
+/// A group's entries in one step.
+std::string spell(const Received<Share>& shares, WorkerEmitter& /*out*/) {
+  GroupEntries entries;
+  std::string member;
+  for (std::size_t sender = 0; sender < shares.size(); ++sender) {
+    const Share share = shares.value(sender);
+    const std::string rankKey = fmt::format("\"{}\": ", shares.rank(sender));
+    std::span<const OpTransfer> transfers = share.transfers;
+    for (std::size_t i = 0; i < share.ops.size(); ++i) {
+      const Share::Op& op = share.ops[i];
+      member = rankKey;
+      appendOp(member, op, transfers.first(op.transferCount), i + 1 == share.ops.size());
+      transfers = transfers.subspan(op.transferCount);
+      std::string& entry = entries.nextMemberOf(share.names[i]);
+      if (entry.empty()) entry.reserve((member.size() + 64) * shares.size());
+      entry += member;
+    }
+  }
+  return entries.join(groupOfKey(shares.key()));
+}
+
 class TimeDocument final : public Analysis {
  public:
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
@@ -97,35 +119,24 @@ class TimeDocument final : public Analysis {
         share.add(op->name.view(), op->start, durationsOf(*op), rank.transfersOf(*op));
       }
       share.add(kTotalOp, 0, group.total, group.totalTransfers);
-      out.toOwner(documentKey(group.group.view(), group.step), share);
+      shares_.send(documentKey(group.group.view(), group.step), share, out);
     }
-  }
-
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    GroupEntries entries;
-    std::string member;
-    for (const Message& message : gathered.messages) {
-      const auto share = message.as<Share>();
-      const std::string rankKey = fmt::format("\"{}\": ", message.rank);
-      std::span<const OpTransfer> transfers = share.transfers;
-      for (std::size_t i = 0; i < share.ops.size(); ++i) {
-        const Share::Op& op = share.ops[i];
-        member = rankKey;
-        appendOp(member, op, transfers.first(op.transferCount), i + 1 == share.ops.size());
-        transfers = transfers.subspan(op.transferCount);
-        std::string& entry = entries.nextMemberOf(share.names[i]);
-        if (entry.empty()) entry.reserve((member.size() + 64) * gathered.messages.size());
-        entry += member;
-      }
-    }
-    out.bytesToRoot(entries.join(groupOfKey(gathered.key)));
   }
 
   void reduce(Cluster& cluster) override {
+    const std::vector<std::string> keys = shares_.keys(cluster);
     // Without this file, as at Level0, Insight starts an analysis of its own.
-    if (cluster.keys().empty()) return writeFile(cluster.stageFile(kFile), "{}");
-    writeDocument(cluster, kFile, {});
+    if (keys.empty()) return writeFile(cluster.stageFile(kFile), "{}");
+    DocumentWriter document(cluster, kFile);
+    spell_.forKeys(
+        cluster, document.inOrder(keys),
+        [&](std::string_view key, std::string_view entries) { document.add(key, entries); });
+    document.close();
   }
+
+ private:
+  Channel<Share> shares_{*this};
+  Combine<Share, std::string()> spell_{shares_, spell};
 };
 
 const Registration<TimeDocument> registration({

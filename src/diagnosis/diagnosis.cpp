@@ -94,19 +94,14 @@ Diagnosis diagnose(Job& job, const Settings& settings) {
   return diagnosis;
 }
 
-class DiagnosisAnalysis final : public StreamingAnalysis {
+class DiagnosisAnalysis final : public Analysis {
  public:
   explicit DiagnosisAnalysis(Settings settings) : settings_(std::move(settings)) {}
 
   void map(const RankProfile& rank, WorkerEmitter& out) const override { sendOutline(rank, out); }
 
-  void combineStream(const GatheredStream& gathered, WorkerEmitter& out) const override {
+  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
     owner_.answer(gathered, out);
-  }
-
-  void revisit(const RankProfile& rank, std::string_view request,
-               WorkerEmitter& out) const override {
-    answer(rank, unpack<RankRequest>(request), out);
   }
 
   void reduce(Cluster& cluster) override {
@@ -123,7 +118,7 @@ class DiagnosisAnalysis final : public StreamingAnalysis {
       const Options& options = settings_.options;
       const Rule rules =
           options.has(kResolvedRules) ? unpack<Rule>(options.text(kResolvedRules)) : builtInRules();
-      Job job(cluster, rules["diagnosis"], outlines);
+      Job job(cluster, visits_, rules["diagnosis"], outlines);
       diagnosis_ = diagnose(job, settings_);
     }
     publish(cluster);
@@ -148,6 +143,7 @@ class DiagnosisAnalysis final : public StreamingAnalysis {
   }
 
   Settings settings_;
+  RankVisits visits_{*this};
   mutable StepOwner owner_;
   Diagnosis diagnosis_;
 };
@@ -159,6 +155,7 @@ const Registration<DiagnosisAnalysis> registration({
     .tables = resultSchemas(),
     .files = {kVerdictFile},
     .after = {kTopology, kOtherCaptures},
+    .streamsMessages = true,
 });
 
 }  // namespace

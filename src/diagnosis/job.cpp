@@ -8,8 +8,9 @@
 
 namespace rankscope::diagnosis {
 
-Job::Job(Cluster& run, const Rule& thresholds, const std::map<int, RankOutline>& outlines)
-    : cluster(run), topology(topologyOf(run)), rules(thresholds) {
+Job::Job(Cluster& run, const RankVisits& visits, const Rule& thresholds,
+         const std::map<int, RankOutline>& outlines)
+    : cluster(run), topology(topologyOf(run)), rules(thresholds), visits_(visits) {
   std::map<int, OpPattern> patterns;
   std::map<int, std::vector<Landmark>> landmarks;
   std::vector<int> all;
@@ -103,12 +104,11 @@ std::map<int, OpPattern> Job::revisit(std::span<const int> ranks, Parts more, bo
     if (&some == &byFormat[1] || more.hasAny(kHostParts))
       parts |= Part::Frequencies | Part::StepWindows;
     for (const int rank : some) read_[rank] = parts;
-    for (const Message& message : cluster.revisit(some, kEventParts | Part::Hardware | parts,
-                                                  pack(RankRequest{plan_, sendsSteps}))) {
-      auto reply = message.as<RankReply>();
-      kernels[message.rank] = std::move(reply.kernels);
-      hosts[message.rank] = std::move(reply.host);
-      patterns[message.rank] = std::move(reply.pattern);
+    for (auto& [rank, reply] : visits_.events.run(
+             cluster, some, kEventParts | Part::Hardware | parts, {plan_, sendsSteps})) {
+      kernels[rank] = std::move(reply.kernels);
+      hosts[rank] = std::move(reply.host);
+      patterns[rank] = std::move(reply.pattern);
       isMisled_ = isMisled_ || reply.summariesMislead;
       tail = std::max(tail, reply.tail);
     }
@@ -135,11 +135,8 @@ bool Job::hasRead(int rank, Parts more) const {
 
 std::vector<CounterFeatures> Job::countersOf(std::span<const int> ranks, Parts more) {
   std::vector<CounterFeatures> counters(ranks.size());
-  for (const Message& message : cluster.revisit(ranks, more | Part::SystemCounters,
-                                                pack(RankRequest{.wantsCountersAlone = true}))) {
-    counters[std::ranges::find(ranks, message.rank) - ranks.begin()] =
-        message.as<RankReply>().counters;
-  }
+  for (auto& [rank, own] : visits_.counters.run(cluster, ranks, more | Part::SystemCounters))
+    counters[std::ranges::find(ranks, rank) - ranks.begin()] = std::move(own);
   return counters;
 }
 

@@ -15,7 +15,8 @@ namespace rankscope::diagnosis {
 class Job {
  public:
   /// Has every step surveyed from the summaries, or from the events where its steps must be found.
-  Job(Cluster& run, const Rule& thresholds, const std::map<int, RankOutline>& outlines);
+  Job(Cluster& run, const RankVisits& visits, const Rule& thresholds,
+      const std::map<int, RankOutline>& outlines);
 
   /// Reads the ranks' kernels, and `more`, unless that has been done.
   void read(std::span<const int> ranks, Parts more = {});
@@ -65,6 +66,7 @@ class Job {
   void survey(const std::map<int, OpPattern>& patterns);
   void resend(std::span<const int> ranks);
 
+  const RankVisits& visits_;
   StepPlan plan_;
   StepDriver driver_{cluster};
   std::map<int, Parts> read_;

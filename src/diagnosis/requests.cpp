@@ -21,8 +21,9 @@ void sendOutline(const RankProfile& rank, WorkerEmitter& out) {
   for (auto& [id, step] : steps) sendToStep(id, rank.info.rank, 0, std::move(step), out);
 }
 
-void answer(const RankProfile& rank, const RankRequest& request, WorkerEmitter& out) {
-  if (request.wantsCountersAlone) return out.toRoot(RankReply{.counters = counterFeaturesOf(rank)});
+namespace {
+
+RankReply answer(const RankProfile& rank, const RankRequest& request, WorkerEmitter& out) {
   const RankEvents events(rank, request.plan);
   RankReply reply{kernelFeaturesOf(events), hostFeaturesOf(events)};
   reply.summariesMislead = events.summariesMislead;
@@ -37,7 +38,15 @@ void answer(const RankProfile& rank, const RankRequest& request, WorkerEmitter& 
       reply.tail =
           static_cast<double>(std::max<Ns>(0, step.window.length() - step.summary.span.length()));
   }
-  out.toRoot(reply);
+  return reply;
 }
+
+}  // namespace
+
+RankVisits::RankVisits(Analysis& analysis)
+    : events(analysis, answer),
+      counters(analysis, [](const RankProfile& rank, WorkerEmitter& /*out*/) {
+        return counterFeaturesOf(rank);
+      }) {}
 
 }  // namespace rankscope::diagnosis

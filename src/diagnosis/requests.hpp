@@ -6,7 +6,7 @@
 #include "diagnosis/features/kernel_features.hpp"
 #include "diagnosis/peers.hpp"
 #include "diagnosis/step_finding.hpp"
-#include "rankscope/analysis.hpp"
+#include "rankscope/phases.hpp"
 
 namespace rankscope::diagnosis {
 
@@ -28,25 +28,28 @@ inline int editionOf(const StepPlan& plan) {
 struct RankRequest {
   StepPlan plan{};
   bool sendsSteps = false;  ///< besides its timelines
-  bool wantsCountersAlone = false;
 
-  void serialize(auto& archive) { archive(plan, sendsSteps, wantsCountersAlone); }
+  void serialize(auto& archive) { archive(plan, sendsSteps); }
 };
 
 struct RankReply {
   KernelFeatures kernels{};
   HostFeatures host{};
-  CounterFeatures counters{};
   OpPattern pattern{};  ///< with `sendsSteps`
   bool summariesMislead = false;
   double tail = 0;  ///< ns that a lone step lasts beyond the device's last event
 
-  void serialize(auto& archive) {
-    archive(kernels, host, counters, pattern, summariesMislead, tail);
-  }
+  void serialize(auto& archive) { archive(kernels, host, pattern, summariesMislead, tail); }
 };
 
 void sendOutline(const RankProfile& rank, WorkerEmitter& out);
-void answer(const RankProfile& rank, const RankRequest& request, WorkerEmitter& out);
+
+/// The ways in which the root has ranks read again.
+struct RankVisits {
+  explicit RankVisits(Analysis& analysis);
+
+  Revisit<RankReply(RankRequest)> events;
+  Revisit<CounterFeatures()> counters;
+};
 
 }  // namespace rankscope::diagnosis

@@ -19,6 +19,7 @@ class JobRun final : public Cluster {
   void notify(Notice notice) override;
   std::string stageFile(std::string_view relative) override;
   std::span<const RankInfo> ranks() const override { return result_.ranks; }
+  std::int64_t jobSize() const override { return jobSize_; }
   std::span<const Message> summaries() const override { return slots_[current_].summaries; }
   const Finding& finding(std::string_view analysis) const override;
   std::vector<std::string> keys(int round) const override;

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "engine/dump_analysis.hpp"
 #include "engine/rank_checks.hpp"
 #include "engine/registry.hpp"
 #include "engine/views.hpp"
 #include "input/limits.hpp"
 #include "input/probe.hpp"
 #include "input/reader.hpp"
-#include "model/streaming_analysis.hpp"
 #include "support/encoded_tables.hpp"
 #include "support/held_signals.hpp"
 #include "support/resources.hpp"
@@ -89,7 +87,7 @@ class TaskEmitter final : public WorkerEmitter {
   void bytesToRoot(Bytes bytes) override { output.toRoot.push_back(messageOf(std::move(bytes))); }
   void sendToOwner(std::string_view key, Bytes bytes, int round) override {
     if (phase_.work == Work::Combine && round <= phase_.round) {
-      throw std::logic_error("combine may send to later rounds only");
+      throw std::logic_error("combine may send to later rounds and channels only");
     }
     finished_.letters.push_back({{phase_.job, analysis_, round, std::string(key)},
                                  phase_.serial,
@@ -143,9 +141,7 @@ void map(Job& job, const Phase& phase, const Task& task, FinishedTask& finished)
       }
       try {
         if (out.output.lacking.empty()) entry.analysis->map(rank, out);
-        if (const auto* direct = dynamic_cast<const DumpAnalysis*>(entry.analysis.get())) {
-          direct->mapFiles(*task.dump, out);
-        }
+        entry.analysis->mapFiles(*task.dump, out);
       } catch (const std::exception& failure) {
         out.fail(failure);
       }
@@ -171,29 +167,27 @@ void revisit(Job& job, const Phase& phase, const Task& task, FinishedTask& finis
   if (job.settings.step && !phase.parts.has(Part::WholeCapture)) {
     input::keepStep(rank, *job.settings.step);
   }
-  const Analysis& analysis = *job.entries[phase.analysis].analysis;
-  const auto* direct = dynamic_cast<const DumpAnalysis*>(&analysis);
-  if (direct != nullptr && direct->revisitsOnlyToIllustrate()) {
+  const Job::Entry& entry = job.entries[phase.analysis];
+  if (entry.info->revisitsOnlyToIllustrate) {
     for (Notice& notice : finished.result.notices) {
       if (notice.severity == Severity::Unreadable) notice.severity = Severity::Warning;
     }
   }
   TaskEmitter out(job, phase, task, phase.analysis, finished);
   try {
-    analysis.revisit(rank, phase.request, out);
+    entry.analysis->revisit(rank, phase.request, out);
   } catch (const std::exception& failure) {
     out.fail(failure);
   }
   finished.result.outputs.push_back(std::move(out).finish());
 }
 
-GatheredStream streamOf(const Address& address, std::string_view request, Mailbox& mailbox) {
+Inbox inboxOf(const Address& address, Mailbox& mailbox) {
   const auto in = [address](int round) {
     return Address{address.job, address.analysis, round, address.key};
   };
   return {address.key,
-          address.round,
-          request,
+
           [in, &mailbox](int round) { return mailbox.bytesAt(in(round)); },
           [in, &mailbox](int round, const auto& visit) { mailbox.read(in(round), visit); },
           [in, &mailbox](int round) { mailbox.drop(in(round)); }};
@@ -205,12 +199,15 @@ void combine(Job& job, const Phase& phase, const Task& task, Mailbox& mailbox,
   TaskEmitter out(job, phase, task, phase.analysis, finished);
   const Job::Entry& entry = job.entries[phase.analysis];
   blaming(entry.info->name, [&] {
-    if (const auto* streaming = dynamic_cast<const StreamingAnalysis*>(entry.analysis.get())) {
-      return streaming->combineStream(streamOf(address, phase.request, mailbox), out);
-    }
+    Gathered gathered{.key = task.key, .round = phase.round, .request = phase.request};
     std::vector<Message> messages;
-    mailbox.read(address, [&](Message message) { messages.push_back(std::move(message)); });
-    entry.analysis->combine({task.key, phase.round, messages, phase.request}, out);
+    if (entry.info->streamsMessages) {
+      gathered.inbox = inboxOf(address, mailbox);
+    } else {
+      mailbox.read(address, [&](Message message) { messages.push_back(std::move(message)); });
+      gathered.messages = messages;
+    }
+    entry.analysis->combine(gathered, out);
   });
   finished.result.outputs.push_back(std::move(out).finish());
 }

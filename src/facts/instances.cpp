@@ -66,6 +66,16 @@ struct Piece {
   }
 };
 
+}  // namespace
+
+struct RankOps {
+  std::vector<Piece> pieces;
+
+  void serialize(auto& archive) { archive(pieces); }
+};
+
+namespace {
+
 Piece emptyPiece(const RankProfile& rank, const CommOp& op) {
   Piece piece{rank.info.rank, std::string(op.group.view()), std::string(op.groupId.view())};
   if (const GroupInfo* listed = rank.metadata.groupByHash(piece.group)) {
@@ -87,19 +97,19 @@ class Outbox {
     auto& [key, index] = place->second;
     if (isNew) {
       key = nameKey(op.group.view()) % kKeys;
-      index = pieces_[key].size();
-      pieces_[key].push_back(emptyPiece(rank_, op));
+      index = ops_[key].pieces.size();
+      ops_[key].pieces.push_back(emptyPiece(rank_, op));
     }
-    return pieces_[key][index];
+    return ops_[key].pieces[index];
   }
 
-  void send(std::string_view kind, WorkerEmitter& out) const {
-    for (const auto& [key, pieces] : pieces_) out.toOwner(fmt::format("{} {}", kind, key), pieces);
+  void send(std::string_view kind, const Channel<RankOps>& channel, WorkerEmitter& out) const {
+    for (const auto& [key, ops] : ops_) channel.send(fmt::format("{} {}", kind, key), ops, out);
   }
 
  private:
   const RankProfile& rank_;
-  std::map<std::size_t, std::vector<Piece>> pieces_;
+  std::map<std::size_t, RankOps> ops_;
   std::unordered_map<Symbol, std::pair<std::size_t, std::size_t>> places_;  ///< by group
 };
 
@@ -174,17 +184,18 @@ const Participant& Instance::longest() const {
       participants, {}, [](const Participant& p) { return std::pair(-p.duration(), p.rank); });
 }
 
-void sendCollectives(const RankProfile& rank, Match match, WorkerEmitter& out) {
+void sendCollectives(const RankProfile& rank, Match match, const Channel<RankOps>& channel,
+                     WorkerEmitter& out) {
   Outbox outbox(rank);
   for (const CommOp& op : rank.commOps) {
     if (isPointToPoint(op.kind)) continue;
     const std::uint64_t name = nameKey(op.name.view());
     outbox.pieceFor(op).add(op, match == Match::WithinStep ? name + op.step : name);
   }
-  outbox.send(kCollectiveKey, out);
+  outbox.send(kCollectiveKey, channel, out);
 }
 
-void sendTransfers(const RankProfile& rank, WorkerEmitter& out) {
+void sendTransfers(const RankProfile& rank, const Channel<RankOps>& channel, WorkerEmitter& out) {
   const std::vector<Ends> ends = endsOf(rank);
   Outbox outbox(rank);
   for (std::size_t row = 0; row < ends.size(); ++row) {
@@ -194,21 +205,22 @@ void sendTransfers(const RankProfile& rank, WorkerEmitter& out) {
     piece.add(op, nameKey(op.name.view()));
     piece.ends.push_back(ends[row]);
   }
-  outbox.send(kTransferKey, out);
+  outbox.send(kTransferKey, channel, out);
 }
 
-void forEachInstance(const Gathered& gathered, const std::function<void(const Instance&)>& visit) {
-  std::vector<std::vector<Piece>> byRank;
-  byRank.reserve(gathered.messages.size());
+void forEachInstance(const Received<RankOps>& received,
+                     const std::function<void(const Instance&)>& visit) {
+  std::vector<RankOps> byRank;
+  byRank.reserve(received.size());
   std::map<std::string_view, std::vector<const Piece*>> byGroup;
-  for (const Message& message : gathered.messages) {
-    for (const Piece& piece : byRank.emplace_back(message.as<std::vector<Piece>>())) {
+  for (std::size_t i = 0; i < received.size(); ++i) {
+    for (const Piece& piece : byRank.emplace_back(received.value(i)).pieces) {
       byGroup[piece.group].push_back(&piece);
     }
   }
   for (const auto& group : byGroup) {
     GroupVisitor visitor(group.second, visit);
-    if (gathered.key.starts_with(kTransferKey)) {
+    if (received.key().starts_with(kTransferKey)) {
       visitor.visitTransfers();
     } else {
       visitor.visitCollectives();

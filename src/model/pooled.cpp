@@ -152,6 +152,11 @@ void combinePooled(const Gathered& gathered, WorkerEmitter& out, Holders holders
   out.toRoot(results);
 }
 
+PoolChannel::PoolChannel(Analysis& analysis, Holders holders)
+    : round_(analysis.addRound([holders](const Gathered& gathered, WorkerEmitter& out) {
+        combinePooled(gathered, out, holders);
+      })) {}
+
 void forEachPooled(Cluster& cluster, const std::function<void(Pooled)>& visit, int round) {
   cluster.combine(cluster.keys(round), {}, round, [&](const Message& reply) {
     for (Pooled& entry : reply.as<std::vector<Pooled>>()) visit(std::move(entry));

@@ -178,13 +178,6 @@ std::string figure(std::optional<double> value) {
 
 }  // namespace
 
-void runSql(const std::string& path, const std::string& sql) {
-  if (!exists(path)) putFile(path, "");
-  sqlite::Database database = sqlite::Database::openForUpdate(path);
-  database.execute("PRAGMA synchronous = OFF; BEGIN;" + sql);
-  database.close();
-}
-
 std::string metadataJson(int rank) {
   return forRank(R"({"parallel_group_info": {"$GROUP":
       {"group_name": "dp", "group_rank": $SELF, "global_ranks": [$MEMBERS]}}})",

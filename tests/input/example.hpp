@@ -15,6 +15,7 @@
 
 #include "input/discovery.hpp"
 #include "input/reader.hpp"
+#include "testing/files.hpp"
 
 namespace rankscope::testing {
 
@@ -22,9 +23,6 @@ inline constexpr Parts kSummaries = Part::StepTimes | Part::OpSummaries | Part::
 inline constexpr const char* kStepTraceHeader =
     "Step,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Stage,Bubble,"
     "Communication(Not Overlapped and Exclude Receive),Preparing";
-
-/// Creates the file and its folders if need be.
-void runSql(const std::string& path, const std::string& sql);
 
 std::string metadataJson(int rank);
 void writeProfilerInfo(const std::string& dump, int rank, std::string_view level = "Level1",

@@ -1,4 +1,4 @@
-#include "output/example.hpp"
+#include "testing/results.hpp"
 
 namespace rankscope::testing {
 namespace {

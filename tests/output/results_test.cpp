@@ -2,7 +2,7 @@
 #include <filesystem>
 
 #include "output/changeover.hpp"
-#include "output/example.hpp"
+#include "testing/results.hpp"
 
 namespace rankscope::testing {
 namespace {

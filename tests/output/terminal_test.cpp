@@ -1,6 +1,6 @@
 #include "output/terminal.hpp"
 
-#include "output/example.hpp"
+#include "testing/results.hpp"
 
 namespace rankscope::testing {
 namespace {

@@ -1,5 +1,5 @@
-#include "output/example.hpp"
 #include "rankscope/table_files.hpp"
+#include "testing/results.hpp"
 
 namespace rankscope::testing {
 namespace {

@@ -5,10 +5,10 @@
 
 #include <set>
 
-#include "output/example.hpp"
 #include "output/excel_text.hpp"
 #include "rankscope/strings.hpp"
 #include "rankscope/table_files.hpp"
+#include "testing/results.hpp"
 
 namespace rankscope::testing {
 namespace {

@@ -67,10 +67,6 @@ std::string writeDump(const std::string& folder, int rank, const std::string& sq
   return relative;
 }
 
-void runSql(const std::string& database, const std::string& sql) {
-  sqlite::Database::openForUpdate(database).execute("PRAGMA synchronous = OFF;" + sql);
-}
-
 Finished runRecipes(const std::string& recipes, const std::string& input, const std::string& output,
                     const Arguments& more) {
   return rankscope(Arguments{"cluster", "-m", recipes, "-d", input, "-o", output} + more);

@@ -50,7 +50,6 @@ std::vector<std::vector<Op>> oneCollective(const std::vector<Ns>& durations);
 /// A PyTorch dump in `folder` whose database has empty string, task and MSTX tables and then what
 /// `sql` does. Returns the database's path relative to `folder`.
 std::string writeDump(const std::string& folder, int rank, const std::string& sql);
-void runSql(const std::string& database, const std::string& sql);
 
 /// `rankscope cluster` from `input` into `output`.
 Finished runRecipes(const std::string& recipes, const std::string& input, const std::string& output,

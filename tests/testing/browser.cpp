@@ -16,7 +16,8 @@ bool hasBrowser() {
 }
 
 ::testing::AssertionResult passesInBrowser(const std::string& script, const Arguments& arguments) {
-  const Finished run = runCommand(Arguments{"node", sourcePath("tests/web/" + script)} + arguments);
+  const Finished run =
+      runCommand(Arguments{"node", sourcePath("tests/report/web/" + script)} + arguments);
   return ::testing::AssertionResult(run.status == 0) << run.out << run.err;
 }
 

@@ -1,4 +1,4 @@
-// Testing a page in headless Chromium, with a script that uses tests/web/browser.js.
+// Testing a page in headless Chromium, with a script that uses tests/report/web/browser.js.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -13,7 +13,7 @@ namespace rankscope::testing {
 /// in CI, where those tests are required.
 bool hasBrowser();
 
-/// Runs `script`, which is below tests/web.
+/// Runs `script`, which is below tests/report/web.
 ::testing::AssertionResult passesInBrowser(const std::string& script, const Arguments& arguments);
 
 }  // namespace rankscope::testing

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "support/output_file.hpp"
+#include "support/sqlite.hpp"
 
 namespace rankscope::testing {
 
@@ -71,6 +72,11 @@ bool hasSharedData() {
   if (exists(sharedPath("data"))) return true;
   if (std::getenv("CI") != nullptr) throw std::runtime_error(sharedPath("data") + " is absent");
   return false;
+}
+
+void runSql(const std::string& path, const std::string& sql) {
+  if (!exists(path)) putFile(path, "");
+  sqlite::Database::openForUpdate(path).execute("PRAGMA synchronous = OFF;" + sql);
 }
 
 }  // namespace rankscope::testing

@@ -38,6 +38,9 @@ std::string realDump(std::string_view name);
 /// Throws if it is absent in CI, where those tests are required.
 bool hasSharedData();
 
+/// Creates the SQLite file and its folders if need be.
+void runSql(const std::string& path, const std::string& sql);
+
 }  // namespace rankscope::testing
 
 #define REQUIRE_SHARED_DATA() \

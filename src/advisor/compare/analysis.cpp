@@ -53,15 +53,9 @@ class Compare final : public Analysis {
       : settings_(settings),
         benchmark_(benchmarkOf(settings)),
         choices_(DetailChoices::of(settings.options)),
-        readings_(settings, benchmark_) {
+        readings_(*this, settings, benchmark_) {
     if (choices_.kernels || !choices_.apis) subjects_.push_back(Subject::Kernels);
     if (choices_.apis || !choices_.kernels) subjects_.push_back(Subject::Calls);
-  }
-
-  void revisit(const RankProfile& rank, std::string_view request,
-               WorkerEmitter& out) const override {
-    if (request.empty()) return out.toRoot(RankLoad::of(rank));
-    Readings::answer(rank, request, out);
   }
 
   void reduce(Cluster& cluster) override {
@@ -122,14 +116,13 @@ class Compare final : public Analysis {
   }
 
   /// The survey sees a rank's events only if another analysis had them read.
-  static std::vector<RankLoad> withKnownEvents(Cluster& cluster, std::vector<RankLoad> loads) {
+  std::vector<RankLoad> withKnownEvents(Cluster& cluster, std::vector<RankLoad> loads) const {
     std::vector<int> unread;
     for (const RankLoad& load : loads) {
       if (!load.present.hasAny(kEvents)) unread.push_back(load.rank);
     }
-    for (const Message& reply : cluster.revisit(unread, kEvents | Part::StepTimes)) {
-      *std::ranges::lower_bound(loads, reply.rank, {}, &RankLoad::rank) = reply.as<RankLoad>();
-    }
+    for (auto& [rank, load] : surveyAgain_.run(cluster, unread, kEvents | Part::StepTimes))
+      *std::ranges::lower_bound(loads, rank, {}, &RankLoad::rank) = std::move(load);
     return loads;
   }
 
@@ -263,6 +256,8 @@ class Compare final : public Analysis {
   std::optional<Settings> benchmark_;
   DetailChoices choices_;
   Readings readings_;
+  Revisit<RankLoad()> surveyAgain_{
+      *this, [](const RankProfile& rank, WorkerEmitter& /*out*/) { return RankLoad::of(rank); }};
   std::vector<Subject> subjects_;
 };
 

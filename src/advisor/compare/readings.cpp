@@ -1,5 +1,6 @@
 #include "advisor/compare/readings.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "rankscope/registry.hpp"
@@ -10,18 +11,20 @@ namespace {
 constexpr const char* kBenchmarkReader = "comparison_reader";
 constexpr const char* kRequestOption = "request";
 
-struct ReadRequest {
-  Grouping grouping = Grouping::Type;
-  std::optional<Convention> details{};
-  Options options{};
-  std::vector<Side> sides{};
+SideReadings readSidesOf(const RankProfile& rank, const ReadRequest& request,
+                         WorkerEmitter& /*out*/) {
+  const auto& [grouping, details, options, sides] = request;
+  SideReadings readings;
+  for (const Side& side : sides) {
+    if (side.rank != rank.info.rank) continue;
+    Reading reading{rank.info.path, totalsOf(rank, grouping, side.step), {}, details};
+    if (details) reading.detail = detailOf(rank, side.step, DetailChoices::of(options), *details);
+    readings.emplace_back(side, std::move(reading));
+  }
+  return readings;
+}
 
-  void serialize(auto& archive) { archive(grouping, details, options, sides); }
-};
-
-using Replies = std::vector<std::pair<Side, Reading>>;
-
-Replies revisitSides(Cluster& cluster, const ReadRequest& request) {
+SideReadings revisitSides(Cluster& cluster, const SideVisit& visit, const ReadRequest& request) {
   Parts parts = kTotalsParts;
   if (request.details) parts |= DetailChoices::of(request.options).parts();
   std::set<int> ranks;
@@ -29,12 +32,10 @@ Replies revisitSides(Cluster& cluster, const ReadRequest& request) {
     ranks.insert(side.rank);
     if (side.step) parts |= Part::EventSteps;
   }
-  Replies replies;
-  for (const Message& reply :
-       cluster.revisit(std::vector(ranks.begin(), ranks.end()), parts, pack(request))) {
-    replies.push_back(reply.as<Replies::value_type>());
-  }
-  return replies;
+  SideReadings readings;
+  for (auto& entry : visit.run(cluster, std::vector(ranks.begin(), ranks.end()), parts, request))
+    std::ranges::move(entry.second, std::back_inserter(readings));
+  return readings;
 }
 
 /// Runs on the benchmark's dumps. What it reads depends on the request, so it maps nothing.
@@ -43,26 +44,24 @@ class BenchmarkReader final : public Analysis {
   explicit BenchmarkReader(const Settings& settings)
       : request_(settings.options.text(kRequestOption)) {}
 
-  void revisit(const RankProfile& rank, std::string_view request,
-               WorkerEmitter& out) const override {
-    Readings::answer(rank, request, out);
-  }
   void reduce(Cluster& cluster) override {
-    replies = revisitSides(cluster, unpack<ReadRequest>(request_));
+    replies = revisitSides(cluster, visit_, unpack<ReadRequest>(request_));
   }
 
-  Replies replies;
+  SideReadings replies;
 
  private:
   Bytes request_;
+  SideVisit visit_{*this, readSidesOf};
 };
 
 const Registration<BenchmarkReader> registration({.name = kBenchmarkReader});
 
 }  // namespace
 
-Readings::Readings(const Settings& target, std::optional<Settings> benchmark)
+Readings::Readings(Analysis& analysis, const Settings& target, std::optional<Settings> benchmark)
     : grouping(groupingNamed(target.options.text("group_by"))),
+      visit_(analysis, readSidesOf),
       options_(target.options),
       benchmark_(std::move(benchmark)) {}
 
@@ -84,7 +83,7 @@ void Readings::readSides(Cluster& cluster, std::span<const Pairing> pairings,
     want(pairing.target, own_, own);
     want(pairing.benchmark, benchmark_ ? others_ : own_, benchmark_ ? others : own);
   }
-  for (auto& [side, reading] : revisitSides(cluster, own)) own_[side] = std::move(reading);
+  for (auto& [side, reading] : revisitSides(cluster, visit_, own)) own_[side] = std::move(reading);
   if (!benchmark_ || others.sides.empty()) return;
 
   Settings settings = *benchmark_;
@@ -95,18 +94,6 @@ void Readings::readSides(Cluster& cluster, std::span<const Pairing> pairings,
   const Finding finding = cluster.analyseOther(settings, kBenchmarkReader);
   for (const auto& [side, reading] : finding.result<BenchmarkReader>().replies)
     others_[side] = reading;
-}
-
-void Readings::answer(const RankProfile& rank, std::string_view request, WorkerEmitter& out) {
-  const auto [grouping, details, options, sides] = unpack<ReadRequest>(request);
-  for (const Side& side : sides) {
-    if (side.rank != rank.info.rank) continue;
-    Replies::value_type reply{side,
-                              {rank.info.path, totalsOf(rank, grouping, side.step), {}, details}};
-    if (details)
-      reply.second.detail = detailOf(rank, side.step, DetailChoices::of(options), *details);
-    out.toRoot(reply);
-  }
 }
 
 }  // namespace rankscope::advisor

@@ -6,6 +6,7 @@
 
 #include "advisor/compare/detail/rank_detail.hpp"
 #include "advisor/compare/totals.hpp"
+#include "rankscope/phases.hpp"
 
 namespace rankscope::advisor {
 
@@ -18,15 +19,25 @@ struct Reading {
   void serialize(auto& archive) { archive(path, totals, detail, convention); }
 };
 
+struct ReadRequest {
+  Grouping grouping = Grouping::Type;
+  std::optional<Convention> details{};
+  Options options{};
+  std::vector<Side> sides{};
+
+  void serialize(auto& archive) { archive(grouping, details, options, sides); }
+};
+
+using SideReadings = std::vector<std::pair<Side, Reading>>;
+using SideVisit = Revisit<SideReadings(ReadRequest)>;
+
 class Readings {
  public:
   /// Without a `benchmark`, both sides of a pairing are ranks of the target.
-  Readings(const Settings& target, std::optional<Settings> benchmark);
+  Readings(Analysis& analysis, const Settings& target, std::optional<Settings> benchmark);
 
   /// On the root. With `details`, the first of `pairings` gets them.
   void read(Cluster& cluster, std::span<const Pairing> pairings, std::optional<Convention> details);
-  /// What the calling analysis must do in its `revisit`.
-  static void answer(const RankProfile& rank, std::string_view request, WorkerEmitter& out);
 
   /// Of a pairing that was read.
   const Reading& ofTarget(const Pairing& pairing) const { return own_.at(pairing.target); }
@@ -44,6 +55,7 @@ class Readings {
   void readSides(Cluster& cluster, std::span<const Pairing> pairings,
                  std::optional<Convention> details);
 
+  SideVisit visit_;
   Options options_;
   std::optional<Settings> benchmark_;
   std::map<Side, Reading> own_;

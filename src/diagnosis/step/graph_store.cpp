@@ -21,7 +21,7 @@ void returnFreedMemory([[maybe_unused]] std::size_t opsPerStep) {
 #endif
 }
 
-std::shared_ptr<BuiltStep> GraphStore::makeNew(const GatheredStream& mail, int edition) {
+std::shared_ptr<BuiltStep> GraphStore::makeNew(const Inbox& mail, int edition) {
   mail.drop(kShelfRound);
   const std::lock_guard lock(mutex_);
   if (std::exchange(edition_, edition) != edition) {
@@ -31,7 +31,7 @@ std::shared_ptr<BuiltStep> GraphStore::makeNew(const GatheredStream& mail, int e
   return std::make_shared<BuiltStep>();
 }
 
-std::shared_ptr<BuiltStep> GraphStore::take(const GatheredStream& mail) {
+std::shared_ptr<BuiltStep> GraphStore::take(const Inbox& mail) {
   {
     const std::lock_guard lock(mutex_);
     if (const auto kept = kept_.find(mail.key); kept != kept_.end()) return kept->second;
@@ -41,8 +41,8 @@ std::shared_ptr<BuiltStep> GraphStore::take(const GatheredStream& mail) {
   return built;
 }
 
-void GraphStore::put(const GatheredStream& mail, std::shared_ptr<BuiltStep> built,
-                     std::size_t opsPerStep, WorkerEmitter& out) {
+void GraphStore::put(const Inbox& mail, std::shared_ptr<BuiltStep> built, std::size_t opsPerStep,
+                     WorkerEmitter& out) {
   mail.drop(kShelfRound);
   {
     const std::lock_guard lock(mutex_);

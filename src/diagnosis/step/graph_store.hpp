@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "diagnosis/step/norms.hpp"
-#include "model/streaming_analysis.hpp"
+#include "rankscope/analysis.hpp"
 
 namespace rankscope::diagnosis {
 
@@ -25,10 +25,10 @@ void returnFreedMemory(std::size_t opsPerStep);
 class GraphStore {
  public:
   /// Forgets the graphs of earlier editions.
-  std::shared_ptr<BuiltStep> makeNew(const GatheredStream& mail, int edition);
-  std::shared_ptr<BuiltStep> take(const GatheredStream& mail);
+  std::shared_ptr<BuiltStep> makeNew(const Inbox& mail, int edition);
+  std::shared_ptr<BuiltStep> take(const Inbox& mail);
   /// For a graph that is new or has changed.
-  void put(const GatheredStream& mail, std::shared_ptr<BuiltStep> built, std::size_t opsPerStep,
+  void put(const Inbox& mail, std::shared_ptr<BuiltStep> built, std::size_t opsPerStep,
            WorkerEmitter& out);
 
  private:

@@ -7,12 +7,12 @@
 #include <type_traits>
 
 #include "diagnosis/timeline.hpp"
-#include "model/streaming_analysis.hpp"
+#include "rankscope/analysis.hpp"
 
 namespace rankscope::diagnosis {
 
-// The engine's rounds keep the kinds of mail apart. Ranks send in the round of their edition: steps
-// may be found anew twice.
+// The shards exchange letters for as long as they need, so the diagnosis numbers its rounds itself.
+// Ranks send in the round of their edition: steps may be found anew twice.
 inline constexpr int kEditions = 3;
 inline constexpr int kStepsRound = kEditions;
 constexpr int timelinesRound(int edition) {
@@ -22,6 +22,17 @@ constexpr int timelinesRound(int edition) {
 inline constexpr int kFirstExchangeRound = timelinesRound(kEditions);
 /// A graph that its owner has no room for.
 inline constexpr int kShelfRound = std::numeric_limits<int>::max();
+
+/// What the owner of a key does in a round.
+enum class Errand : std::uint8_t {
+  Deal,    ///< passes a rank's mail on to its shards
+  Start,   ///< takes up a `StepRequest`
+  Resume,  ///< goes on with the other shards' letters
+};
+constexpr Errand errandIn(int round) {
+  if (round < kEditions) return Errand::Deal;
+  return round == kStepsRound ? Errand::Start : Errand::Resume;
+}
 
 struct Envelope {
   StepId step = kNoStep;

@@ -19,18 +19,18 @@ struct Verbatim {
 };
 
 /// Passes a rank's mail on to its shard of each step, and tells the root which steps it has.
-void deal(const GatheredStream& mail, const Sharding& sharding, WorkerEmitter& out) {
+void deal(const Inbox& mail, int edition, const Sharding& sharding, WorkerEmitter& out) {
   std::vector<StepId> steps;
-  mail.take(mail.round, [&](const Message& message) {
+  mail.take(edition, [&](const Message& message) {
     const auto [step, rank, holdsTimeline] = message.as<Envelope>();
     out.toOwner(ShardKey{step, sharding.shardOf(rank)}.text(sharding.count),
-                Verbatim{message.bytes}, holdsTimeline ? timelinesRound(mail.round) : kStepsRound);
+                Verbatim{message.bytes}, holdsTimeline ? timelinesRound(edition) : kStepsRound);
     if (!holdsTimeline) steps.push_back(step);
   });
   out.toRoot(steps);
 }
 
-Timelines timelinesIn(const GatheredStream& mail, int edition) {
+Timelines timelinesIn(const Inbox& mail, int edition) {
   Timelines timelines;
   mail.read(timelinesRound(edition), [&](const Message& message) {
     auto [envelope, timeline] = message.as<std::pair<Envelope, Timeline>>();
@@ -40,9 +40,9 @@ Timelines timelinesIn(const GatheredStream& mail, int edition) {
 }
 
 /// In the order of their senders' shards.
-std::vector<Bytes> lettersIn(const GatheredStream& mail) {
+std::vector<Bytes> lettersIn(const Inbox& mail, int round) {
   std::map<int, Bytes> byShard;
-  mail.take(mail.round, [&](const Message& message) {
+  mail.take(round, [&](const Message& message) {
     byShard[ShardKey::parse(message.key).shard] = message.as<Bytes>();
   });
   std::vector<Bytes> letters;
@@ -52,7 +52,7 @@ std::vector<Bytes> lettersIn(const GatheredStream& mail) {
 }
 
 /// Builds the shard's graph from its ranks' steps.
-StepReport survey(const GatheredStream& mail, const StepRequest& request, BuiltStep& built) {
+StepReport survey(const Inbox& mail, const StepRequest& request, BuiltStep& built) {
   Graph& graph = built.graph;
   Unjoined unjoined;
   graph.ops.reserve(mail.bytesIn(kStepsRound) / sizeof(StepOp));
@@ -79,11 +79,20 @@ StepReport survey(const GatheredStream& mail, const StepRequest& request, BuiltS
 
 class StepOwner::State {
  public:
-  void answer(const GatheredStream& mail, WorkerEmitter& out) {
-    if (mail.round >= kFirstExchangeRound)
-      return resume(mail, lettersIn(mail), mail.round + 1, out);
-    const std::shared_ptr<const StepRequest> request = requestOf(mail.request);
-    if (mail.round < kEditions) return deal(mail, request->sharding, out);
+  void answer(const Gathered& task, WorkerEmitter& out) {
+    switch (errandIn(task.round)) {
+      case Errand::Deal:
+        return deal(task.inbox, task.round, requestOf(task.request)->sharding, out);
+      case Errand::Start:
+        return start(task.inbox, requestOf(task.request), out);
+      case Errand::Resume:
+        return resume(task.inbox, lettersIn(task.inbox, task.round), task.round + 1, out);
+    }
+  }
+
+ private:
+  void start(const Inbox& mail, const std::shared_ptr<const StepRequest>& request,
+             WorkerEmitter& out) {
     if (request->sharding.count == 1) return work(mail, *request, Shards())(out);
 
     returnFreedMemory(request->sharding.opsPerStep);
@@ -97,7 +106,6 @@ class StepOwner::State {
     resume(mail, {}, request->firstRound, out);
   }
 
- private:
   /// A request holds every step's edits, so it is unpacked once for all of them.
   std::shared_ptr<const StepRequest> requestOf(std::string_view bytes) {
     const std::lock_guard lock(mutex_);
@@ -106,8 +114,7 @@ class StepOwner::State {
     return request_;
   }
 
-  void resume(const GatheredStream& mail, std::vector<Bytes> letters, int round,
-              WorkerEmitter& out) {
+  void resume(const Inbox& mail, std::vector<Bytes> letters, int round, WorkerEmitter& out) {
     std::unique_lock lock(mutex_);
     auto thread = threads_.extract(mail.key);
     lock.unlock();
@@ -117,7 +124,7 @@ class StepOwner::State {
   }
 
   /// What every shard of a step does for a request.
-  std::function<void(WorkerEmitter&)> work(const GatheredStream& mail, const StepRequest& request,
+  std::function<void(WorkerEmitter&)> work(const Inbox& mail, const StepRequest& request,
                                            const Shards& shards) {
     const auto built = request.whatIf ? graphs_.take(mail) : graphs_.makeNew(mail, request.edition);
     Graph& graph = built->graph;
@@ -156,8 +163,8 @@ class StepOwner::State {
 StepOwner::StepOwner() : state_(std::make_unique<State>()) {}
 StepOwner::~StepOwner() = default;
 
-void StepOwner::answer(const GatheredStream& mail, WorkerEmitter& out) {
-  state_->answer(mail, out);
+void StepOwner::answer(const Gathered& task, WorkerEmitter& out) {
+  state_->answer(task, out);
 }
 
 }  // namespace rankscope::diagnosis

@@ -7,7 +7,7 @@
 #include "diagnosis/step/edit.hpp"
 #include "diagnosis/step/report.hpp"
 #include "diagnosis/step/sharding.hpp"
-#include "model/streaming_analysis.hpp"
+#include "rankscope/analysis.hpp"
 
 namespace rankscope::diagnosis {
 
@@ -39,7 +39,7 @@ class StepOwner {
   StepOwner();
   ~StepOwner();
 
-  void answer(const GatheredStream& mail, WorkerEmitter& out);
+  void answer(const Gathered& task, WorkerEmitter& out);
 
  private:
   class State;

@@ -7,7 +7,8 @@
 #include "engine/custom/sql_query.hpp"
 #include "engine/custom/sql_tables.hpp"
 #include "engine/custom/sql_view.hpp"
-#include "engine/dump_analysis.hpp"
+#include "input/dump.hpp"
+#include "rankscope/phases.hpp"
 #include "rankscope/strings.hpp"
 #include "support/resources.hpp"
 
@@ -57,8 +58,27 @@ Column columnOf(const std::string& name, Cell::Kind widest) {
   return column;
 }
 
+/// Emits a rank's rows with the columns of all ranks.
+void widen(const Received<Table>& ofRank, const TableSchema& table, WorkerEmitter& out) {
+  const Table found = ofRank.value(0);
+  Table rows(declareTable(table));
+  const std::vector<Column>& all = rows.schema().columns;
+  std::vector<std::size_t> places;
+  for (const Column& column : found.schema().columns) {
+    const auto isSame = [&](const Column& c) { return equalsIgnoringCase(c.name, column.name); };
+    places.push_back(std::ranges::find_if(all, isSame) - all.begin());
+  }
+  std::vector<Cell> cells(all.size());
+  cells[0] = ofRank.rank(0);
+  for (std::size_t row = 0; row < found.rowCount(); ++row) {
+    for (std::size_t i = 0; i < places.size(); ++i) cells[places[i]] = found.at(row, i);
+    rows.addRow(cells);
+  }
+  out.emit(std::move(rows));
+}
+
 /// Rows wait with the workers until the root knows the columns.
-class SqlRecipe final : public DumpAnalysis {
+class SqlRecipe final : public Analysis {
  public:
   SqlRecipe(RecipeFile file, TableSchema table, const Settings& settings)
       : file_(std::move(file)),
@@ -74,30 +94,11 @@ class SqlRecipe final : public DumpAnalysis {
     try {
       const Table rows = runQuery(database, file_.sql);
       out.toRoot(shapeOf(rows));
-      out.toOwner(fmt::format("{:010}", dump.rank), rows);
+      rows_.send(fmt::format("{:010}", dump.rank), rows, out);
     } catch (const Error& failure) {
       rethrowIfExhausted(failure);
       throw Error(failure.cause(), failure.remedy(), file_.path);
     }
-  }
-
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    const Message& message = gathered.messages.front();
-    const auto found = message.as<Table>();
-    Table rows(declareTable(unpack<TableSchema>(gathered.request)));
-    const std::vector<Column>& all = rows.schema().columns;
-    std::vector<std::size_t> places;
-    for (const Column& column : found.schema().columns) {
-      const auto isSame = [&](const Column& c) { return equalsIgnoringCase(c.name, column.name); };
-      places.push_back(std::ranges::find_if(all, isSame) - all.begin());
-    }
-    std::vector<Cell> cells(all.size());
-    cells[0] = message.rank;
-    for (std::size_t row = 0; row < found.rowCount(); ++row) {
-      for (std::size_t i = 0; i < places.size(); ++i) cells[places[i]] = found.at(row, i);
-      rows.addRow(cells);
-    }
-    out.emit(std::move(rows));
   }
 
   void reduce(Cluster& cluster) override {
@@ -109,7 +110,7 @@ class SqlRecipe final : public DumpAnalysis {
     TableSchema table = table_;
     for (const auto& [name, widest] : shape.columns)
       table.columns.push_back(columnOf(name, widest));
-    cluster.combine(pack(table));
+    widen_.run(cluster, table);
     cluster.say(tr("{}: {} rows from {} ranks", "{}：{} 行，来自 {} 个 rank", table.name,
                    shape.rowCount, cluster.summaries().size()));
   }
@@ -119,6 +120,8 @@ class SqlRecipe final : public DumpAnalysis {
   TableSchema table_;
   std::optional<StepId> step_;
   bool force_;
+  Channel<Table> rows_{*this};
+  Combine<Table, void(TableSchema)> widen_{rows_, widen};
 };
 
 std::string nameOfRecipe(const std::string& path) {

@@ -2,7 +2,7 @@
 // what other analyses found, and has a few ranks read again for detail.
 #include <filesystem>
 
-#include "engine/dump_analysis.hpp"
+#include "input/dump.hpp"
 #include "model/dump_kinds.hpp"
 #include "rankscope/registry.hpp"
 #include "report/budget.hpp"
@@ -35,29 +35,21 @@ std::uintmax_t timelineBytes(const input::DumpFiles& files) {
   return total;
 }
 
-class ClusterReport final : public engine::DumpAnalysis {
+class ClusterReport final : public Analysis {
  public:
   explicit ClusterReport(Settings settings) : settings_(std::move(settings)) {}
 
-  void map(const RankProfile& rank, WorkerEmitter& out) const override { sendTraffic(rank, out); }
+  void map(const RankProfile& rank, WorkerEmitter& out) const override {
+    sendTraffic(rank, traffic_, out);
+  }
 
   void mapFiles(const input::Dump& dump, WorkerEmitter& out) const override {
     out.toRoot(timelineBytes(dump.files));
   }
 
-  void combine(const Gathered& gathered, WorkerEmitter& out) const override {
-    out.toRoot(gatherTraffic(gathered.messages));
-  }
-
-  void revisit(const RankProfile& rank, std::string_view request,
-               WorkerEmitter& out) const override {
-    out.toRoot(detailOf(rank, unpack<DetailRequest>(request)));
-  }
-
-  bool revisitsOnlyToIllustrate() const override { return true; }
-
   void reduce(Cluster& cluster) override {
-    Sources sources{cluster, topologyOf(cluster), diagnosis::diagnosisOf(cluster)};
+    Sources sources{cluster, topologyOf(cluster), diagnosis::diagnosisOf(cluster), gatherTraffic_,
+                    detail_};
     for (const Message& message : cluster.summaries()) {
       sources.timelineBytes[message.rank] = message.as<std::uintmax_t>();
     }
@@ -94,6 +86,10 @@ class ClusterReport final : public engine::DumpAnalysis {
 
  private:
   Settings settings_;
+  Channel<GroupTraffic> traffic_{*this};
+  TrafficPhase gatherTraffic_{traffic_, gatherTraffic};
+  DetailVisit detail_{*this, [](const RankProfile& rank, const DetailRequest& request,
+                                WorkerEmitter& /*out*/) { return detailOf(rank, request); }};
 };
 
 const Registration<ClusterReport> registration({
@@ -101,6 +97,7 @@ const Registration<ClusterReport> registration({
     .wants = Part::OpSummaries | Part::Links | Part::CommOpsIfNoSummaries,
     .files = {kReportFile},
     .after = {kTopology, diagnosis::kDiagnosis},
+    .revisitsOnlyToIllustrate = true,
 });
 
 }  // namespace

@@ -135,14 +135,16 @@ std::vector<Detail> readPair(const Pair& pair, DetailRequest request, const Sour
     return {recallKernels(pair.ranks[0], *request.kernels, sources),
             recallKernels(pair.ranks[1], *request.kernels, sources)};
   }
-  if (!request.excerpt) return readDetails(cluster, pair.ranks, request);
+  if (!request.excerpt) return readDetails(cluster, sources.detail, pair.ranks, request);
   // The peer shows as long a stretch, from the kernel that the suspect chose.
-  std::vector<Detail> details = readDetails(cluster, std::span(pair.ranks).first(1), request);
+  std::vector<Detail> details =
+      readDetails(cluster, sources.detail, std::span(pair.ranks).first(1), request);
   if (const std::optional<Excerpt>& own = details[0].excerpt) {
     request.excerpt->firstKernel = own->firstKernel;
     request.excerpt->length = own->window.length();
   }
-  details.push_back(std::move(readDetails(cluster, std::span(pair.ranks).last(1), request)[0]));
+  details.push_back(
+      std::move(readDetails(cluster, sources.detail, std::span(pair.ranks).last(1), request)[0]));
   return details;
 }
 

@@ -122,12 +122,11 @@ std::vector<Interval> idleIn(Interval step, const IntervalSet& busy) {
 
 }  // namespace
 
-std::vector<Detail> readDetails(Cluster& cluster, std::span<const int> ranks,
-                                const DetailRequest& request) {
+std::vector<Detail> readDetails(Cluster& cluster, const DetailVisit& visit,
+                                std::span<const int> ranks, const DetailRequest& request) {
   std::vector<Detail> details(ranks.size());
-  for (const Message& reply : cluster.revisit(ranks, partsFor(request), pack(request))) {
-    details[std::ranges::find(ranks, reply.rank) - ranks.begin()] = reply.as<Detail>();
-  }
+  for (auto& [rank, detail] : visit.run(cluster, ranks, partsFor(request), request))
+    details[std::ranges::find(ranks, rank) - ranks.begin()] = std::move(detail);
   return details;
 }
 

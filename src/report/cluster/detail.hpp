@@ -6,7 +6,7 @@
 
 #include "diagnosis/rank_step.hpp"
 #include "model/kernel_totals.hpp"
-#include "rankscope/analysis.hpp"
+#include "rankscope/phases.hpp"
 #include "report/cluster/timeline.hpp"
 
 namespace rankscope::report {
@@ -53,11 +53,13 @@ struct Detail {
   void serialize(auto& archive) { archive(ops, kernelsByType, kernelsByShape, excerpt, idle); }
 };
 
-/// The root's side: one for each of `ranks`, which are read in parallel.
-std::vector<Detail> readDetails(Cluster& cluster, std::span<const int> ranks,
-                                const DetailRequest& request);
+using DetailVisit = Revisit<Detail(DetailRequest)>;
 
-/// The worker's side, for `Analysis::revisit`.
+/// The root's side: one for each of `ranks`, which are read in parallel.
+std::vector<Detail> readDetails(Cluster& cluster, const DetailVisit& visit,
+                                std::span<const int> ranks, const DetailRequest& request);
+
+/// The worker's side.
 Detail detailOf(const RankProfile& rank, const DetailRequest& request);
 
 }  // namespace rankscope::report

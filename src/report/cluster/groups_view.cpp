@@ -38,7 +38,7 @@ Suspects suspectsOf(const Sources& sources) {
 /// The suspects' groups first. Among equals, by lowest rank, which mixes the roles.
 std::vector<std::string> keysByUrgency(const Sources& sources, const Suspects& suspects) {
   std::vector<std::tuple<std::size_t, int, std::string>> order;
-  for (std::string& key : sources.cluster.keys()) {
+  for (std::string& key : sources.traffic.keys(sources.cluster)) {
     const Group* group = sources.topology.group(key);
     if (group == nullptr) continue;
     std::size_t urgency = std::numeric_limits<std::size_t>::max();
@@ -146,10 +146,9 @@ Json groupsView(Sources& sources) {
   std::size_t withoutDetail = 0;
   std::size_t linksLeftOut = 0;
   Json groups = Json::array();
-  const auto addGroup = [&](const Message& reply) {
-    const Group& group = *sources.topology.group(reply.key);
+  const auto addGroup = [&](const std::string& hash, GroupTraffic traffic) {
+    const Group& group = *sources.topology.group(hash);
     const GroupTimes& times = allTimes[&group - sources.topology.groups.data()];
-    auto traffic = reply.as<GroupTraffic>();
     Json& json = groups.emplace_back(summaryOf(group, times));
     makeGlobal(traffic.links, group);
     const std::size_t dropped = thinOut(traffic.links, suspects);
@@ -161,7 +160,7 @@ Json groupsView(Sources& sources) {
     linksLeftOut += dropped;
     json["detail"] = detailJson(times, traffic);
   };
-  sources.cluster.combine(keysByUrgency(sources, suspects), {}, 0, addGroup);
+  sources.traffic.forKeys(sources.cluster, keysByUrgency(sources, suspects), addGroup);
 
   if (withoutDetail > 0) {
     sources.leftOut.push_back(

@@ -72,7 +72,8 @@ std::vector<Detail> readStages(const std::vector<int>& ranks, StepId step, const
     std::vector<int> some = ranks;
     std::erase_if(some, [&](int rank) { return showsIdle(rank) != idle; });
     if (some.empty()) continue;
-    std::vector<Detail> read = readDetails(sources.cluster, some, {.ops = step, .idle = idle});
+    std::vector<Detail> read =
+        readDetails(sources.cluster, sources.detail, some, {.ops = step, .idle = idle});
     for (std::size_t i = 0; i < some.size(); ++i) {
       details[std::ranges::find(ranks, some[i]) - ranks.begin()] = std::move(read[i]);
     }

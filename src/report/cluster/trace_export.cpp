@@ -7,6 +7,7 @@
 
 #include "diagnosis/verdict.hpp"
 #include "model/rank_list.hpp"
+#include "rankscope/phases.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 #include "report/cluster/names.hpp"
@@ -133,19 +134,19 @@ Ns clockOffsetOf(const diagnosis::Diagnosis& diagnosis, int rank) {
   return 0;
 }
 
+std::optional<Timeline> timelineWithEvents(const RankProfile& rank, WorkerEmitter& /*out*/) {
+  Timeline timeline = timelineOf(rank);
+  const auto isEvent = [](const Lane& lane) { return lane.kind != LaneKind::Step; };
+  if (std::ranges::none_of(timeline.lanes, isEvent)) return std::nullopt;
+  return timeline;
+}
+
 class TraceExport final : public Analysis {
  public:
   explicit TraceExport(const Settings& settings) {
     if (settings.options.has(kTracedRanks)) {
       asked_ = parseRankList(settings.options.text(kTracedRanks), "rank_list");
     }
-  }
-
-  void revisit(const RankProfile& rank, std::string_view /*request*/,
-               WorkerEmitter& out) const override {
-    const Timeline timeline = timelineOf(rank);
-    const auto isEvent = [](const Lane& lane) { return lane.kind != LaneKind::Step; };
-    if (std::ranges::any_of(timeline.lanes, isEvent)) out.toRoot(timeline);
   }
 
   void reduce(Cluster& cluster) override {
@@ -155,10 +156,10 @@ class TraceExport final : public Analysis {
     std::vector<int> written;
     for (std::size_t first = 0; first < ranks.size(); first += kRanksAtOnce) {
       const std::span batch(&ranks[first], std::min(kRanksAtOnce, ranks.size() - first));
-      for (const Message& reply : cluster.revisit(batch, kTracedParts)) {
-        writer.add(*cluster.rankInfo(reply.rank), reply.as<Timeline>(),
-                   clockOffsetOf(diagnosis, reply.rank));
-        written.push_back(reply.rank);
+      for (const auto& [rank, timeline] : trace_.run(cluster, batch, kTracedParts)) {
+        if (!timeline) continue;
+        writer.add(*cluster.rankInfo(rank), *timeline, clockOffsetOf(diagnosis, rank));
+        written.push_back(rank);
       }
     }
     writer.close();
@@ -195,6 +196,7 @@ class TraceExport final : public Analysis {
   }
 
   std::vector<int> asked_;
+  Revisit<std::optional<Timeline>()> trace_{*this, timelineWithEvents};
 };
 
 const Registration<TraceExport> registration({

@@ -93,7 +93,8 @@ std::vector<GroupTimes> groupTimesOf(const diagnosis::Diagnosis& diagnosis, std:
   return all;
 }
 
-void sendTraffic(const RankProfile& rank, WorkerEmitter& out) {
+void sendTraffic(const RankProfile& rank, const Channel<GroupTraffic>& channel,
+                 WorkerEmitter& out) {
   const double weight = 1.0 / static_cast<double>(std::max<std::size_t>(1, rank.info.steps.size()));
   std::unordered_map<Symbol, Share> shares;
   for (const OpSummary& op : rank.opSummaries)
@@ -112,14 +113,14 @@ void sendTraffic(const RankProfile& rank, WorkerEmitter& out) {
   for (auto& [group, share] : shares) {
     GroupTraffic traffic = std::move(share).finish();
     mergeLinks(traffic.links);
-    out.toOwner(group.view(), traffic);
+    channel.send(group.view(), traffic, out);
   }
 }
 
-GroupTraffic gatherTraffic(std::span<const Message> messages) {
+GroupTraffic gatherTraffic(const Received<GroupTraffic>& shares, WorkerEmitter& /*out*/) {
   GroupTraffic traffic;
-  for (const Message& message : messages) {
-    auto share = message.as<GroupTraffic>();
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    GroupTraffic share = shares.value(i);
     std::ranges::move(share.links, std::back_inserter(traffic.links));
     traffic.names.merge(share.names);
     traffic.histogram.resize(std::max(traffic.histogram.size(), share.histogram.size()));

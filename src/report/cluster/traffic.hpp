@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "diagnosis/verdict.hpp"
-#include "rankscope/analysis.hpp"
+#include "rankscope/phases.hpp"
 
 namespace rankscope::report {
 
@@ -53,9 +53,9 @@ struct GroupTraffic {
 };
 
 /// For `map`: sends the rank's share of each group to the owner of the group's hash.
-void sendTraffic(const RankProfile& rank, WorkerEmitter& out);
+void sendTraffic(const RankProfile& rank, const Channel<GroupTraffic>& channel, WorkerEmitter& out);
 
-/// For `combine`.
-GroupTraffic gatherTraffic(std::span<const Message> messages);
+using TrafficPhase = Combine<GroupTraffic, GroupTraffic()>;
+GroupTraffic gatherTraffic(const Received<GroupTraffic>& shares, WorkerEmitter& out);
 
 }  // namespace rankscope::report

@@ -8,6 +8,8 @@
 #include "diagnosis/verdict.hpp"
 #include "rankscope/analysis.hpp"
 #include "rankscope/topology.hpp"
+#include "report/cluster/detail.hpp"
+#include "report/cluster/traffic.hpp"
 #include "report/json.hpp"
 
 namespace rankscope::report {
@@ -17,6 +19,8 @@ struct Sources {
   Cluster& cluster;
   const Topology& topology;
   const diagnosis::Diagnosis& diagnosis;
+  const TrafficPhase& traffic;
+  const DetailVisit& detail;
   /// By rank: the size of the files that its timeline would be read from.
   std::map<int, std::uintmax_t> timelineBytes{};
   std::vector<Text> leftOut{};  ///< the views say here what they had no room for
