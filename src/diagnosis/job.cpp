@@ -70,7 +70,7 @@ void Job::survey(const std::map<int, OpPattern>& patterns) {
   driver_.ask(ids, lenders, {},
               [&](StepId id, StepReply reply) { steps[id] = std::move(*reply.report); });
   if (steps.empty()) throw CannotRun(tr("no step could be read again", "无法重新读取任何迭代"));
-  otherSteps = setAside(steps, rules["steps"], !plan_.cutsPeriods, notes);
+  otherSteps = setAside(steps, peers, rules["steps"], !plan_.cutsPeriods, notes);
   stepIds.clear();
   meanPeriod = 0;
   for (const auto& [id, report] : steps) {

@@ -59,6 +59,8 @@ class Job {
   std::map<int, int> lenders;  ///< see `fitTimelines`
   /// Ranks that idle more than their peers, by no more than a healthy host might.
   std::set<int> undecidedHosts;
+  /// Ranks whose links may all be slow, with the reason.
+  std::map<int, Text> undecidedLinks;
   std::vector<Text> notes;
 
  private:

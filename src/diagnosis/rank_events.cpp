@@ -70,7 +70,8 @@ RankEvents::RankEvents(const RankProfile& profile, const StepPlan& plan)
     if (step == nullptr) continue;
     if (isCompute(time.classes[row])) {
       step->kernels.push_back(row);
-      step->work.push_back({kernel.span, launchTimeOf(rank, kernel)});
+      step->work.push_back(
+          {kernel.span, launchTimeOf(rank, kernel), 0, workKindOf(time.classes[row])});
       counted += static_cast<double>(kernel.span.length());
     } else {
       miscounted += static_cast<double>(kernel.span.length());
@@ -150,7 +151,7 @@ void RankEvents::addFusedOp(Row row, Step& step) {
   const Interval before{kernel.span.start, border};
   const Interval after{border, kernel.span.end};
   const std::optional<Ns> launch = launchTimeOf(rank, kernel);
-  if (own > 0) step.work.push_back({gathers ? after : before, launch});
+  if (own > 0) step.work.push_back({gathers ? after : before, launch, 0, WorkKind::Cube});
   if (own > 0) fusedWork.emplace_back(row, own);
   if (launch) opLaunches_.emplace_back((gathers ? before : after).start, *launch);
 

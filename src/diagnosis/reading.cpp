@@ -205,8 +205,12 @@ void readForPrices(Job& job, const std::set<int>& suspects, double excess) {
   const std::vector<int> all = job.ranks();
   const std::vector<int> sample = evenSample(all, rules["sample"].whole(1));
   if (!suspects.empty() && !job.lookalikes.empty()) {
+    // While all wait for a far slower rank, no device idles, however near the hosts' limit is.
+    const bool mayHideLimit = excess > rules["hiding_share"].number() * job.meanPeriod;
+    if (mayHideLimit && !anyHasHost(job)) job.read(std::array{*suspects.begin()}, kHostParts);
     const double hostShare = mostOf(job, [&](const HostStep& step) { return step.dispatchTime; });
-    const bool nearsHostLimit = idlesMuch(job) && hostShare > 0.5 - excess / job.meanPeriod;
+    const bool nearsHostLimit =
+        (mayHideLimit || idlesMuch(job)) && hostShare > 0.5 - excess / job.meanPeriod;
     if (nearsHostLimit) {
       job.read(std::vector(suspects.begin(), suspects.end()), kHostParts);
       job.read(sample, kHostParts);

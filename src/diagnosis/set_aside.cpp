@@ -1,6 +1,7 @@
 #include "diagnosis/set_aside.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "model/order_statistics.hpp"
 #include "rankscope/statistics.hpp"
@@ -16,29 +17,52 @@ double medianOver(Steps::const_iterator first, Steps::const_iterator last, const
   return median(std::move(values));
 }
 
+double laterPeriod(const Steps& steps) {
+  return medianOver(std::next(steps.begin()), steps.end(), [](auto& s) { return s.period; });
+}
+
 /// Start-up leaves most devices idle, where a fault does so to few and the rest wait in their ops.
-/// At a barrier they idle too, but for the one that computes longest.
-bool warmsUp(const Steps& steps, const Rule& rules) {
+/// At a barrier they idle too, but for the one that computes longest. And where ranks meet often,
+/// most hosts start up while their devices wait for another: it then shows on a few, here and
+/// there.
+bool warmsUp(const Steps& steps, const Peers& peers, const Rule& rules) {
   const StepReport& first = steps.begin()->second;
   const StepReport& later = std::next(steps.begin())->second;
-  const double period =
-      medianOver(std::next(steps.begin()), steps.end(), [](auto& s) { return s.period; });
+  const double period = laterPeriod(steps);
   const double least = rules["warm_up"].number() * period;
   if (first.period < period + least || first.ranks.size() != later.ranks.size()) return false;
   std::vector<double> growth;
   double leastWithBarriers = first.period;
+  std::set<int> hosts;
+  std::multiset<int> idlerHosts;
   for (std::size_t i = 0; i < first.ranks.size(); ++i) {
     growth.push_back(first.ranks[i].idle - later.ranks[i].idle);
     leastWithBarriers = std::min(
         leastWithBarriers, growth.back() + first.ranks[i].hiddenWait - later.ranks[i].hiddenWait);
+    const int host = peers.of(first.ranks[i].rank).host;
+    hosts.insert(host);
+    if (growth.back() > least) idlerHosts.insert(host);
   }
-  return lowerQuartile(growth) > least / 2 ||
-         leastWithBarriers > rules["warm_up_at_barriers"].number() * period;
+  const bool isScattered =
+      idlerHosts.size() > 1 && (hosts.size() == 1 || *idlerHosts.begin() != *idlerHosts.rbegin());
+  const double far = rules["far_warm_up"].number() * period;
+  return lowerQuartile(growth) > least / 2 || leastWithBarriers > far ||
+         (isScattered && first.period > period + far);
+}
+
+/// While their devices waited for the last profiler to open, the other hosts ran ahead through all
+/// of their pauses. Such a step is kept only for want of others.
+bool opensLate(const Steps& steps, const Rule& rules) {
+  const StepReport& first = steps.begin()->second;
+  const double period = laterPeriod(steps);
+  return static_cast<double>(first.startSkew) > period &&
+         (steps.size() > 2 || first.period > (1 + rules["warm_up"].number()) * period);
 }
 
 }  // namespace
 
-Steps setAside(Steps& steps, const Rule& rules, bool areMarked, std::vector<Text>& notes) {
+Steps setAside(Steps& steps, const Peers& peers, const Rule& rules, bool areMarked,
+               std::vector<Text>& notes) {
   Steps aside;
   const auto take = [&](Steps::iterator step, const Text& reason) {
     const Text name = areMarked && step->first != kNoStep ? tr("Step {}", "迭代 {} ", step->first)
@@ -64,7 +88,11 @@ Steps setAside(Steps& steps, const Rule& rules, bool areMarked, std::vector<Text
       opsOf(last->second) < rules["cut_off"].number() * medianOver(steps.begin(), last, opsOf)) {
     take(last, tr("the capture ends before it does", "采集在其结束前已停止"));
   }
-  if (steps.size() > 1 && warmsUp(steps, rules)) {
+  if (steps.size() > 1 && opensLate(steps, rules)) {
+    take(steps.begin(),
+         tr("the ranks began the capture up to {:.1f} ms apart",
+            "各 rank 开始采集的时间最多相差 {:.1f} ms", msFromNs(steps.begin()->second.startSkew)));
+  } else if (steps.size() > 1 && warmsUp(steps, peers, rules)) {
     take(steps.begin(), tr("it takes {:.1f} ms, being the first and slow on all ranks",
                            "它是首个迭代，所有 rank 都较慢，耗时 {:.1f} ms",
                            msFromNs(steps.begin()->second.period)));

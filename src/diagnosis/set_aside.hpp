@@ -10,8 +10,9 @@
 namespace rankscope::diagnosis {
 
 /// Moves them out of `steps`, which keeps at least one, and says so in `notes`: steps that some
-/// ranks lack, a first that is slow on all ranks, and a last that is cut off.
-std::map<StepId, StepReport> setAside(std::map<StepId, StepReport>& steps, const Rule& rules,
-                                      bool areMarked, std::vector<Text>& notes);
+/// ranks lack, a first that is slow on all ranks or that they began far apart, and a last that is
+/// cut off.
+std::map<StepId, StepReport> setAside(std::map<StepId, StepReport>& steps, const Peers& peers,
+                                      const Rule& rules, bool areMarked, std::vector<Text>& notes);
 
 }  // namespace rankscope::diagnosis

@@ -126,6 +126,8 @@ class TimelineBuilder {
   void spendHost(Ns time) {
     open_.hostTime +=
         static_cast<float>(std::exchange(unspent_, 0) + std::max<Ns>(0, time - host_));
+    open_.launches = static_cast<std::uint16_t>(
+        std::min<std::size_t>(open_.launches + std::exchange(unspentLaunches_, 0), UINT16_MAX));
     host_ = std::max(host_, time);
     isOpen_ = true;
   }
@@ -133,7 +135,7 @@ class TimelineBuilder {
   void addPause(const Pause& pause) {
     if (open_.afterLaunch >= 0 || open_.pause > 0) close();
     spendHost(pause.span.start);
-    if (pause.cause == IdleCause::Sync) return addSync(pause.span.end);
+    if (pause.cause == IdleCause::Sync) return addSync(pause.span);
     const Interval span{host_, std::max(host_, pause.span.end)};
     const bool isUnexplained = pause.cause == IdleCause::Unknown;
     if (isUnexplained && span.length() >= shortestStall_)
@@ -143,11 +145,15 @@ class TimelineBuilder {
     spendHost(span.end);
   }
 
-  void addSync(Ns end) {
-    if (device_ <= end) await(end, [](Index /*op*/) { return true; });
+  /// The call may seem to return before what it waited for has ended: the two are on different
+  /// clocks. Were that missed, all of its blocking would count as the host's own time.
+  void addSync(Interval call) {
+    const Ns end = call.end + overhangOf(call);
+    const bool drains = device_ <= end;
+    if (drains) await(end, [](Index /*op*/) { return true; });
     close();
-    const auto reached = std::ranges::upper_bound(ends_, end + kOverhang);
-    if (reached == ends_.begin()) return spendHost(end);
+    const auto reached = drains ? ends_.end() : std::ranges::upper_bound(ends_, end);
+    if (reached == ends_.begin()) return spendHost(call.end);
     open_.syncedTo = static_cast<Index>(reached - ends_.begin() - 1);
     host_ = std::max(host_, reached[-1]);
     isOpen_ = true;
@@ -172,6 +178,7 @@ class TimelineBuilder {
   /// with the one so far.
   void addLaunch(Ns launch, Ns ready) {
     timeline_.hasLaunches = true;
+    ++unspentLaunches_;
     const Ns since = unspent_ + std::max<Ns>(0, launch - host_);
     if (open_.afterLaunch < 0 || static_cast<float>(since) > open_.afterLaunch) {
       spendHost(launch);
@@ -204,6 +211,10 @@ class TimelineBuilder {
     addDelay(kernel.span.start);
     const auto work = static_cast<float>(std::max<Ns>(0, kernel.span.end - device_));
     open_.work += work;
+    if (kernel.kind) {
+      timeline_.legs.resize(activity_.ops.size() + 1);
+      addTo(timeline_.legs[issued_], *kernel.kind, work);
+    }
     if (open_.afterLaunch >= 0) open_.afterLaunch += work;
     isOpen_ = true;
     device_ = std::max(device_, kernel.span.end);
@@ -224,6 +235,7 @@ class TimelineBuilder {
     if (isInOrder) addLaunch(*op.launch, startsAtOnce ? op.span.start : *op.launch);
     if (startsAtOnce) addDelay(op.span.start);
     open_.issues = index;
+    ++issued_;
     isOpen_ = true;
     close();
     running_.push_back(index);
@@ -242,9 +254,11 @@ class TimelineBuilder {
   Ns device_;  ///< how far the device has come, and the host
   Ns host_;
   Ns unspent_ = 0;  ///< host time after the decisive launch, which goes to the next
+  std::size_t unspentLaunches_ = 0;
   std::span<const Pause> pauses_;
   std::size_t next_ = 0;     ///< of the kernels
   std::size_t started_ = 0;  ///< the kernels that had started at the last launch
+  std::size_t issued_ = 0;   ///< of the ops
   std::vector<Index> running_;
   std::map<std::uint32_t, Ns> lastInQueue_;
 };

@@ -2,6 +2,7 @@
 // and awaits, and how its host runs ahead of it. Times are nanoseconds.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -28,7 +29,21 @@ struct Stretch {
   Index issues = kNone;    ///< the op that may start once it is done
   Index syncedTo = kNone;  ///< the stretch whose end the host waits for before it goes on
   IdleCause cause = IdleCause::Unknown;
+  std::uint16_t launches = 0;  ///< that `hostTime` leads up to
 };
+
+/// Kinds of kernels that one fault may slow by different factors.
+enum class WorkKind : std::uint8_t { Cube, Attention, Vector };
+/// By `WorkKind`.
+using WorkMix = std::array<float, 3>;
+
+constexpr WorkKind workKindOf(KernelClass kind) {
+  if (kind == KernelClass::Attention) return WorkKind::Attention;
+  return kind <= KernelClass::Expert ? WorkKind::Cube : WorkKind::Vector;
+}
+inline void addTo(WorkMix& mix, WorkKind kind, double time) {
+  mix[static_cast<std::size_t>(kind)] += static_cast<float>(time);
+}
 
 /// A long `delay`, or a pause that no known cause explains: it may be a wait for other ranks.
 struct Stall {
@@ -42,12 +57,15 @@ struct Timeline {
   Ns hostStart = 0;  ///< where the first `hostTime` begins, after the window's start
   std::vector<Stretch> stretches{};
   std::vector<Stall> stalls{};
+  /// The work before each op, and after the last. Empty unless the rank's own kernels were read.
+  std::vector<WorkMix> legs{};
   Index opCount = 0;
   bool hasLaunches = false;
   bool overlaps = false;  ///< some op runs under kernels
 
   void serialize(auto& archive) {
-    archive(window, hostStart, Block(stretches), Block(stalls), opCount, hasLaunches, overlaps);
+    archive(window, hostStart, Block(stretches), Block(stalls), Block(legs), opCount, hasLaunches,
+            overlaps);
   }
 };
 
@@ -58,7 +76,8 @@ inline constexpr double kShortestStall = 0.005;
 struct Launched {
   Interval span{};
   std::optional<Ns> launch{};
-  std::uint32_t queue = 0;  ///< of an op: the same for those of one group and kind
+  std::uint32_t queue = 0;         ///< of an op: the same for those of one group and kind
+  std::optional<WorkKind> kind{};  ///< of a kernel
 };
 
 struct Activity {

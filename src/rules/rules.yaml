@@ -369,6 +369,7 @@ diagnosis:
     idle_share: 0.05  # from which a stage's host calls are read: the advisor's high priority
     stall_share: 0.02  # or from which, summed over the stages, its long gaps are: host_pause.least_cost
     overlap_share: 0.05  # from which a price needs more ranks' kernels [simulated]
+    hiding_share: 0.25  # of the step: a delay from which the hosts' limit may lie behind it [simulated]
     barrier_share: 0.03  # idle in barriers or unexplained stalls, which hides the culprit's
     references: 6  # healthy ranks read beside suspects: enough for a spread
     sample: 32  # ranks read to price a fault in a job that overlaps or is host-bound
@@ -390,6 +391,7 @@ diagnosis:
     silence: {least: 0.05, least_once: 0.1, most: 100, shortest_once_us: 20000}
     comparable: 0.35  # of a suspect's pauses: if others pause that long,
     common: 0.25  # and are this share of them, pauses come to all in turn [simulated]
+    beyond_young: 2.5  # times the others' collections, for one that is as short as those [simulated]
     long_capture: 8  # steps, from which a named pause may be shorter than that [simulated]
     lone_reader: 0.1  # of the step, with no other dataloader to compare with [simulated]
     main_call: 0.5  # of the stalls, for one call to be named
@@ -412,6 +414,12 @@ diagnosis:
     follows: 0.8  # of the slowest link's excess: below it, a link of its ring only keeps pace
     most_of: 0.75  # of a port's or a host's links
     network_links: 4  # that no port or host explains
+    port_gb_per_s: 22  # an Atlas A2's 200 Gbit/s, less its headers
+    held_back:  # where every ring has a slow link, which all others wait for
+      of_port: 0.92  # the most that their fastest links then reach [simulated]
+      slowest_port_gb_per_s: 10  # 80% of 100 Gbit/s, from which msprof-analyze calls RDMA slow
+      contrast: 0.1  # between the slowest two hosts' links and the fastest: half of pace.least
+      follows: 0.87  # as above, of the medians between two hosts, which are steadier
     timeout_us: 1000000  # no slow link takes this long over one op: it is an RDMA timeout
     least_cost: 0.015  # [Lin]
   slow_group:
@@ -452,14 +460,13 @@ diagnosis:
     sharded: 0.25  # of the compute between its first op and its last: it moves a layer at a time
     bucket_mb: 160  # Megatron's default of 40 million gradients, in FP32
     hccs_gb_per_s: 19  # of one link, where the job has none to measure [qwen3]
-    rdma_gb_per_s: 22  # the same: 200 Gbit/s less its headers
     matmul_slowdown: 1.5  # beside the faster matmuls: the layers' own lie within 1.4 [qwen3]
     vector_slowdown: 2  # beside the median: kernels that write in place list half their bytes
     shortest_kernel_us: 20  # shorter ones are bound by their start-up, whatever their shapes
     vocabulary: 4000  # the least width of the logits on one rank
   steps:
     warm_up: 0.1  # of the step, that a typical rank works or idles longer in the first [simulated]
-    warm_up_at_barriers: 0.5  # or that every rank does, with its waits at barriers [simulated]
+    far_warm_up: 0.5  # or that every rank does with its waits at barriers, or a few far apart [simulated]
     cut_off: 0.9  # of the usual number of ops, in the last
   shards:  # into which a large step is cut
     least_ops: 400000  # of a shard: about 50 MB

@@ -30,6 +30,7 @@ struct Named {
   Times all{};
   Times memoryBound{};
   std::map<StepId, Times> steps{};
+  WorkKind kind = WorkKind::Vector;
   bool followsData = false;  ///< its shapes, if there are any, do not tell its work
   bool hasChanged = false;
 };
@@ -116,6 +117,7 @@ class DeviceComparison {
         if (times.other <= 0) continue;
         Named& named = device.names[kind.name];
         named.all += times;
+        named.kind = workKindOf(kind.kernelClass);
         named.steps[id] += times;
         if (isOfMemory[row.kind]) named.memoryBound += times;
         named.followsData = !hasShapes_ || kind.kernelClass == KernelClass::Attention ||
@@ -191,12 +193,14 @@ class DeviceComparison {
     const std::optional<Cause> common = commonCauseOf(device);
     const double reach = common ? reachOf(*common, device) : 0;
     std::map<Cause, std::map<StepId, double>> lost;
+    std::map<Cause, WorkMix> mixes;
     std::map<std::string, Cause> causes;
     for (const auto& [name, named] : device.names) {
       if (!named.hasChanged) continue;
       const bool isItsOwn = !common || named.all.excess() > reach + rules_["beyond"].number();
       const Cause cause = causes[name] = isItsOwn ? Cause::Compute : *common;
       tallies_[cause].kernels += named.all;
+      addTo(mixes[cause], named.kind, named.all.own - named.all.other);
       if (named.followsData) tallies_[cause].lostWithData += named.all.own - named.all.other;
       for (const auto& [step, times] : named.steps) lost[cause][step] += times.own - times.other;
     }
@@ -208,7 +212,10 @@ class DeviceComparison {
       for (const auto& [step, time] : bySteps) {
         for (const int each : represented)
           tally.edit.steps[step].ranks.push_back(
-              {each, {.work = 1 - time / device.totals.at(step)}, -idleHiddenBy(time, each)});
+              {.rank = each,
+               .scales = {.work = 1 - time / device.totals.at(step)},
+               .idleSaved = -idleHiddenBy(time, each),
+               .lost = mixes.at(cause)});
       }
     }
     const KernelFeatures& kernels = *job_.kernelsOf(rank);

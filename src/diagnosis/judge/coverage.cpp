@@ -109,6 +109,7 @@ Coverage coverageOf(const Job& job, const DevicePaces& paces, const Settings& se
         add(rank, Subject::Host, noHostPeer);
       if (job.undecidedHosts.contains(rank)) add(rank, Subject::Host, noHostCalls);
       if (!linked.contains(rank)) add(rank, Subject::Links, noLinks);
+      if (job.undecidedLinks.contains(rank)) add(rank, Subject::Links, job.undecidedLinks.at(rank));
     }
   }
   return coverage;

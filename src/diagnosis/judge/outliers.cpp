@@ -62,9 +62,10 @@ class Comparison {
     const double once =
         std::max(lasting, limitFor(std::hypot(noise, spread), count * steps, limits_.leastOnce));
 
+    const std::vector<bool> lasts = lastingBeyond(lasting);
     std::vector<Outlier> found;
     for (std::size_t i = 0; i < members_.size(); ++i) {
-      const bool isLasting = levels_[i] > lasting;
+      const bool isLasting = lasts[i];
       const double limit = isLasting ? limits_.least / 2 : once;
       if (std::ranges::none_of(residuals_[i], [&](double excess) { return excess > limit; }))
         continue;
@@ -79,6 +80,39 @@ class Comparison {
   }
 
  private:
+  /// By member. Once one of a cluster stands out, the least excess is enough for the others, if
+  /// most have it: they widen the very spread that they are measured by.
+  std::vector<bool> lastingBeyond(double limit) const {
+    std::vector<bool> lasts(members_.size());
+    for (const std::vector<std::size_t>& cluster : clusters_) {
+      const auto countBeyond = [&](double level) {
+        return std::ranges::count_if(cluster, [&](std::size_t i) { return levels_[i] > level; });
+      };
+      const bool goTogether =
+          countBeyond(limit) > 0 && 2 * countBeyond(limits_.least) > std::ssize(cluster);
+      for (const std::size_t i : cluster)
+        lasts[i] = levels_[i] > (goTogether ? limits_.least : limit);
+    }
+    return lasts;
+  }
+
+  /// Whether the same few stand out again and again, as turns would seldom have it.
+  bool recurs(const std::vector<Outlier>& found, const auto& counts) const {
+    constexpr double kChance = 0.01;
+    const auto all = static_cast<double>(members_.size());
+    double offenders = 0;
+    double offences = 0;
+    double choices = 1;
+    for (const Outlier& outlier : found) {
+      if (!counts(outlier)) continue;
+      choices *= (all - offenders) / (offenders + 1);
+      ++offenders;
+      offences += static_cast<double>(
+          std::ranges::count_if(outlier.excess, [](double e) { return e > 0; }));
+    }
+    return 4 * offenders <= all && choices * std::pow(offenders / all, offences) < kChance;
+  }
+
   std::vector<double> ofClusters(const auto& valueOf) const {
     std::vector<double> values;
     std::vector<double> own;
@@ -138,9 +172,12 @@ class Comparison {
     const auto strikesWithWorst = [&](const Outlier& other) {
       return worst.excess[std::ranges::max_element(other.excess) - other.excess.begin()] > 0;
     };
-    const bool isShared = std::ranges::any_of(found, [&](const Outlier& other) {
-      return totalOf(other) > least && !strikesWithWorst(other);
-    });
+    const auto counts = [&](const Outlier& other) { return totalOf(other) > least; };
+    const bool isShared = std::ranges::any_of(found,
+                                              [&](const Outlier& other) {
+                                                return counts(other) && !strikesWithWorst(other);
+                                              }) &&
+                          !recurs(found, counts);
     for (Outlier& outlier : found)
       outlier.takesTurns = !outlier.isLasting && (isShared || totalOf(outlier) < least);
   }

@@ -15,6 +15,9 @@ struct SlowLink {
   double slowdown = 0;  ///< its time over that of its like, less 1, in the slower direction
   bool retransmits = false;
   std::size_t others = 0;
+  /// GB/s of its like, where every ring has a slow link. `uses` then expect a healthy port's.
+  std::optional<double> heldBackRate{};
+  Confidence mostConfidence = Confidence::High;
 
   /// The suspect of this link alone.
   Suspect suspect(LinkEnds ends, const Job& job) const;
@@ -24,6 +27,8 @@ struct SlowLinks {
   std::map<LinkEnds, SlowLink> slow;
   /// Of every link that was compared, by rank and transport: the ranks at the other ends.
   std::map<std::pair<int, Transport>, std::set<int>> neighbours;
+  /// GB/s of the rings' links, where that is less than any port's and no slower ones explain it.
+  std::optional<double> allSlowAt{};
 };
 
 SlowLinks findSlowLinks(const Job& job);

@@ -31,8 +31,9 @@ Suspects hostPause(Job& job, const Suspects& slowHosts);
 /// Devices that idle where no host calls were recorded. Those that cannot be told from a healthy
 /// host go to `Job::undecidedHosts`.
 Suspects unexplainedIdle(Job& job);
-/// Links that are slow, and the port, host or network that several have in common.
-Suspects slowLink(const Job& job);
+/// Links that are slow, and the port, host or network that several have in common. Where all may
+/// be, their ranks go to `Job::undecidedLinks`.
+Suspects slowLink(Job& job);
 /// Groups whose transfers are slow where links were not recorded, and that `known` does not
 /// explain.
 Suspects slowGroup(Job& job, const Suspects& known);

@@ -109,12 +109,34 @@ void Durations::edit(const RankEdit& edit) {
     for (Scales& scales : scales_) scales *= edit.scales;
   } else if (const Track* track = graph_.trackOf(edit.rank)) {
     scales_[indexOf(*track)] *= edit.scales;
+    placeSaving(*track, edit);
     if (edit.idleLeft != 1) cutIdle(*track, edit.idleLeft, scales_[indexOf(*track)]);
     if (edit.idleSaved < 0 && !track->timeline.hasLaunches && track->computing > 0) {
       Scales& own = scales_[indexOf(*track)];
       own.idlePerWork -= edit.idleSaved / track->computing;
     }
     if (edit.idleSaved > 0) scales_[indexOf(*track)] *= savingIdle(track->timeline, edit.idleSaved);
+  }
+}
+
+/// Partners meet after each leg, so a leg that had lost nothing gains nothing by being shortened.
+void Durations::placeSaving(const Track& track, const RankEdit& edit) {
+  const auto sumOf = [](const WorkMix& mix) { return std::reduce(mix.begin(), mix.end(), 0.0); };
+  const std::vector<WorkMix>& legs = track.timeline.legs;
+  if (legs.empty() || sumOf(edit.lost) <= 0 || edit.scales.work <= 0) return;
+  WorkMix total{};
+  for (const WorkMix& leg : legs) std::ranges::transform(total, leg, total.begin(), std::plus());
+  const double scale = (1 - edit.scales.work) * sumOf(total) / sumOf(edit.lost);
+  WorkMix left{};
+  std::ranges::transform(edit.lost, total, left.begin(), [&](double lost, double time) {
+    return static_cast<float>(time > 0 ? std::max(0.0, 1 - scale * lost / time) : 1);
+  });
+  legs_.resize(graph_.ops.size() + graph_.tracks.size(), 1);
+  for (Index position = 0; position <= track.opCount; ++position) {
+    const WorkMix& leg = legs[position];
+    if (const double work = sumOf(leg); work > 0)
+      legs_[legOf(indexOf(track), position)] *= static_cast<float>(
+          std::inner_product(leg.begin(), leg.end(), left.begin(), 0.0) / work / edit.scales.work);
   }
 }
 
@@ -161,7 +183,7 @@ void Durations::repair(const Repair& repair) {
   }
   // What the link lost comes off the transfers that stand out. If none does, their like are slow
   // too, and it comes off all.
-  const bool someStandOut = excess > repair.nanoseconds / 2;
+  const bool someStandOut = !repair.likeAreSlow && excess > repair.nanoseconds / 2;
   const double share = hasLike ? 1 : std::min(1.0, repair.nanoseconds / std::max(excess, 1.0));
   for (const Index index : meetings) {
     const auto transfer = static_cast<double>(graph_.meetings[index].transfer);

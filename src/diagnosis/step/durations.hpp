@@ -35,6 +35,7 @@ class Durations {
   std::vector<double> workOf(const Track& track) const;
 
   void edit(const RankEdit& edit);
+  void placeSaving(const Track& track, const RankEdit& edit);
   void scaleTransfers(const Edit& edit);
   std::vector<Index> meetingsOf(const Repair& repair) const;
   void repair(const Repair& repair);

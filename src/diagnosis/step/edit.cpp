@@ -16,6 +16,7 @@ Scales& Scales::operator*=(const Scales& more) {
   stalls *= more.stalls;
   idlePerWork += more.idlePerWork;
   dispatch *= more.dispatch;
+  perLaunch = std::max(perLaunch, more.perLaunch);
   for (std::size_t cause = 0; cause < pauses.size(); ++cause) pauses[cause] *= more.pauses[cause];
   syncs = syncs && more.syncs;
   return *this;

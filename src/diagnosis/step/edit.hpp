@@ -18,6 +18,8 @@ struct Scales {
   double stalls = 1;       ///< on a delay that is a `Stall`, in place of `delay`
   double idlePerWork = 0;  ///< added
   double dispatch = 1;
+  /// ns; if not 0, what a launch takes of a healthy host. See `Playhead::dispatchTime`.
+  double perLaunch = 0;
   std::array<double, kIdleCauseCount> pauses{1, 1, 1, 1, 1, 1, 1, 1, 1};
   bool syncs = true;  ///< else the host never waits for the device
 
@@ -33,6 +35,8 @@ struct RankEdit {
   double idleSaved =
       0;  ///< ns, off its stalls and then its other delays. Negative only without launches
   double idleLeft = 1;  ///< a factor on idle time that the rank's own launches do not explain
+  /// In proportion to which `scales.work` saves on each kind of kernel. All 0 for all alike.
+  WorkMix lost{};
 };
 
 /// A group's transfers take as long as their like.
@@ -41,8 +45,9 @@ struct Repair {
   std::pair<int, int> ends{-1, -1};  ///< of sends and receives, only those between these ranks
   std::optional<OpKind> family{};
   double nanoseconds = 0;  ///< what the link lost, for a group that has no healthy like
+  bool likeAreSlow = false;
 
-  void serialize(auto& archive) { archive(group, ends, family, nanoseconds); }
+  void serialize(auto& archive) { archive(group, ends, family, nanoseconds, likeAreSlow); }
 };
 
 struct StepEdit {

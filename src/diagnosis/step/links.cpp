@@ -13,6 +13,8 @@ namespace {
 constexpr double kLargeOpMb = 4;
 /// Of the step: traffic that takes less cannot matter.
 constexpr double kNegligible = 0.0005;
+/// By which factor the rates of healthy RDMA links differ from one kind of traffic to another.
+constexpr double kWidestFamilies = 2.2;
 
 struct Traffic {
   const LinkUse* use;
@@ -66,7 +68,6 @@ std::vector<Traffic> trafficOf(const Graph& graph, const Peers& peers) {
 /// A switch between two stages slows all their links alike. But any large op should come near the
 /// pace of the others, even if two share a port; only an all-to-all shares it among many.
 bool areAllSlow(const Traffic& traffic, const Norm& amongAlike, const Norm& ofLarge) {
-  constexpr double kWidestFamilies = 2.2;
   return traffic.use->family != OpKind::AllToAll && traffic.use->transport == Transport::Rdma &&
          traffic.isLarge() && amongAlike.rate > kWidestFamilies * ofLarge.rate;
 }
@@ -93,11 +94,21 @@ std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers) {
   }
   std::map<Transport, Norm> largeNorms;
   for (const auto& [transport, traffic] : large) largeNorms[transport] = normOf(traffic);
+  std::vector<Norm> norms;
+  for (const auto& [key, traffic] : classes) {
+    const Norm& norm = norms.emplace_back(normOf(traffic));
+    // If all large ops cross a slow switch, smaller ones show what a link can do at least.
+    Norm& ofLarge = largeNorms[Transport::Rdma];
+    if (std::get<Transport>(key) == Transport::Rdma && norm.isOfSeveral && traffic.front()->use->megabytes >= 1 &&
+        kWidestFamilies * norm.rate < ofLarge.rate)
+      ofLarge = norm;
+  }
 
   const double leastMs = kNegligible * msFromNs(graph.tracks.front().span.length());
   std::vector<LinkMeasure> measures;
+  auto ofClass = norms.begin();
   for (const auto& entry : classes) {
-    const Norm amongAlike = normOf(entry.second);
+    const Norm amongAlike = *ofClass++;
     for (const Traffic* traffic : entry.second) {
       const LinkUse& use = *traffic->use;
       const bool hasLike =
@@ -111,9 +122,9 @@ std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers) {
       if (traffic->destination < 0 || (use.milliseconds < leastMs && use.megabytes < 1)) continue;
       measures.push_back(
           {traffic->source, traffic->destination, traffic->group, use.family, use.transport,
-           use.megabytes > 1.5 * use.bestMegabytes, hasLike, static_cast<float>(use.megabytes),
-           static_cast<float>(use.milliseconds), static_cast<float>(use.megabytes * norm.rate),
-           static_cast<float>(use.worstMilliseconds),
+           use.megabytes > 1.5 * use.bestMegabytes, hasLike, traffic->isLarge(), false,
+           static_cast<float>(use.megabytes), static_cast<float>(use.milliseconds),
+           static_cast<float>(use.megabytes * norm.rate), static_cast<float>(use.worstMilliseconds),
            use.bestBandwidth > 0 ? static_cast<float>(1 / (use.bestBandwidth * norm.bestRate))
                                  : 0});
     }

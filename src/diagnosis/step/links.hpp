@@ -18,7 +18,9 @@ struct LinkMeasure {
   OpKind family = OpKind::Other;
   Transport transport = Transport::Hccs;
   bool hasSeveralOps = false;
-  bool hasLike = false;  ///< else only its own best op tells what it can do
+  bool hasLike = false;      ///< else only its own best op tells what it can do
+  bool isLarge = false;      ///< its ops are bound by its rate, not by latency
+  bool likeAreSlow = false;  ///< in this step, so that `expectedMilliseconds` is not theirs
   float megabytes = 0;
   float milliseconds = 0;
   float expectedMilliseconds = 0;  ///< at the pace of the fast among its like

@@ -37,7 +37,7 @@ class Playhead {
     bool isHostBound = false;
     if (timeline_->hasLaunches) {
       if (now.syncedTo != kNone && scales.syncs) host = std::max(host, syncAt(now.syncedTo).end);
-      host += (now.hostTime - now.pause) * scales.dispatch +
+      host += dispatchTime(now, scales) +
               now.pause * scales.pauses[static_cast<std::size_t>(now.cause)];
       const double launched = host + now.afterLaunch * workScale;
       isHostBound = now.afterLaunch >= 0 && launched > device;
@@ -60,6 +60,19 @@ class Playhead {
   Index place = 0;
 
  private:
+  /// By which factor a healthy host's time for a launch differs from stretch to stretch.
+  static constexpr double kUnevenLaunches = 1.75;
+
+  /// A host that loses its CPU in bursts is far slower in some stretches and not at all in others,
+  /// which one factor on all would leave so.
+  static double dispatchTime(const Stretch& now, const Scales& scales) {
+    const double own = now.hostTime - now.pause;
+    const double even = now.launches * scales.perLaunch;
+    if (even <= 0 || own <= 0) return own * scales.dispatch;
+    return std::min(
+        own, std::clamp(own * scales.dispatch, even / kUnevenLaunches, even * kUnevenLaunches));
+  }
+
   /// A stretch whose end the host waits for.
   struct Sync {
     Index stretch = kNone;

@@ -154,10 +154,7 @@ bool canShow(const Job& job, const Fault& fault) {
 
 bool standsOut(const Job& job, const Fault& fault) {
   const double size = fault.size.value_or(0);
-  // An uplink or a switch is in every ring, so the only links to compare with are held back too.
-  const bool slowsAllRings = fault.kind == FaultKind::Uplink || fault.kind == FaultKind::Switch;
-  const double others = slowsAllRings ? 1 + job.scenario().ringCoupling * (size - 1) : 1;
-  return leastSize(job, fault) * others <= size && size <= mostSize(fault.cause);
+  return leastSize(job, fault) <= size && size <= mostSize(fault.cause);
 }
 
 }  // namespace rankscope::simulation

@@ -26,7 +26,8 @@ class Wires {
     }
     const Rule& rules = job.rules["opportunities"];
     local = rates[0].empty() ? rules["hccs_gb_per_s"].number() : weightedMedian(rates[0]);
-    remote = rates[1].empty() ? rules["rdma_gb_per_s"].number() : weightedMedian(rates[1]);
+    remote = rates[1].empty() ? job.rules["slow_link"]["port_gb_per_s"].number()
+                              : weightedMedian(rates[1]);
     int rings = 0;
     for (const auto& [key, count] : neighbours) {
       const Group& group = job.peers.groups[std::get<0>(key)];

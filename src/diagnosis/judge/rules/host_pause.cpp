@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "diagnosis/judge/host_series.hpp"
+#include "model/order_statistics.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -41,8 +42,9 @@ class PauseRule {
     std::set<int> accused;
     for (const Outlier& outlier : outliers) accused.insert(outlier.id);
     if (mayTakeTurns(accused, job_)) return;
-    std::erase_if(outliers,
-                  [&](const Outlier& outlier) { return isCommon(outlier, all, accused); });
+    std::erase_if(outliers, [&](const Outlier& outlier) {
+      return isCommon(outlier, all, accused) || isYoungCollection(outlier, all, accused);
+    });
     for (const Outlier& outlier : outliers) {
       if (pause_ == IdleCause::Unknown && mayBeWaiting(outlier.id, accused)) continue;
       if (!isAssorted() || !comesWithTheLane(outlier.id, accused))
@@ -118,6 +120,26 @@ class PauseRule {
                    : 0;
     }
     return alike > 1 && alike >= rules_["common"].number() * others;
+  }
+
+  /// Young collections come to every rank, and by chance to some in most steps. So a short one must
+  /// recur, and be far longer than those of others.
+  bool isYoungCollection(const Outlier& outlier, const std::vector<Series>& all,
+                         const std::set<int>& accused) const {
+    const Series& own = *std::ranges::find(all, outlier.id, &Series::id);
+    const double length = whenStruck(outlier, own.values);
+    if (pause_ != IdleCause::Gc ||
+        length * job_.meanPeriod >=
+            static_cast<double>(rules_["pause"]["shortest_once_us"].duration()))
+      return false;
+    std::vector<double> others;
+    for (const Series& series : all) {
+      if (series.cluster != own.cluster || !accused.contains(series.id))
+        std::ranges::copy_if(series.values, std::back_inserter(others),
+                             [](double v) { return v > 0; });
+    }
+    return std::ranges::count_if(outlier.excess, [](double e) { return e > 0; }) < 3 ||
+           length < rules_["beyond_young"].number() * lowerMedian(others);
   }
 
   /// A silence with no call to show for it is waiting if most ranks have it, or if the device idles

@@ -1,6 +1,7 @@
 // A device that takes longer for the same work: by its clock, its memory, or otherwise.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "diagnosis/judge/kernel_evidence.hpp"
 #include "diagnosis/judge/pace_outliers.hpp"
@@ -8,6 +9,11 @@
 
 namespace rankscope::diagnosis {
 namespace {
+
+/// Of a time whose logarithm is too large by `excess`.
+double shareOf(double excess) {
+  return std::max(0.0, 1 - std::exp(-excess));
+}
 
 class DeviceRule {
  public:
@@ -30,12 +36,14 @@ class DeviceRule {
     std::vector<StepId> struck;
     for (std::size_t step = 0; step < lost.size(); ++step) {
       if (!(slow.outlier.excess[step] > 0 && computing[step] > 0)) continue;
-      lost[step] = lostIn(slow, step, computing[step]);
+      const WorkMix byKind = lostByKind(slow, step, computing[step]);
+      lost[step] = lostIn(slow, step, computing[step], byKind);
       struck.push_back(job_.stepIds[step]);
       suspect.edit.steps[struck.back()].ranks.push_back(
-          {rank,
-           {.work = 1 - lost[step] / computing[step]},
-           -idleHiddenBy(lost[step], rank, step, verdict.peer)});
+          {.rank = rank,
+           .scales = {.work = 1 - lost[step] / computing[step]},
+           .idleSaved = -idleHiddenBy(lost[step], rank, step, verdict.peer),
+           .lost = byKind});
     }
     suspect.delay = meanOfKnown(lost);
     const double own = whenStruck(slow.outlier, computing);
@@ -67,37 +75,39 @@ class DeviceRule {
   }
 
   /// Each class of its kernels at the healthy pace; attention and experts go with the cube.
-  double lostByClass(const SlowPace& slow, std::size_t step, double computing) {
+  /// All 0 where its kernels do not tell.
+  WorkMix lostByKind(const SlowPace& slow, std::size_t step, double computing) {
     const int rank = slow.outlier.id;
     const double overall = slow.outlier.excess[step];
     const KernelFeatures* kernels = job_.kernelsOf(rank);
-    const auto shareOf = [](double excess) { return std::max(0.0, 1 - std::exp(-excess)); };
     if (kernels == nullptr || !kernels->steps.contains(job_.stepIds[step]) ||
         slow.measure == Measure::Computing || slow.measure == Measure::Clock ||
         slow.measure == Measure::AcrossStages) {
-      return computing * shareOf(overall);
+      return {};
     }
     const auto known = [&](double excess) { return std::isnan(excess) ? overall : excess; };
     const double cube = known(excessOf(paces_.cube, rank, step));
     const double memory = known(excessOf(paces_.memory, rank, step));
-    double lost = 0;
+    WorkMix lost{};
     double total = 0;
     for (const KindTiming& row : kernels->steps.at(job_.stepIds[step]).timings) {
       const KernelKind& kind = kernels->kinds[row.kind];
       const bool isAttention =
           kind.kernelClass == KernelClass::Attention && slow.measure == Measure::Attention;
       total += static_cast<double>(row.timing.total);
-      lost += static_cast<double>(row.timing.total) * shareOf(isAttention           ? overall
-                                                              : isMemoryBound(kind) ? memory
-                                                                                    : cube);
+      const double excess = isAttention ? overall : isMemoryBound(kind) ? memory : cube;
+      addTo(lost, workKindOf(kind.kernelClass),
+            static_cast<double>(row.timing.total) * shareOf(excess));
     }
-    return total > 0 ? computing * lost / total : 0;
+    for (float& time : lost) time *= static_cast<float>(computing / std::max(total, 1.0));
+    return lost;
   }
 
   /// Healthy ranks that do the same work give the most exact figure.
-  double lostIn(const SlowPace& slow, std::size_t step, double computing) {
+  double lostIn(const SlowPace& slow, std::size_t step, double computing, const WorkMix& byKind) {
     constexpr std::size_t kPeersSampled = 31;
-    const double byClass = lostByClass(slow, step, computing);
+    const double known = std::reduce(byKind.begin(), byKind.end(), 0.0);
+    const double byClass = known > 0 ? known : computing * shareOf(slow.outlier.excess[step]);
     const Role& role = job_.peers.of(slow.outlier.id);
     const std::vector<int>& cohort = job_.peers.cohorts[role.cohort];
     const StepReport& report = job_.steps.at(job_.stepIds[step]);

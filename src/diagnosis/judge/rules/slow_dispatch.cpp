@@ -28,10 +28,13 @@ Suspect accuse(const Outlier& slow, const Outlier* byCalls, const std::set<int>&
   const double ownLoading = meanOfKnown(ofHost(slow.id, job, loading));
   const std::vector<double> busy =
       ofHost(slow.id, job, [](const HostStep& step) { return step.dispatchTime; });
+  const std::vector<double> perLaunch = ofHost(slow.id, job, timePerLaunch);
   for (std::size_t step = 0; step < busy.size(); ++step) {
     if (!(slow.excess[step] > 0)) continue;
     // All that the host does is slow, its stalls and its part in loading data too.
     Scales scales{.dispatch = std::exp(-slow.excess[step])};
+    if (!std::isnan(perLaunch[step]))
+      scales.perLaunch = std::exp(perLaunch[step]) * scales.dispatch;
     for (const IdleCause cause : {IdleCause::Unknown, IdleCause::HostCall, IdleCause::Gc})
       scales.pause(cause) = scales.dispatch;
     scales.pause(IdleCause::Dataloader) =
@@ -49,11 +52,10 @@ Suspect accuse(const Outlier& slow, const Outlier* byCalls, const std::set<int>&
     verdict.confidence = Confidence::Medium;
   }
   if (byCalls != &slow) {
-    verdict.evidence.push_back(
-        tr("Its host needs {:.0f} µs for each launch, and its peers' {:.0f} µs.",
-           "其主机每次下发耗时 {:.0f} µs，同类 rank 为 {:.0f} µs。",
-           std::exp(whenStruck(slow, ofHost(slow.id, job, timePerLaunch))) / 1e3,
-           std::exp(whenStruck(slow, slow.usual)) / 1e3));
+    verdict.evidence.push_back(tr(
+        "Its host needs {:.0f} µs for each launch, and its peers' {:.0f} µs.",
+        "其主机每次下发耗时 {:.0f} µs，同类 rank 为 {:.0f} µs。",
+        std::exp(whenStruck(slow, perLaunch)) / 1e3, std::exp(whenStruck(slow, slow.usual)) / 1e3));
   }
   return suspect;
 }
@@ -75,7 +77,7 @@ Suspects findSlowHosts(const Job& job) {
   std::set<int> accused;
   for (const Outlier& outlier : byCalls) accused.insert(outlier.id);
   // A host that waits in a call that was not recorded seems slow too, but its device is not
-  // starved.
+  // starved. And a few short stalls raise the time for a launch, so that it must rise by more.
   const auto starved = [&](int rank) {
     return meanOfKnown(
         ofHost(rank, job, [](const HostStep& step) { return step.idleFor(IdleCause::Dispatch); }));
@@ -83,7 +85,8 @@ Suspects findSlowHosts(const Job& job) {
   std::erase_if(byLaunches, [&](const Outlier& outlier) {
     return !accused.contains(outlier.id) &&
            (!outlier.isLasting ||
-            (job.steps.size() < 3 && whenStruck(outlier, outlier.excess) < limits.leastOnce) ||
+            whenStruck(outlier, outlier.excess) <
+                (job.steps.size() < 3 ? limits.leastOnce : limits.most) ||
             starved(outlier.id) <
                 job.rules["slow_dispatch"]["least_cost"].number() * job.meanPeriod);
   });

@@ -12,8 +12,8 @@ using LinkSet = std::set<LinkEnds>;
 
 class LinkRule {
  public:
-  explicit LinkRule(const Job& job)
-      : job_(job), rules_(job.rules["slow_link"]), links_(findSlowLinks(job)) {
+  LinkRule(const Job& job, const SlowLinks& links)
+      : job_(job), rules_(job.rules["slow_link"]), links_(links) {
     for (const auto& entry : links_.slow) open_.insert(entry.first);
   }
 
@@ -194,7 +194,7 @@ class LinkRule {
 
   const Job& job_;
   const Rule& rules_;
-  const SlowLinks links_;
+  const SlowLinks& links_;
   LinkSet open_;  ///< slow, and not yet explained
   LinkSet explained_;
   std::map<LinkEnds, LinkSet> followers_;
@@ -203,8 +203,22 @@ class LinkRule {
 
 }  // namespace
 
-Suspects slowLink(const Job& job) {
-  return LinkRule(job).find();
+Suspects slowLink(Job& job) {
+  const SlowLinks links = findSlowLinks(job);
+  if (links.allSlowAt) {
+    const Text reason =
+        tr("all RDMA rings move only {:.1f} GB/s, less than any healthy port, so a slow switch or "
+           "uplink may hold them all back; test the network with hccl_test, or give a baseline "
+           "with -bp",
+           "所有 RDMA 环的带宽都只有 {:.1f} "
+           "GB/s，低于任何正常端口，可能是慢交换机或上行链路拖累了全部链路；"
+           "请用 hccl_test 测试网络，或用 -bp 指定基线",
+           *links.allSlowAt);
+    for (const auto& entry : links.neighbours) {
+      if (entry.first.second == Transport::Rdma) job.undecidedLinks[entry.first.first] = reason;
+    }
+  }
+  return LinkRule(job, links).find();
 }
 
 }  // namespace rankscope::diagnosis
