@@ -72,7 +72,9 @@ class ClusterTimeCompareSummary final : public Analysis {
  public:
   explicit ClusterTimeCompareSummary(const Settings& settings) : settings_(settings) {
     if (!settings.options.text(kBaselineOption).empty()) return;
-    throw UsageError(tr("--bp cannot be empty", "--bp 不能为空"), baselineRemedy());
+    throw UsageError(tr("--bp cannot be empty", "--bp 不能为空"),
+                     tr("give --bp the folder that holds the baseline's dumps",
+                        "请用 --bp 指定存放基线数据的目录"));
   }
 
   void reduce(Cluster& cluster) override {
@@ -106,11 +108,6 @@ class ClusterTimeCompareSummary final : public Analysis {
   }
 
  private:
-  static Text baselineRemedy() {
-    return tr("give --bp the folder that holds the baseline's dumps",
-              "请用 --bp 指定存放基线数据的目录");
-  }
-
   /// Gives the baseline's steps the numbers of this run's. Those without a partner are dropped
   /// under --step_id, and else get numbers that no step has.
   void alignSteps(const Summary& current, Summary& baseline, Cluster& cluster) const {
@@ -152,16 +149,16 @@ class ClusterTimeCompareSummary final : public Analysis {
     baseline.moreInputs.clear();
     baseline.capture.clear();
     baseline.input = settings_.options.text(kBaselineOption);
+    baseline.optionNames.input = "--bp";
     Finding finding;
     try {
       finding = cluster.analyseOther(baseline, kRecipe);
-    } catch (const UsageError& failure) {
-      throw UsageError(failure.cause(), baselineRemedy(), baseline.input);
+    } catch (const UsageError&) {
+      throw;
     } catch (const ResourceError&) {
       throw;
     } catch (const Error& failure) {
       finding.obstacle = toNotice(failure, Severity::Warning);
-      if (failure.remedy().en.starts_with("give -d ")) finding.obstacle.remedy = baselineRemedy();
     }
     finding.obstacle.cause = tr("in the baseline, {}", "基线：{}", finding.obstacle.cause);
     return summaryOf(finding, baseline.input);

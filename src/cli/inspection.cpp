@@ -7,6 +7,7 @@
 
 #include "engine/registry.hpp"
 #include "model/job_size.hpp"
+#include "model/modes.hpp"
 #include "model/rank_list.hpp"
 #include "rankscope/strings.hpp"
 #include "run/selection.hpp"
@@ -101,9 +102,8 @@ Lines whatIsMissing(Probes probes) {
 
 /// The values of `-m`, with what each cannot do without.
 std::vector<std::pair<std::string, Parts>> modes() {
-  std::vector<std::pair<std::string, Parts>> all{{"all", Part::StepTimes},
-                                                 {"communication_time", Part::OpSummaries},
-                                                 {"communication_matrix", Part::Links}};
+  std::vector<std::pair<std::string, Parts>> all{
+      {kAllMode, Part::StepTimes}, {kTimeMode, Part::OpSummaries}, {kMatrixMode, Part::Links}};
   for (const AnalysisInfo* info : allRecipes()) all.emplace_back(info->name, info->needs);
   return all;
 }

@@ -13,7 +13,7 @@
 #include "output/database_writer.hpp"
 #include "output/terminal.hpp"
 #include "rankscope/strings.hpp"
-#include "support/spelling.hpp"
+#include "support/json_writer.hpp"
 
 namespace rankscope::cli {
 namespace {
@@ -80,18 +80,6 @@ Printed printOutcome(const Outcome& outcome, const Console& console, std::FILE* 
   return printed;
 }
 
-std::string jsonString(std::string_view text) {
-  std::string json;
-  appendJsonString(json, text);
-  return json;
-}
-
-std::string jsonStrings(const std::vector<std::string>& texts) {
-  std::vector<std::string> quoted(texts.size());
-  std::transform(texts.begin(), texts.end(), quoted.begin(), jsonString);
-  return fmt::format("[{}]", fmt::join(quoted, ", "));
-}
-
 /// Returns the log's path, or nothing if it cannot be written and stderr took its place.
 std::string writeLog(const Outcome& outcome, const Console& console) {
   std::string path = environment("MSPROF_ANALYZE_LOG_FILE");
@@ -111,32 +99,29 @@ std::string writeLog(const Outcome& outcome, const Console& console) {
 
 void printForAgent(const Outcome& outcome, const Console& console) {
   const Language language = console.language;
-  std::vector<std::string> message;
-  const auto add = [&](std::string_view key, const std::string& json) {
-    message.push_back(jsonString(key) + ": " + json);
-  };
+  JsonWriter json;
+  json.beginObject()
+      .member("status", outcome.hasResult() ? "success" : "error")
+      .member("code", static_cast<int>(outcome.status))
+      .key("message")
+      .beginObject();
   std::string suggestion = outcome.failure.remedy.in(language);
   if (outcome.hasResult()) {
     if (!outcome.tables.empty()) {
-      add("db_path", jsonString(fmt::format("{}/{}", outcome.folder, output::kDatabaseFile)));
-      add("tables", jsonStrings(outcome.tables));
+      json.member("db_path", fmt::format("{}/{}", outcome.folder, output::kDatabaseFile));
+      json.key("tables").array(outcome.tables);
     }
-    add("output_path", jsonString(outcome.folder));
-    add("files", jsonStrings(outcome.files));
-    for (const auto& [key, json] : outcome.agentMessage) add(key, json);
+    json.member("output_path", outcome.folder).key("files").array(outcome.files);
+    for (const auto& [key, text] : outcome.agentMessage)
+      json.anyKey(key).value(JsonWriter::Raw{text});
     for (const Text& line : outcome.summary)
       suggestion += line.in(console.summaryLanguage.value_or(language)) + "\n";
   } else {
-    add("err", jsonString(describe(outcome.failure, language)));
+    json.member("err", describe(outcome.failure, language));
   }
-  add("warnings", jsonStrings(output::noticeLines(outcome.notices, language)));
-  const std::string answer = fmt::format(
-      R"({{"status": "{}", "code": {}, "message": {{{}}}, "suggestion": {}, "log_path": {}}})"
-      "\n",
-      outcome.hasResult() ? "success" : "error", static_cast<int>(outcome.status),
-      fmt::join(message, ", "), jsonString(trimmed(suggestion)),
-      jsonString(writeLog(outcome, console)));
-  std::fputs(answer.c_str(), stdout);
+  json.key("warnings").array(output::noticeLines(outcome.notices, language)).endObject();
+  json.member("suggestion", trimmed(suggestion)).member("log_path", writeLog(outcome, console));
+  std::puts(json.endObject().text().c_str());
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 #include "cluster/group_major_document.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "cluster/labels.hpp"
 #include "rankscope/strings.hpp"
-#include "support/spelling.hpp"
 
 namespace rankscope::cluster {
 
@@ -16,27 +16,27 @@ std::string_view groupOfKey(std::string_view key) {
   return key.substr(key.find('@') + 1);
 }
 
-std::string& GroupEntries::nextMemberOf(std::string_view op) {
+JsonWriter& GroupEntries::objectOf(std::string_view op) {
   const auto [place, isNew] = places_.try_emplace(std::string(op), entries_.size());
-  if (isNew) return entries_.emplace_back(place->first, "").second;
-  return entries_[place->second].second += ", ";
+  if (isNew) entries_.emplace_back(place->first, JsonWriter()).second.beginObject();
+  return entries_[place->second].second;
 }
 
-std::string GroupEntries::join(std::string_view groupHash) const {
+std::string GroupEntries::join(std::string_view groupHash) && {
+  JsonWriter json;
+  json.beginObject().text().clear();  // the braces are the document's
   std::size_t size = 0;
-  for (const auto& [op, members] : entries_)
-    size += op.size() + groupHash.size() + members.size() + 9;
-  std::string text;
-  text.reserve(size);
+  for (auto& [op, object] : entries_)
+    size += op.size() + groupHash.size() + object.text().size() + 8;
+  json.text().reserve(size);
   for (const bool totals : {false, true}) {
-    for (const auto& [op, members] : entries_) {
+    for (auto& [op, object] : entries_) {
       if ((op == kTotalOp) != totals) continue;
-      if (!text.empty()) text += ", ";
-      appendJsonString(text, fmt::format("{}@{}", op, groupHash));
-      text.append(": {").append(members).append("}");
+      json.anyKey(fmt::format("{}@{}", op, groupHash))
+          .value(JsonWriter::Raw{object.endObject().text()});
     }
   }
-  return text;
+  return std::move(json.text());
 }
 
 DocumentWriter::DocumentWriter(Cluster& cluster, std::string_view file)
@@ -47,11 +47,14 @@ DocumentWriter::Place DocumentWriter::placeOf(std::string_view key) const {
           parseInteger(key.substr(0, key.find('@'))).value_or(kNoStep)};
 }
 
-std::string DocumentWriter::textUpTo(const Place& next) const {
-  const std::string step = '"' + stepKey(next.step) + "\": {";
-  if (place_ && *place_->ranks == *next.ranks)
-    return place_->step == next.step ? ", " : "}, " + step;
-  return (place_ ? "}}, \"" : "{\"") + textRankSet(*next.ranks) + "\": {" + step;
+void DocumentWriter::moveTo(const Place& next) {
+  const bool hasSameRanks = place_ && *place_->ranks == *next.ranks;
+  if (hasSameRanks && place_->step == next.step) return;
+  place_ ? frame_.endObject() : frame_.beginObject();
+  if (place_ && !hasSameRanks) frame_.endObject();
+  if (!hasSameRanks) frame_.anyKey(textRankSet(*next.ranks)).beginObject();
+  frame_.anyKey(stepKey(next.step)).beginObject();
+  place_ = next;
 }
 
 std::vector<std::string> DocumentWriter::inOrder(std::vector<std::string> keys) const {
@@ -66,15 +69,14 @@ std::vector<std::string> DocumentWriter::inOrder(std::vector<std::string> keys) 
 void DocumentWriter::add(std::string_view key, std::string_view entries) {
   if (entries.empty()) return;
   if (!document_) document_.emplace(cluster_.stageFile(file_));
-  const Place next = placeOf(key);
-  document_->write(textUpTo(next));
+  moveTo(placeOf(key));
+  document_->write(std::exchange(frame_.leaveRoomForMembers().text(), {}));
   document_->write(entries);
-  place_ = next;
 }
 
 void DocumentWriter::close() {
   if (!document_) return;
-  document_->write("}}}");
+  document_->write(frame_.endObject().endObject().endObject().text());
   document_->close();
 }
 

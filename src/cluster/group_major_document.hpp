@@ -9,6 +9,7 @@
 
 #include "rankscope/analysis.hpp"
 #include "rankscope/topology.hpp"
+#include "support/json_writer.hpp"
 #include "support/output_file.hpp"
 
 namespace rankscope::cluster {
@@ -20,14 +21,14 @@ std::string_view groupOfKey(std::string_view key);
 /// The members of one step object that belong to one group, built from its ranks' shares.
 class GroupEntries {
  public:
-  /// The text to append the next member of `op`'s object to, with its comma in place.
-  std::string& nextMemberOf(std::string_view op);
+  /// The open object of `op`, to add a member to.
+  JsonWriter& objectOf(std::string_view op);
   /// `"<op>@<hash>": {...}, ...`, ops in order of first appearance and the total last.
-  std::string join(std::string_view groupHash) const;
+  std::string join(std::string_view groupHash) &&;
 
  private:
   std::unordered_map<std::string, std::size_t> places_;
-  std::vector<std::pair<std::string_view, std::string>> entries_;
+  std::vector<std::pair<std::string_view, JsonWriter>> entries_;
 };
 
 /// Writes the document as its groups' entries arrive. No entries, no file.
@@ -49,12 +50,13 @@ class DocumentWriter {
   };
 
   Place placeOf(std::string_view key) const;
-  std::string textUpTo(const Place& next) const;
+  void moveTo(const Place& next);
 
   Cluster& cluster_;
   const Topology& topology_;
   std::string_view file_;
   std::optional<OutputFile> document_;
+  JsonWriter frame_;  ///< the objects around the entries
   std::optional<Place> place_;
 };
 

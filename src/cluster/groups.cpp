@@ -5,8 +5,8 @@
 #include "rankscope/registry.hpp"
 #include "rankscope/strings.hpp"
 #include "rankscope/topology.hpp"
+#include "support/json_writer.hpp"
 #include "support/output_file.hpp"
-#include "support/spelling.hpp"
 
 namespace rankscope::cluster {
 namespace {
@@ -32,26 +32,26 @@ std::string_view typeOf(const Group& group) {
 class GroupDocument final : public Analysis {
  public:
   void reduce(Cluster& cluster) override {
-    std::string collective;
-    std::string p2p;
-    std::string details;
-    const auto next = [](std::string& list) -> std::string& {
-      return list += list.empty() ? "" : ", ";
-    };
+    std::vector<const Group*> groups;
     for (const Group& group : topologyOf(cluster).groups) {
-      if (!group.isSummarized) continue;
-      next(group.isPointToPoint ? p2p : collective) += "[" + joinRanks(group.reporting, ", ") + "]";
-      next(details) += fmt::format(R"({{"type": "{}", "rank_set": [{}], "group_name": )",
-                                   typeOf(group), joinRanks(group.members, ", "));
-      appendJsonString(details, group.hash);
-      appendJsonString(details += R"(, "group_id": )", group.id);
-      appendJsonString(details += R"(, "pg_name": )", group.role);
-      details += '}';
+      if (group.isSummarized) groups.push_back(&group);
     }
-    writeFile(
-        cluster.stageFile(kDocumentFile),
-        fmt::format(R"({{"collective": [{}], "p2p": [{}], "comm_group_parallel_info": [{}]}})",
-                    collective, p2p, details));
+    JsonWriter json;
+    json.beginObject();
+    for (const std::string_view type : {"collective", "p2p"}) {
+      json.anyKey(type).beginArray();
+      for (const Group* group : groups) {
+        if (typeOf(*group) == type) json.array(group->reporting);
+      }
+      json.endArray();
+    }
+    json.key("comm_group_parallel_info").beginArray();
+    for (const Group* group : groups) {
+      json.beginObject().member("type", typeOf(*group)).key("rank_set").array(group->members);
+      json.member("group_name", group->hash).member("group_id", group->id);
+      json.member("pg_name", group->role).endObject();
+    }
+    writeFile(cluster.stageFile(kDocumentFile), json.endArray().endObject().text());
   }
 };
 

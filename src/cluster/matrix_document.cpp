@@ -4,21 +4,21 @@
 #include "cluster/modes.hpp"
 #include "rankscope/registry.hpp"
 #include "rankscope/statistics.hpp"
-#include "support/spelling.hpp"
 
 namespace rankscope::cluster {
 namespace {
 
 constexpr const char* kFile = "cluster_communication_matrix.json";
 
-void appendLink(std::string& out, const MatrixRow& row) {
-  out += fmt::format(R"("{}-{}": {{"Transport Type": )", row.source, row.destination);
-  appendJsonString(out, row.transport);
-  appendReal(out += R"j(, "Transit Time(ms)": )j", row.timeMs);
-  appendReal(out += R"j(, "Transit Size(MB)": )j", row.sizeMb);
-  appendJsonString(out += R"(, "Op Name": )", row.opName);
-  appendReal(out += R"j(, "Bandwidth(GB/s)": )j", ratio(row.sizeMb, row.timeMs));
-  out += '}';
+void writeLink(JsonWriter& json, const MatrixRow& row) {
+  json.anyKey(fmt::format("{}-{}", row.source, row.destination))
+      .beginObject()
+      .member("Transport Type", row.transport)
+      .member("Transit Time(ms)", row.timeMs)
+      .member("Transit Size(MB)", row.sizeMb)
+      .member("Op Name", row.opName)
+      .member("Bandwidth(GB/s)", ratio(row.sizeMb, row.timeMs))
+      .endObject();
 }
 
 /// A group's entries in one step, and the number of rows that were dropped.
@@ -29,8 +29,8 @@ Spelled spell(const Received<GroupMatrix>& shares, const GlobalRanks& globalRank
   std::size_t unmapped = 0;
   const GroupMatrix matrix = gatherMatrix(shares, globalRanks, unmapped);
   GroupEntries entries;
-  for (const MatrixRow& row : matrix.rows) appendLink(entries.nextMemberOf(row.name), row);
-  return {entries.join(matrix.group), unmapped};
+  for (const MatrixRow& row : matrix.rows) writeLink(entries.objectOf(row.name), row);
+  return {std::move(entries).join(matrix.group), unmapped};
 }
 
 class MatrixDocument final : public Analysis {

@@ -1,11 +1,14 @@
 #include "cluster/modes.hpp"
 
+#include <algorithm>
+
 #include "cluster/step_trace.hpp"
+#include "model/modes.hpp"
 
 namespace rankscope::cluster {
 
 bool isMode(std::string_view name) {
-  return name == "all" || name == "communication_time" || name == "communication_matrix";
+  return std::ranges::count(kClusterModes, name) > 0;
 }
 
 bool exportsTables(const Settings& settings) {
@@ -19,8 +22,8 @@ std::vector<std::string> analysesOf(std::string_view mode, const Settings& setti
     if (settings.exportsAs(Export::Text)) names.emplace_back(document);
   };
   add(kGroupTable, kGroupDocument);
-  if (mode != "communication_matrix") add(kTimeTables, kTimeDocument);
-  if (mode != "communication_time") add(kMatrixTable, kMatrixDocument);
+  if (mode != kMatrixMode) add(kTimeTables, kTimeDocument);
+  if (mode != kTimeMode) add(kMatrixTable, kMatrixDocument);
   return names;
 }
 

@@ -13,6 +13,8 @@ namespace rankscope::cluster {
 namespace {
 
 constexpr const char* kFile = "cluster_communication.json";
+/// Of one rank, as text.
+constexpr std::size_t kUsualBytesOfAnOp = 1200;
 
 /// A rank's ops of one group and step, and last their total. It travels as numbers, a fifth of
 /// the size of its text.
@@ -36,78 +38,85 @@ struct Share {
   void serialize(auto& archive) { archive(names, Block(ops), Block(transfers)); }
 };
 
-void appendNumber(std::string& out, std::string_view before, double value) {
-  out += before;
-  if (value == 0) {
-    out += '0';
-  } else {
-    appendReal(out, value);
-  }
+/// msprof-analyze spells 0 as an integer.
+void writeNumber(JsonWriter& json, double value) {
+  value == 0 ? json.value(0) : json.value(value);
 }
 
 /// `rows` are those of one transport; none if it moved nothing.
-void appendTransport(std::string& out, std::span<const OpTransfer> rows, bool isTotal) {
+void writeTransport(JsonWriter& json, std::span<const OpTransfer> rows, bool isTotal) {
   const OpTransfer first = rows.empty() ? OpTransfer() : rows.front();
-  appendNumber(out, R"j({"Transit Size(MB)": )j", first.sizeMb);
-  appendNumber(out, R"j(, "Transit Time(ms)": )j", first.timeMs);
-  appendNumber(out, R"j(, "Bandwidth(GB/s)": )j", first.bandwidth);
-  if (!isTotal) appendNumber(out, R"(, "Large Packet Ratio": )", first.largePacketRatio);
-  out += R"(, "Size Distribution": {)";
-  std::string_view opening = "\"";
+  json.beginObject();
+  writeNumber(json.key("Transit Size(MB)"), first.sizeMb);
+  writeNumber(json.key("Transit Time(ms)"), first.timeMs);
+  writeNumber(json.key("Bandwidth(GB/s)"), first.bandwidth);
+  if (!isTotal) writeNumber(json.key("Large Packet Ratio"), first.largePacketRatio);
+  json.key("Size Distribution").beginObject();
   for (const OpTransfer& row : rows) {
     if (row.packetCount == 0) continue;
-    appendReal(out += std::exchange(opening, ", \""), row.packetMb);
-    out.append("\": [").append(std::to_string(row.packetCount));
-    appendNumber(out, ", ", row.packetTimeMs);
-    out += ']';
+    std::string size;
+    appendReal(size, row.packetMb);
+    writeNumber(json.anyKey(size).beginArray().value(row.packetCount), row.packetTimeMs);
+    json.endArray();
   }
-  out += "}}";
+  json.endObject().endObject();
 }
 
-void appendOp(std::string& out, const Share::Op& op, std::span<const OpTransfer> transfers,
-              bool isTotal) {
-  out += R"({"Communication Time Info": {)";
-  if (!isTotal) {
-    appendNumber(out, R"j("Start Timestamp(us)": )j", usFromNs(op.start));
-    out += ", ";
-  }
-  appendNumber(out, R"j("Elapse Time(ms)": )j", op.ms.elapsed);
-  appendNumber(out, R"j(, "Transit Time(ms)": )j", op.ms.transit);
-  appendNumber(out, R"j(, "Wait Time(ms)": )j", op.ms.wait);
-  appendNumber(out, R"j(, "Synchronization Time(ms)": )j", op.ms.synchronization);
-  appendNumber(out, R"j(, "Idle Time(ms)": )j", op.ms.idle);
-  appendNumber(out, R"(, "Wait Time Ratio": )", op.ms.waitRatio());
-  appendNumber(out, R"(, "Synchronization Time Ratio": )", op.ms.synchronizationRatio());
-  std::string_view opening = R"(}, "Communication Bandwidth Info": {")";
+/// Half of the document is these, so they are spelled once.
+JsonWriter::Raw unusedTransport(bool isTotal) {
+  const auto spelled = [](bool ofTotal) {
+    JsonWriter json;
+    writeTransport(json, {}, ofTotal);
+    return json.text();
+  };
+  static const std::string ofOp = spelled(false);
+  static const std::string ofTotal = spelled(true);
+  return {isTotal ? ofTotal : ofOp};
+}
+
+void writeOp(JsonWriter& json, const Share::Op& op, std::span<const OpTransfer> transfers,
+             bool isTotal) {
+  json.beginObject().key("Communication Time Info").beginObject();
+  if (!isTotal) writeNumber(json.key("Start Timestamp(us)"), usFromNs(op.start));
+  writeNumber(json.key("Elapse Time(ms)"), op.ms.elapsed);
+  writeNumber(json.key("Transit Time(ms)"), op.ms.transit);
+  writeNumber(json.key("Wait Time(ms)"), op.ms.wait);
+  writeNumber(json.key("Synchronization Time(ms)"), op.ms.synchronization);
+  writeNumber(json.key("Idle Time(ms)"), op.ms.idle);
+  writeNumber(json.key("Wait Time Ratio"), op.ms.waitRatio());
+  writeNumber(json.key("Synchronization Time Ratio"), op.ms.synchronizationRatio());
+  json.endObject().key("Communication Bandwidth Info").beginObject();
   for (const Transport transport :
        {Transport::Rdma, Transport::Hccs, Transport::Pcie, Transport::Sdma, Transport::Sio}) {
     const auto isOwn = [&](const OpTransfer& row) { return row.transport == transport; };
     const auto first = std::find_if(transfers.begin(), transfers.end(), isOwn);
-    out.append(std::exchange(opening, ", \"")).append(nameOf(transport)).append("\": ");
-    appendTransport(out, {first, std::find_if_not(first, transfers.end(), isOwn)}, isTotal);
+    json.anyKey(nameOf(transport));
+    if (first == transfers.end()) {
+      json.value(unusedTransport(isTotal));
+    } else {
+      writeTransport(json, {first, std::find_if_not(first, transfers.end(), isOwn)}, isTotal);
+    }
   }
-  out += "}}";
+  json.endObject().endObject();
 }
 
 /// A group's entries in one step.
 std::string spell(const Received<Share>& shares, WorkerEmitter& /*out*/) {
   GroupEntries entries;
-  std::string member;
+
   for (std::size_t sender = 0; sender < shares.size(); ++sender) {
     const Share share = shares.value(sender);
-    const std::string rankKey = fmt::format("\"{}\": ", shares.rank(sender));
+    const std::string rank = std::to_string(shares.rank(sender));
     std::span<const OpTransfer> transfers = share.transfers;
     for (std::size_t i = 0; i < share.ops.size(); ++i) {
       const Share::Op& op = share.ops[i];
-      member = rankKey;
-      appendOp(member, op, transfers.first(op.transferCount), i + 1 == share.ops.size());
+      JsonWriter& json = entries.objectOf(share.names[i]);
+      if (sender == 0) json.text().reserve(kUsualBytesOfAnOp * shares.size());
+      writeOp(json.anyKey(rank), op, transfers.first(op.transferCount), i + 1 == share.ops.size());
       transfers = transfers.subspan(op.transferCount);
-      std::string& entry = entries.nextMemberOf(share.names[i]);
-      if (entry.empty()) entry.reserve((member.size() + 64) * shares.size());
-      entry += member;
     }
   }
-  return entries.join(groupOfKey(shares.key()));
+  return std::move(entries).join(groupOfKey(shares.key()));
 }
 
 class TimeDocument final : public Analysis {

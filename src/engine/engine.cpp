@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/job_run.hpp"
+#include "engine/option_names.hpp"
 #include "engine/registry.hpp"
 
 namespace rankscope::engine {
@@ -34,6 +35,17 @@ Captures Engine::findCaptures(const Settings& settings, std::vector<Notice>& not
 Catalog Engine::discover(const Settings& settings, std::vector<Notice>& notices) {
   Captures captures = findCaptures(settings, notices);
   return std::move(captures.all[captures.chosen].catalog);
+}
+
+void Engine::checkBaseline(const Settings& baseline) {
+  std::vector<Notice> repeatedLater;
+  try {
+    renamingOptions(baseline.optionNames, [&] { discover(baseline, repeatedLater); });
+  } catch (const ResourceError&) {
+    throw;
+  } catch (const Error& failure) {
+    throw UsageError(failure.cause(), failure.remedy(), failure.file());
+  }
 }
 
 std::vector<input::Probe> Engine::probe(const Catalog& catalog, bool force,

@@ -49,6 +49,8 @@ class Engine {
   Captures findCaptures(const Settings& settings, std::vector<Notice>& notices);
   /// The chosen capture's dumps.
   Catalog discover(const Settings& settings, std::vector<Notice>& notices);
+  /// Throws `UsageError` if it has no dumps, so that the target is not read in vain.
+  void checkBaseline(const Settings& baseline);
 
   /// What each dump holds, told by a process that can see it.
   std::vector<input::Probe> probe(const Catalog& catalog, bool force, std::vector<Notice>& notices);

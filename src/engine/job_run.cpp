@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "engine/option_names.hpp"
 #include "engine/rank_checks.hpp"
 #include "engine/registry.hpp"
 #include "input/discovery.hpp"
@@ -258,10 +259,14 @@ Finding JobRun::analyseOther(const Settings& asked, std::string_view analysis) {
     settings.moreInputs.clear();
   if (settings.input != own.input && settings.capture == own.capture) settings.capture.clear();
   std::vector<Notice> notices;
-  const Catalog catalog = engine_.discover(settings, notices);
-  JobResult other = engine_.run(catalog, {settings, {std::string(analysis)}}, notices);
+  JobResult other;
+  renamingOptions(settings.optionNames, [&] {
+    const Catalog catalog = engine_.discover(settings, notices);
+    other = engine_.run(catalog, {settings, {std::string(analysis)}}, notices);
+  });
   for (Notice& notice : notices) {
     if (notice.file.empty()) notice.file = settings.input;
+    renameOptions(notice, settings.optionNames);
     notify(std::move(notice));
   }
   return std::move(other.findings.find(analysis)->second);

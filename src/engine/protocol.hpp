@@ -45,9 +45,9 @@ enum class Work : std::uint8_t {
 
 struct Identity {
   int threads = 1;
-  Standpoint standpoint;
+  InputView seen;
 
-  void serialize(auto& archive) { archive(threads, standpoint); }
+  void serialize(auto& archive) { archive(threads, seen); }
 };
 
 struct Phase {

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "engine/views.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::engine {
@@ -49,17 +50,16 @@ void checkStep(std::span<const RankInfo> ranks, StepId step) {
           : tr("give --step_id one of {}", "请从 {} 中选择 --step_id", stepList(steps)));
 }
 
-bool isWithin(const std::string& path, const std::string& folder) {
+std::string canonical(const std::string& path) {
   std::error_code ignored;
-  const std::filesystem::path inner = std::filesystem::weakly_canonical(path, ignored);
-  const std::filesystem::path outer = std::filesystem::weakly_canonical(folder, ignored);
-  return std::ranges::mismatch(outer, inner).in1 == outer.end();
+  return std::filesystem::weakly_canonical(path, ignored);
 }
 
 bool areSingleDumps(const std::vector<std::string>& inputs, std::span<const RankInfo> ranks) {
   return std::ranges::all_of(inputs, [&](const std::string& input) {
-    return std::ranges::any_of(ranks.first(std::min(ranks.size(), inputs.size())),
-                               [&](const RankInfo& rank) { return isWithin(input, rank.path); });
+    return std::ranges::any_of(
+        ranks.first(std::min(ranks.size(), inputs.size())),
+        [&](const RankInfo& rank) { return isWithin(canonical(input), canonical(rank.path)); });
   });
 }
 

@@ -31,13 +31,13 @@ std::vector<Viewers> findViews(Scheduler& scheduler, const std::string& path) {
   std::map<std::string, std::map<std::string, std::size_t>> sitePlaces;
   const std::vector<Bytes> answers = scheduler.askAll({.work = Work::Identify, .request = path});
   for (int process = 0; process < scheduler.processCount(); ++process) {
-    const auto [threads, standpoint] = unpack<Identity>(answers[process]);
+    const auto [threads, seen] = unpack<Identity>(answers[process]);
     scheduler.setThreads(process, threads);
-    if (standpoint.view.empty()) continue;
-    Viewers& viewers = groupOf(standpoint.view, viewPlaces, views);
+    if (seen.view.empty()) continue;
+    Viewers& viewers = groupOf(seen.view, viewPlaces, views);
     viewers.all.push_back(process);
-    groupOf(standpoint.site, sitePlaces[standpoint.view], viewers.bySite).push_back(process);
-    viewers.branches.insert(standpoint.mounts.begin(), standpoint.mounts.end());
+    groupOf(seen.site, sitePlaces[seen.view], viewers.bySite).push_back(process);
+    viewers.branches.insert(seen.mounts.begin(), seen.mounts.end());
   }
   return views;
 }

@@ -248,7 +248,7 @@ FinishedTask TaskRunner::run(const Phase& phase, const Task& task) {
 void TaskRunner::perform(const Phase& phase, const Task& task, FinishedTask& finished) {
   switch (phase.work) {
     case Work::Identify:
-      finished.result.answer = pack(Identity{threads_, standpointAt(phase.request)});
+      finished.result.answer = pack(Identity{threads_, inputViewAt(phase.request)});
       return;
     case Work::List:
       finished.result.answer = pack(lookAt(phase.request));

@@ -111,18 +111,18 @@ bool isWithin(std::string_view path, std::string_view folder) {
          (path.size() == folder.size() || path[folder.size()] == '/' || folder == "/");
 }
 
-Standpoint standpointAt(const std::string& path) {
+InputView inputViewAt(const std::string& path) {
   const std::string root = resolved(path);
   if (root.empty()) return {};
-  Standpoint standpoint{identityOf(root), thisSite()};
+  InputView seen{identityOf(root), thisSite()};
   for (std::string& mount : mountsBelow(root)) {
     if (liesOnOneOf(mount, kNetworkFileSystems)) {
-      standpoint.view += '\n' + identityOf(mount);
+      seen.view += '\n' + identityOf(mount);
     } else {
-      standpoint.mounts.push_back(std::move(mount));
+      seen.mounts.push_back(std::move(mount));
     }
   }
-  return standpoint;
+  return seen;
 }
 
 Sight lookAt(const std::string& path) {
@@ -135,14 +135,14 @@ Sight lookAt(const std::string& path) {
         {link.dump.empty() ? link.path : link.dump,
          fs::path(link.path).parent_path() / fs::read_symlink(link.path, ignored)});
   }
-  for (const std::string& mount : standpointAt(path).mounts) {
+  for (const std::string& mount : inputViewAt(path).mounts) {
     sight.branches.push_back({mount, mount});
   }
   return sight;
 }
 
 input::Listing lookAlong(const std::string& path, const std::vector<Branch>& branches) {
-  std::vector<std::string> places = standpointAt(path).mounts;
+  std::vector<std::string> places = inputViewAt(path).mounts;
   for (const Branch& branch : branches) {
     // Asking for the target spares the shared file system a request for each other node's link.
     std::error_code ignored;

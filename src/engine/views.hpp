@@ -13,7 +13,7 @@
 namespace rankscope::engine {
 
 /// Found without walking the input.
-struct Standpoint {
+struct InputView {
   /// Equal for one folder on a shared file system, whichever node asks; different for folders of
   /// one name on the nodes' own disks. Empty if nothing is at the path.
   std::string view{};
@@ -23,7 +23,7 @@ struct Standpoint {
   void serialize(auto& archive) { archive(view, site, mounts); }
 };
 
-Standpoint standpointAt(const std::string& path);
+InputView inputViewAt(const std::string& path);
 
 struct Branch {
   std::string path;    ///< where to start walking

@@ -7,7 +7,7 @@
 #include "input/json_file.hpp"
 #include "input/table_scan.hpp"
 #include "rankscope/communication.hpp"
-#include "support/spelling.hpp"
+#include "support/json_writer.hpp"
 
 namespace rankscope::input {
 namespace {
@@ -42,14 +42,14 @@ ParallelSizes sizesFrom(JsonObject arguments) {
   const auto size = [&](std::string_view name) {
     return asIndex(integerOf(findMember(arguments, name))).value_or(0);
   };
-  std::string json = "{";
+  JsonWriter json;
+  json.beginObject();
   for (const auto [key, value] : arguments) {
     if (key == "rank") continue;
-    if (json.size() > 1) json += ", ";
-    appendJsonString(json, key);
+    json.anyKey(key);
     // A script that divides gets `2.0`, and MindStudio Insight takes only integers.
     const auto whole = key.ends_with("_size") ? integerOf(value) : std::nullopt;
-    json += ": " + (whole ? std::to_string(*whole) : std::string(simdjson::minify(value)));
+    whole ? json.value(*whole) : json.value(JsonWriter::Raw{simdjson::minify(value)});
   }
   return {.tensor = size("tensor_model_parallel_size"),
           .pipeline = size("pipeline_model_parallel_size"),
@@ -57,7 +57,7 @@ ParallelSizes sizesFrom(JsonObject arguments) {
           .context = size("context_parallel_size"),
           .expert = size("expert_model_parallel_size"),
           .world = size("world_size"),
-          .json = json + "}"};
+          .json = json.endObject().text()};
 }
 
 void addKey(Metadata& metadata, std::string_view key, JsonValue value, const std::string& path) {
@@ -118,7 +118,7 @@ void completeMetadata(std::string_view key, std::string_view text, const std::st
   if (const auto value = parseJson(text, path)) {
     addKey(metadata, key, *value, path);
   } else {
-    appendJsonString(metadata.other.emplace_back(key, "").second, text);
+    metadata.other.emplace_back(key, JsonWriter().value(text).text());
   }
 }
 

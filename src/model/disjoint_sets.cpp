@@ -1,26 +1,30 @@
 #include "model/disjoint_sets.hpp"
 
 #include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
+#include <boost/property_map/property_map.hpp>
+#include <map>
 
 namespace rankscope {
+
+auto DisjointSets::forest() {
+  return boost::disjoint_sets(boost::make_assoc_property_map(heights_),
+                              boost::make_assoc_property_map(parents_));
+}
 
 void DisjointSets::join(std::span<const int> items) {
   for (const int item : items) join(items.front(), item);
 }
 
 void DisjointSets::join(int a, int b) {
-  const int first = find(a);
-  const int second = find(b);
-  parents_[std::max(first, second)] = std::min(first, second);
+  const int lowest = std::min(find(a), find(b));
+  forest().union_set(a, b);
+  lowest_[forest().find_set(a)] = lowest;
 }
 
 int DisjointSets::find(int item) {
-  auto node = parents_.try_emplace(item, item).first;
-  while (node->second != node->first) {
-    node->second = parents_[node->second];
-    node = parents_.find(node->second);
-  }
-  return node->first;
+  if (lowest_.try_emplace(item, item).second) forest().make_set(item);
+  return lowest_[forest().find_set(item)];
 }
 
 std::vector<std::vector<int>> DisjointSets::classes() {
@@ -28,7 +32,7 @@ std::vector<std::vector<int>> DisjointSets::classes() {
   for (const auto& entry : parents_) byLowest[find(entry.first)].push_back(entry.first);
   std::vector<std::vector<int>> result;
   result.reserve(byLowest.size());
-  for (auto& entry : byLowest) result.push_back(std::move(entry.second));
+  for (auto& entry : byLowest) std::ranges::sort(result.emplace_back(std::move(entry.second)));
   return result;
 }
 

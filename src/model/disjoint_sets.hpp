@@ -1,8 +1,8 @@
 // Merging ranks into classes.
 #pragma once
 
-#include <map>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 namespace rankscope {
@@ -19,7 +19,11 @@ class DisjointSets {
   std::vector<std::vector<int>> classes();
 
  private:
-  std::map<int, int> parents_;
+  auto forest();
+
+  std::unordered_map<int, int> parents_;
+  std::unordered_map<int, int> heights_;
+  std::unordered_map<int, int> lowest_;  ///< by the root of each class
 };
 
 }  // namespace rankscope

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "model/result_sink.hpp"
-#include "output/folder_lock.hpp"
 #include "output/table_writer.hpp"
 #include "output/topic.hpp"
 #include "rankscope/settings.hpp"
+#include "support/file_lock.hpp"
 #include "support/held_signals.hpp"
 #include "support/staged_files.hpp"
 

@@ -82,18 +82,6 @@ Plan planOf(const AdvisorRequest& request) {
   return plan;
 }
 
-/// Refuses a wrong benchmark before the target is read.
-void checkBenchmark(engine::Engine& engine, const Settings& benchmark) {
-  std::vector<Notice> repeatedLater;
-  try {
-    engine.discover(benchmark, repeatedLater);
-  } catch (const ResourceError&) {
-    throw;
-  } catch (const Error& failure) {
-    throw advisor::ofBenchmark(failure);
-  }
-}
-
 /// The advice is about one capture, and must not pass for an all-clear on the others.
 void warnOfFaultsElsewhere(const Findings& findings, Outcome& outcome) {
   for (const auto& capture :
@@ -129,7 +117,7 @@ Findings analyse(engine::Engine& engine, const AdvisorRequest& request, Plan& pl
   const engine::Captures captures = engine.findCaptures(settings, outcome.notices);
   const engine::Catalog& catalog = captures.chosenCatalog();
   const std::optional<Settings> benchmark = advisor::benchmarkOf(settings);
-  if (benchmark) checkBenchmark(engine, *benchmark);
+  if (benchmark) engine.checkBaseline(*benchmark);
   if (request.writesReports) createFolder(settings.output);
 
   const bool isCluster = catalog.size() > 1;

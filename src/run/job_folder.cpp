@@ -2,14 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/chrono.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "rankscope/error.hpp"
-#include "support/descriptor.hpp"
+#include "support/file_lock.hpp"
 #include "support/output_file.hpp"
 
 namespace rankscope {
@@ -44,13 +43,9 @@ void makePrivateFolder(const fs::path& path) {
   if (chmod(path.c_str(), S_IRWXU) != 0) throwWriteError(path);
 }
 
-/// Whether the lock was had. It is given up at once.
-bool tryLock(const std::string& path, int mode) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  while (flock(file.get(), mode) != 0) {
-    if (errno != EINTR) return errno != EWOULDBLOCK;
-  }
-  return true;
+/// The lock is given up at once.
+LockResult touchLock(const std::string& path, IfHeld ifHeld) {
+  return lockFile(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)), LockKind::Shared, ifHeld);
 }
 
 }  // namespace
@@ -80,11 +75,11 @@ std::optional<JobFolder> JobFolder::find(std::string_view id) {
 }
 
 bool JobFolder::isRunning() const {
-  return !tryLock(answer(), LOCK_SH | LOCK_NB);
+  return touchLock(answer(), IfHeld::GiveUp) == LockResult::Held;
 }
 
 void JobFolder::waitForEnd() const {
-  tryLock(answer(), LOCK_SH);
+  touchLock(answer(), IfHeld::Wait);
 }
 
 void JobFolder::remove() const {

@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -12,7 +11,7 @@
 #include "rankscope/advisor.hpp"
 #include "rankscope/strings.hpp"
 #include "run/job_folder.hpp"
-#include "support/descriptor.hpp"
+#include "support/file_lock.hpp"
 #include "support/output_file.hpp"
 
 namespace rankscope {
@@ -108,7 +107,7 @@ void launch(const JobFolder& job, Words command) {
   const Descriptor answer(
       open(job.answer().c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (!answer.isOpen()) throwWriteError(job.answer());
-  if (flock(answer.get(), LOCK_EX) != 0) {
+  if (lockFile(answer, LockKind::Exclusive, IfHeld::Wait) != LockResult::Taken) {
     throw Error(tr("this file system has no locks", "该文件系统不支持文件锁"),
                 tr("set XDG_STATE_HOME to a local folder", "请将 XDG_STATE_HOME 设为本地目录"),
                 job.answer());

@@ -8,12 +8,11 @@
 #include "diagnosis/faulty_hosts.hpp"
 #include "engine/engine.hpp"
 #include "engine/registry.hpp"
+#include "model/modes.hpp"
 #include "report/cluster/names.hpp"
 
 namespace rankscope {
 namespace {
-
-constexpr const char* kEverything = "everything";
 
 bool isRecipe(const AnalysisInfo& info) {
   return !info.category.empty();
@@ -50,7 +49,7 @@ void dropTwins(std::vector<std::string>& selected, const Settings& settings) {
     if (!isRecipe(info)) continue;
     for (const Schema& table : info.tables) recipeTables.insert(table->name);
   }
-  const std::vector<std::string> ofModes = cluster::analysesOf("all", settings);
+  const std::vector<std::string> ofModes = cluster::analysesOf(kAllMode, settings);
   std::erase_if(selected, [&](const std::string& name) {
     const std::vector<Schema>& tables = findAnalysis(name)->tables;
     return std::count(ofModes.begin(), ofModes.end(), name) > 0 && !tables.empty() &&
@@ -72,7 +71,7 @@ const AnalysisInfo* findRecipe(std::string_view name) {
 }
 
 std::vector<std::string> modeNames() {
-  std::vector<std::string> names{"all", "communication_time", "communication_matrix"};
+  std::vector<std::string> names(kClusterModes.begin(), kClusterModes.end());
   names.insert(names.end(), {kEverything, cluster::kStepTrace, diagnosis::kDiagnosis});
   for (const AnalysisInfo* info : allRecipes()) names.push_back(info->name);
   return names;

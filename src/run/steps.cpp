@@ -110,17 +110,12 @@ void noteFaults(const Findings& findings, bool failOnVerdict, Outcome& outcome) 
 
 /// Refuses a wrong baseline before the job is read.
 void checkBaseline(engine::Engine& engine, const Settings& baseline) {
-  const Text remedy =
-      tr("give -bp the folder that holds the baseline's dumps", "请用 -bp 指定基线数据所在的目录");
-  if (baseline.input.empty()) throw UsageError(tr("-bp cannot be empty", "-bp 不能为空"), remedy);
-  std::vector<Notice> repeatedLater;
-  try {
-    engine.discover(baseline, repeatedLater);
-  } catch (const ResourceError&) {
-    throw;
-  } catch (const Error& failure) {
-    throw UsageError(failure.cause(), remedy, baseline.input);
+  if (baseline.input.empty()) {
+    throw UsageError(tr("-bp cannot be empty", "-bp 不能为空"),
+                     tr("give -bp the folder that holds the baseline's dumps",
+                        "请用 -bp 指定基线数据所在的目录"));
   }
+  engine.checkBaseline(baseline);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// SQLite copies each batch from a virtual table, which is a third faster than binding its cells.
+// SQLite copies each batch from a virtual table, which is a tenth faster than binding its cells.
 #include "support/inserter.hpp"
 
 #include <fmt/format.h>

@@ -1,5 +1,5 @@
 // The engine as a recipe sees it, plainly and under mpirun. The recipe is plugin/relay.cpp.
-#include "output/folder_lock.hpp"
+#include "support/file_lock.hpp"
 #include "testing/small_job.hpp"
 
 namespace rankscope::testing {
@@ -75,7 +75,7 @@ TEST_P(Phases, AFullDiskFailsTheRun) {
 }
 
 TEST_P(Phases, ASecondRunOnTheSameOutputIsRefused) {
-  const output::FolderLock firstRun(results);
+  const FolderLock firstRun(results);
   const Finished second = runRelay();
   EXPECT_EQ(second.status, 1);
   EXPECT_THAT(second.err, HasSubstr("another run is writing here"));

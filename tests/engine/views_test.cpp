@@ -197,9 +197,9 @@ TEST_F(Layouts, OtherNodesWalkOnlyTheBranchesOfASharedFolder) {
 TEST_F(Layouts, AFolderIsOneViewByAnyNameAndItsCopyAnother) {
   fs::create_symlink(job, dir / "alias");
   copyTree(job, dir / "copy");
-  EXPECT_EQ(engine::standpointAt(dir / "alias").view, engine::standpointAt(job + "/.").view);
-  EXPECT_NE(engine::standpointAt(dir / "copy").view, engine::standpointAt(job).view);
-  EXPECT_EQ(engine::standpointAt(dir / "absent").view, "");
+  EXPECT_EQ(engine::inputViewAt(dir / "alias").view, engine::inputViewAt(job + "/.").view);
+  EXPECT_NE(engine::inputViewAt(dir / "copy").view, engine::inputViewAt(job).view);
+  EXPECT_EQ(engine::inputViewAt(dir / "absent").view, "");
 }
 
 }  // namespace

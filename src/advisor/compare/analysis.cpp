@@ -234,7 +234,7 @@ class Compare final : public Analysis {
     } catch (const ResourceError&) {
       throw;
     } catch (const Error& failure) {
-      throw ofBenchmark(failure);
+      throw UsageError(failure.cause(), failure.remedy(), failure.file());
     }
   }
 

@@ -25,9 +25,6 @@ inline constexpr const char* kBrief = "brief";
 /// What to read as the benchmark; absent if the ranks are compared among themselves.
 std::optional<Settings> benchmarkOf(const Settings& settings);
 
-/// A failure to find or read the benchmark, worded for its options in place of the target's.
-UsageError ofBenchmark(const Error& failure);
-
 enum class Subject : std::uint8_t { Kernels, Calls };
 
 constexpr const char* nameOf(Subject subject) {

@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "advisor/compare/comparison.hpp"
+#include "rankscope/baseline.hpp"
 
 namespace rankscope::advisor {
 
@@ -32,7 +33,9 @@ const std::vector<OptionSpec>& selectionOptions() {
 
 std::optional<Settings> benchmarkOf(const Settings& settings) {
   const Options& options = settings.options;
-  Settings benchmark{.input = options.text("benchmark_profiling_path"), .force = settings.force};
+  Settings benchmark{.input = options.text("benchmark_profiling_path"),
+                     .force = settings.force,
+                     .optionNames = baselineOptionNames()};
   if (options.has("benchmark_step_id")) benchmark.step = options.integer("benchmark_step_id");
   if (options.has("benchmark_rank")) {
     const std::int64_t rank = options.integer("benchmark_rank");
@@ -51,20 +54,6 @@ std::optional<Settings> benchmarkOf(const Settings& settings) {
   if (!benchmark.step) benchmark.step = settings.step;
   if (benchmark.ranks.empty()) benchmark.ranks = settings.ranks;
   return benchmark;
-}
-
-UsageError ofBenchmark(const Error& failure) {
-  constexpr std::pair<std::string_view, std::string_view> kOptions[] = {
-      {" -d ", " -bp "}, {"--rank_list", "--benchmark_rank"}, {"--step_id", "--benchmark_step_id"}};
-  Text cause = failure.cause();
-  Text remedy = failure.remedy();
-  for (std::string* words : {&cause.en, &cause.cn, &remedy.en, &remedy.cn}) {
-    for (const auto& [own, other] : kOptions) {
-      const auto at = words->find(own);
-      if (at != std::string::npos) words->replace(at, own.size(), other);
-    }
-  }
-  return UsageError(cause, remedy, failure.file());
 }
 
 }  // namespace rankscope::advisor

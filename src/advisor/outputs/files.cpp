@@ -1,16 +1,14 @@
-#include <fcntl.h>
 #include <fmt/chrono.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "advisor/outputs/sheets.hpp"
 #include "output/workbook.hpp"
-#include "support/descriptor.hpp"
+#include "support/file_lock.hpp"
+#include "support/json_writer.hpp"
 #include "support/output_file.hpp"
-#include "support/spelling.hpp"
 #include "support/staged_files.hpp"
 
 namespace rankscope::advisor {
@@ -72,17 +70,14 @@ void writeWorkbook(const std::string& path, const Document& document) {
 }
 
 std::string tuningFile(const std::vector<std::string>& kernels) {
-  std::vector<std::string> quoted;
-  for (const std::string& name : kernels) appendJsonString(quoted.emplace_back(), name);
-  return fmt::format("{{\"tune_ops_name\": [{}]}}\n", fmt::join(quoted, ", "));
+  JsonWriter json;
+  return json.beginObject().key("tune_ops_name").array(kernels).endObject().text() + '\n';
 }
 
 }  // namespace
 
 ReportFiles publishReports(const Document& document, const std::string& folder) {
-  // Runs take turns. Where a folder cannot be locked, as on NFS, they go ahead without.
-  const Descriptor turn(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  flock(turn.get(), LOCK_EX);
+  const FolderLock turn(folder, IfHeld::Wait);
 
   ReportFiles files = freeNames(document, folder);
   StagedFiles staged(folder, fmt::format("advisor.{}", getpid()));

@@ -171,7 +171,8 @@ std::optional<Settings> baselineOf(const Settings& settings) {
   if (!options.has(kBaselineOption)) return std::nullopt;
   Settings baseline{.input = options.text(kBaselineOption),
                     .force = settings.force,
-                    .language = settings.language};
+                    .language = settings.language,
+                    .optionNames = baselineOptionNames()};
   if (options.has(kResolvedRules))
     baseline.options.add(kResolvedRules, options.text(kResolvedRules));
   if (options.has(kBaselineRank))

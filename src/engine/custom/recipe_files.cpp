@@ -7,6 +7,7 @@
 #include "engine/custom/sql_recipe.hpp"
 #include "engine/registry.hpp"
 #include "input/input_file.hpp"
+#include "model/modes.hpp"
 #include "rankscope/custom_recipes.hpp"
 #include "rankscope/strings.hpp"
 
@@ -46,9 +47,8 @@ void refuseClash(const AnalysisInfo& added) {
     throw Error(tr("the name {} is taken", "名称 {} 已被占用", name),
                 tr("rename the recipe or its table", "请重命名该分析能力或其数据表"));
   };
-  for (const char* mode : {"all", "everything", "communication_time", "communication_matrix"}) {
-    if (added.name == mode) refuse(added.name);
-  }
+  if (added.name == kEverything || std::ranges::count(kClusterModes, added.name) > 0)
+    refuse(added.name);
   for (const AnalysisInfo* known : allAnalyses()) {
     if (equalsIgnoringCase(known->name, added.name)) refuse(added.name);
     for (const Schema& theirs : known->tables) {

@@ -12,8 +12,8 @@
 #include "rankscope/strings.hpp"
 #include "report/cluster/names.hpp"
 #include "report/cluster/timeline.hpp"
+#include "support/json_writer.hpp"
 #include "support/output_file.hpp"
-#include "support/spelling.hpp"
 
 namespace rankscope::report {
 namespace {
@@ -26,18 +26,12 @@ constexpr Parts kTracedParts = Part::StepWindows | Part::FrameworkCalls | Part::
                                Part::GcPauses | Part::CannCalls | Part::Kernels | Part::CommOps |
                                Part::CommTasks | Part::Tasks;
 
-std::string quoted(std::string_view text) {
-  std::string json;
-  appendJsonString(json, text);
-  return json;
-}
-
 /// A rank is a process and a lane is a thread. Both are numbered from 1, and threads across all
 /// ranks, as on one machine.
 class TraceWriter {
  public:
   explicit TraceWriter(std::string path) : file_(std::move(path)) {
-    buffer_ = R"({"displayTimeUnit":"ns","traceEvents":[)";
+    json_.beginObject().member("displayTimeUnit", "ns").key("traceEvents").beginArray();
   }
 
   void add(const RankInfo& rank, const Timeline& timeline, Ns clockOffset) {
@@ -46,15 +40,17 @@ class TraceWriter {
     const int process = rank.rank + 1;
     addNames(rank, process, timeline.lanes);
 
-    std::vector<std::string> strings;
-    std::ranges::transform(timeline.strings, std::back_inserter(strings), quoted);
     for (const Slice& slice : timeline.slices) {
       begin("X", process, slice.lane);
       addTime("ts", slice.span.start - zero);
       addTime("dur", slice.span.length());
-      buffer_ += R"(,"name":)" + strings[slice.name];
-      if (slice.shapes != 0) buffer_ += R"(,"args":{"input shapes":)" + strings[slice.shapes] + "}";
-      buffer_ += '}';
+      json_.member("name", timeline.strings[slice.name]);
+      if (slice.shapes != 0)
+        json_.key("args")
+            .beginObject()
+            .member("input shapes", timeline.strings[slice.shapes])
+            .endObject();
+      json_.endObject();
     }
     for (const Flow& flow : timeline.flows) {
       ++flowCount_;
@@ -67,8 +63,9 @@ class TraceWriter {
   }
 
   void close() {
-    buffer_ += fmt::format("\n],\"otherData\":{{\"origin_ns\":\"{}\"}}}}\n", origin_.value_or(0));
-    file_.write(buffer_);
+    json_.endArray().key("otherData").beginObject();
+    json_.member("origin_ns", std::to_string(origin_.value_or(0))).endObject().endObject();
+    file_.write(json_.text() += '\n');
     file_.close();
   }
 
@@ -80,47 +77,50 @@ class TraceWriter {
   }
 
   void addNames(const RankInfo& rank, int process, const std::vector<Lane>& lanes) {
-    const auto describe = [&](std::size_t lane, const char* what, const std::string& arguments) {
+    const auto describe = [&](std::size_t lane, const char* what, JsonWriter::PlainKey key,
+                              const auto& value) {
       begin("M", process, lane);
-      buffer_ += fmt::format(R"(,"name":"{}","args":{{{}}}}})", what, arguments);
+      json_.member("name", what)
+          .key("args")
+          .beginObject()
+          .member(key, value)
+          .endObject()
+          .endObject();
     };
     std::string name = fmt::format("Rank {}", rank.rank);
     if (!rank.hostName.empty()) name += fmt::format(" ({})", rank.hostName);
-    describe(0, "process_name", R"("name":)" + quoted(name));
-    describe(0, "process_sort_index", fmt::format(R"("sort_index":{})", rank.rank));
+    describe(0, "process_name", "name", name);
+    describe(0, "process_sort_index", "sort_index", rank.rank);
     for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-      describe(lane, "thread_name", R"("name":)" + quoted(lanes[lane].name));
-      describe(lane, "thread_sort_index",
-               fmt::format(R"("sort_index":{})", static_cast<int>(lanes[lane].kind)));
+      describe(lane, "thread_name", "name", lanes[lane].name);
+      describe(lane, "thread_sort_index", "sort_index", static_cast<int>(lanes[lane].kind));
     }
   }
 
   void addFlowEnd(std::string_view phase, int process, std::size_t lane, Ns time) {
     begin(phase, process, lane);
     addTime("ts", time);
-    fmt::format_to(std::back_inserter(buffer_),
-                   FMT_COMPILE(R"(,"cat":"launch","name":"launch","bp":"e","id":{}}})"),
-                   flowCount_);
+    json_.member("cat", "launch").member("name", "launch").member("bp", "e");
+    json_.member("id", flowCount_).endObject();
   }
 
   void begin(std::string_view phase, int process, std::size_t lane) {
     constexpr std::size_t kBufferBytes = 1 << 20;
     // Above every process, which a viewer would take for that process's main thread.
     constexpr std::size_t kFirstThread = 1'000'000;
-    if (buffer_.size() > kBufferBytes) file_.write(std::exchange(buffer_, {}));
-    buffer_ += std::exchange(isFirst_, false) ? "\n" : ",\n";
-    fmt::format_to(std::back_inserter(buffer_), FMT_COMPILE(R"({{"ph":"{}","pid":{},"tid":{})"),
-                   phase, process, kFirstThread + laneCount_ + lane);
+    if (json_.text().size() > kBufferBytes) file_.write(std::exchange(json_.text(), {}));
+    json_.beginObject().member("ph", phase).member("pid", process);
+    json_.member("tid", kFirstThread + laneCount_ + lane);
   }
 
-  void addTime(std::string_view key, Ns time) {
-    fmt::format_to(std::back_inserter(buffer_), FMT_COMPILE(R"(,"{}":{}{}.{:03})"), key,
-                   time < 0 ? "-" : "", std::abs(time / 1000), std::abs(time % 1000));
+  /// In microseconds, with every digit.
+  void addTime(JsonWriter::PlainKey key, Ns time) {
+    json_.member(key, JsonWriter::Raw{fmt::format(FMT_COMPILE("{}{}.{:03}"), time < 0 ? "-" : "",
+                                                  std::abs(time / 1000), std::abs(time % 1000))});
   }
 
   OutputFile file_;
-  std::string buffer_;
-  bool isFirst_ = true;
+  JsonWriter json_{JsonWriter::Spacing::None};
   std::optional<Ns> origin_;
   std::size_t laneCount_ = 0;
   std::size_t flowCount_ = 0;

@@ -5,6 +5,7 @@
 
 #include "rankscope/strings.hpp"
 #include "simulate/write/write.hpp"
+#include "support/json_writer.hpp"
 
 namespace rankscope::simulation {
 namespace {
@@ -111,10 +112,10 @@ Metadata::Entries metadataOf(const Job& job, int rank) {
 }
 
 std::string metadataJson(const Metadata::Entries& entries) {
-  std::string json;
-  for (const auto& [key, value] : entries)
-    json += fmt::format(R"({}"{}": {})", json.empty() ? "{" : ", ", key, value);
-  return json + "}";
+  JsonWriter json;
+  json.beginObject();
+  for (const auto& [key, value] : entries) json.anyKey(key).value(JsonWriter::Raw{value});
+  return json.endObject().text();
 }
 
 std::string deviceInfoJson(const Scenario& scenario, const RankInfo& rank) {

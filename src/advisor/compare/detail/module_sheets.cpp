@@ -4,6 +4,7 @@
 #include "advisor/compare/detail/alignment.hpp"
 #include "advisor/compare/detail/ordered_map.hpp"
 #include "advisor/compare/detail/sheet_parts.hpp"
+#include "advisor/vocabulary.hpp"
 
 namespace rankscope::advisor {
 namespace {
@@ -119,7 +120,7 @@ class ModuleSheets {
 
   void match(std::span<const Row> base, std::span<const Row> comparison) {
     const auto keyOn = [&](std::size_t side) {
-      return [this, side](Row row) { return keys_(sides_[side].paths[row]); };
+      return [this, side](Row row) { return keys_.add(sides_[side].paths[row]); };
     };
     for (const Match& each : alignRows(base, keyOn(0), comparison, keyOn(1))) {
       pairs_.push_back({each.base, each.comparison});
@@ -209,7 +210,7 @@ class ModuleSheets {
     for (const std::size_t side : kBothSides) {
       row.add("TOTAL", Cell(), self[side], total[side]);
       for (const Module::Operator& op : modules[side]->operators) {
-        keys[side].push_back(keys_(pair_.choices.commonName(nameOf(side, op))));
+        keys[side].push_back(keys_.add(pair_.choices.commonName(nameOf(side, op))));
       }
     }
     row.add(difference(total[0], total[1]), difference(self[0], self[1]),
@@ -250,7 +251,7 @@ class ModuleSheets {
 
   const DetailPair& pair_;
   Both<ModulePaths> sides_;
-  KeyNumbers keys_;
+  Vocabulary keys_;
   std::vector<Both<Row>> pairs_;
 };
 

@@ -4,6 +4,7 @@
 #include "advisor/compare/detail/alignment.hpp"
 #include "advisor/compare/detail/ordered_map.hpp"
 #include "advisor/compare/detail/sheet_parts.hpp"
+#include "advisor/vocabulary.hpp"
 #include "rankscope/columns.hpp"
 
 namespace rankscope::advisor {
@@ -46,8 +47,8 @@ class OperatorMatcher {
       return [this, &tree = pair_.tree(side)](Row row) {
         const Call& call = tree.calls[row];
         const std::string& name = pair_.choices.commonName(tree.texts[call.name]);
-        return pair_.choices.matchesShapes ? keys_(name + ' ' + tree.texts[call.shapes])
-                                           : keys_(name);
+        return pair_.choices.matchesShapes ? keys_.add(name + ' ' + tree.texts[call.shapes])
+                                           : keys_.add(name);
       };
     };
     return alignRows(base, keyOn(0), comparison, keyOn(1));
@@ -84,7 +85,7 @@ class OperatorMatcher {
   }
 
   const DetailPair& pair_;
-  KeyNumbers keys_;
+  Vocabulary keys_;
   Pairs pairs_;
 };
 

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <initializer_list>
-#include <unordered_map>
 
 #include "advisor/compare/detail/detail_sheets.hpp"
 #include "advisor/compare/detail/rank_detail.hpp"
@@ -60,17 +59,6 @@ Cell quotientCell(double base, double comparison);
 
 /// A line of `Kernel Details`.
 void describe(const RankDetail& rank, const Work& work, std::string& lines);
-
-/// Numbers texts, so that those of two ranks compare quickly.
-class KeyNumbers {
- public:
-  std::uint32_t operator()(const std::string& text) {
-    return ids_.try_emplace(text, ids_.size()).first->second;
-  }
-
- private:
-  std::unordered_map<std::string, std::uint32_t> ids_;
-};
 
 DetailSheet overallSheet(const DetailPair& pair);
 DetailSheet communicationSheet(const DetailPair& pair);
