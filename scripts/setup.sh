@@ -20,7 +20,6 @@ BUILD_PACKAGES=(
   libfmt-dev
   libhdf5-dev
   libopenmpi-dev
-  libsimdjson-dev
   libsqlite3-dev
   libxlsxwriter-dev
   libyaml-cpp-dev

@@ -75,12 +75,11 @@ void requireNames(const sqlite::Database& database) {
 
 void readClosingRecords(const std::string& path, RankProfile& profile) {
   std::string groups;
-  forEachRecord(path, [&](std::string_view kind, JsonObject record) {
+  forEachRecord(path, [&](std::string_view kind, const JsonValue& record) {
     if (kind == kGroupsRecord) groups = textOf(findMember(record, "value"));
-    simdjson::dom::array devices;
-    if (kind != kClosingRecord || record["device"].get(devices) != simdjson::SUCCESS) return;
-    for (const JsonValue device : devices) {
-      profile.info.devices.push_back(asIndex(integerOf(device)).value_or(kNoDevice));
+    if (kind != kClosingRecord) return;
+    for (const JsonValue& device : elementsOf(memberOf(record, "device"))) {
+      profile.info.devices.push_back(asIndex(integerOf(&device)).value_or(kNoDevice));
     }
   });
   if (!groups.empty()) completeMetadata(kGroupsRecord, groups, path, profile.metadata);

@@ -7,20 +7,19 @@ namespace rankscope::input {
 namespace {
 
 /// The producers keep these keys at different depths, and under different names.
-std::string firstText(JsonObject object, std::initializer_list<std::string_view> names) {
+std::string firstText(const JsonValue& object, std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
-    if (const auto value = findMember(object, name)) return textOf(value);
+    if (const JsonValue* value = findMember(object, name)) return textOf(value);
   }
   return {};
 }
 
-Metadata::Entries settingsOf(JsonObject info) {
+Metadata::Entries settingsOf(const JsonValue& info) {
   Metadata::Entries settings;
   for (const auto& [key, name] :
        {std::pair(kActivitiesSetting, "activities"), std::pair(kMetricsSetting, "_aic_metrics"),
         std::pair(kMetricsSetting, "aic_metrics"), std::pair(kGcSetting, "_gc_detect_threshold")}) {
-    if (const auto value = findMember(info, name))
-      settings.emplace_back(key, simdjson::minify(*value));
+    if (const JsonValue* value = findMember(info, name)) settings.emplace_back(key, jsonOf(*value));
   }
   return settings;
 }
@@ -35,10 +34,11 @@ Level parseLevel(std::string_view text) {
 }  // namespace
 
 ProfilerInfo readProfilerInfo(const std::string& path) {
-  const JsonObject info = readJsonObject(path);
+  const JsonValue& info = readJsonObject(path);
   return {
       .rank = asIndex(integerOf(findMember(info, "rank_id"))),
-      .byMindSpore = findMember(info, "profiler_parameters") || findMember(info, "ms_version"),
+      .byMindSpore = findMember(info, "profiler_parameters") != nullptr ||
+                     findMember(info, "ms_version") != nullptr,
       .level = parseLevel(
           firstText(info, {"_profiler_level", "profiler_level", "profLevel", "prof_level"})),
       .cannVersion = firstText(info, {"cann_version"}),
@@ -49,7 +49,7 @@ ProfilerInfo readProfilerInfo(const std::string& path) {
 }
 
 DeviceInfo readDeviceInfo(const std::string& path) {
-  const JsonObject info = readJsonObject(path);
+  const JsonValue& info = readJsonObject(path);
   return {.rank = asIndex(integerOf(findMember(info, "rank_id"))),
           .hostUid = firstText(info, {"hostUid"}),
           .hostName = firstText(info, {"hostname"})};

@@ -23,11 +23,10 @@ constexpr std::uint64_t maxFileSize(FileKind kind) {
   return (kind == FileKind::Csv ? 5 : kind == FileKind::Json ? 10 : 20) * kGib;
 }
 
-/// In bytes. A summary that is larger is parsed in pieces of about this size.
-inline constexpr std::size_t kJsonPieceSize = std::size_t{8} << 20;
+/// In bytes. A summary that is larger is parsed as a stream, which is slower.
+inline constexpr std::size_t kMaxJsonInMemory = std::size_t{32} << 20;
 
-/// In bytes, of JSON that cannot be divided: a dump's description, or one op of a summary. The
-/// parser takes no more, so nothing lifts it.
+/// In bytes, of a JSON file that describes a dump. The parser takes no more, so nothing lifts it.
 inline constexpr std::size_t kMaxWholeJsonSize = std::size_t{3} << 30;
 
 /// Of JSON arrays and objects. The profilers' files nest 7 deep at most.

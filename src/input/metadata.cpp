@@ -16,19 +16,16 @@ constexpr std::string_view kGroups = "parallel_group_info";
 constexpr std::string_view kSizes = "distributed_args";
 constexpr std::string_view kEnvironment = "ENV_VARIABLES";
 
-GroupInfo groupFrom(std::string_view id, JsonObject entry, const std::string& path) {
+GroupInfo groupFrom(std::string_view id, const JsonValue& entry, const std::string& path) {
   GroupInfo group{.id = std::string(id),
                   .hash = groupHash(id),
                   .role = textOf(findMember(entry, "group_name")),
                   .ownPosition = asIndex(integerOf(findMember(entry, "group_rank")))};
-  simdjson::dom::array ranks;
-  if (entry["global_ranks"].get(ranks) != simdjson::SUCCESS) return group;
+  const std::span ranks = elementsOf(memberOf(entry, "global_ranks"));
   group.ranks.reserve(ranks.size());
-  for (const JsonValue value : ranks) {
+  for (const JsonValue& value : ranks) {
     // Every rank lists the whole job, so this runs ranks times ranks times.
-    std::int64_t number = 0;
-    if (value.get(number) != simdjson::SUCCESS) number = integerOf(value).value_or(-1);
-    const auto rank = asIndex(number);
+    const auto rank = asIndex(value.IsInt() ? value.GetInt() : integerOf(&value).value_or(-1));
     if (!rank) {
       throwDamaged(path, tr("group {:.80} has a member that is no rank",
                             "通信域 {:.80} 的成员不是有效的 rank", id));
@@ -38,18 +35,19 @@ GroupInfo groupFrom(std::string_view id, JsonObject entry, const std::string& pa
   return group;
 }
 
-ParallelSizes sizesFrom(JsonObject arguments) {
-  const auto size = [&](std::string_view name) {
-    return asIndex(integerOf(findMember(arguments, name))).value_or(0);
+ParallelSizes sizesFrom(const JsonValue& arguments) {
+  const auto size = [&](std::string_view key) {
+    return asIndex(integerOf(findMember(arguments, key))).value_or(0);
   };
   JsonWriter json;
   json.beginObject();
-  for (const auto [key, value] : arguments) {
+  for (const auto& [name, value] : membersOf(arguments)) {
+    const std::string_view key = stringIn(name);
     if (key == "rank") continue;
     json.anyKey(key);
     // A script that divides gets `2.0`, and MindStudio Insight takes only integers.
-    const auto whole = key.ends_with("_size") ? integerOf(value) : std::nullopt;
-    whole ? json.value(*whole) : json.value(JsonWriter::Raw{simdjson::minify(value)});
+    const auto whole = key.ends_with("_size") ? integerOf(&value) : std::nullopt;
+    whole ? json.value(*whole) : json.value(JsonWriter::Raw{jsonOf(value)});
   }
   return {.tensor = size("tensor_model_parallel_size"),
           .pipeline = size("pipeline_model_parallel_size"),
@@ -60,23 +58,21 @@ ParallelSizes sizesFrom(JsonObject arguments) {
           .json = json.endObject().text()};
 }
 
-void addKey(Metadata& metadata, std::string_view key, JsonValue value, const std::string& path) {
-  JsonObject object;
-  const bool isObject = value.get(object) == simdjson::SUCCESS;
+void addKey(Metadata& metadata, std::string_view key, const JsonValue& value,
+            const std::string& path) {
+  const bool isObject = value.IsObject();
   if (isObject && key == kGroups) {
-    for (const auto [id, entry] : object) {
-      if (JsonObject fields; entry.get(fields) == simdjson::SUCCESS) {
-        metadata.groups.push_back(groupFrom(id, fields, path));
-      }
+    for (const auto& [id, entry] : membersOf(value)) {
+      if (entry.IsObject()) metadata.groups.push_back(groupFrom(stringIn(id), entry, path));
     }
   } else if (isObject && key == kSizes) {
-    metadata.parallel = sizesFrom(object);
+    metadata.parallel = sizesFrom(value);
   } else if (isObject && key == kEnvironment) {
-    for (const auto [name, setting] : object) {
-      metadata.environment.emplace_back(name, textOf(setting));
+    for (const auto& [name, setting] : membersOf(value)) {
+      metadata.environment.emplace_back(stringIn(name), textOf(&setting));
     }
   } else {
-    metadata.other.emplace_back(key, simdjson::minify(value));
+    metadata.other.emplace_back(key, jsonOf(value));
   }
 }
 
@@ -91,7 +87,8 @@ bool hasKey(const Metadata& metadata, std::string_view key) {
 
 Metadata readMetadataFile(const std::string& path) {
   Metadata metadata;
-  for (const auto [key, value] : readJsonObject(path)) addKey(metadata, key, value, path);
+  for (const auto& [key, value] : membersOf(readJsonObject(path)))
+    addKey(metadata, stringIn(key), value, path);
   return metadata;
 }
 
@@ -115,7 +112,7 @@ void completeMetadata(const sqlite::Database& profilerDb, Metadata& metadata) {
 void completeMetadata(std::string_view key, std::string_view text, const std::string& path,
                       Metadata& metadata) {
   if (hasKey(metadata, key)) return;
-  if (const auto value = parseJson(text, path)) {
+  if (const JsonValue* value = parseJson(text, path)) {
     addKey(metadata, key, *value, path);
   } else {
     metadata.other.emplace_back(key, JsonWriter().value(text).text());
@@ -128,9 +125,7 @@ std::optional<int> readRankFromMetadata(const std::string& path) {
       return group.ranks[*group.ownPosition];
     }
   }
-  JsonObject sizes;
-  if (readJsonObject(path)[kSizes].get(sizes) != simdjson::SUCCESS) return std::nullopt;
-  return asIndex(integerOf(findMember(sizes, "rank")));
+  return asIndex(integerOf(findMember(memberOf(readJsonObject(path), kSizes), "rank")));
 }
 
 }  // namespace rankscope::input

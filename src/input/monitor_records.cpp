@@ -10,23 +10,20 @@
 namespace rankscope::input {
 
 bool forEachRecord(const std::string& path,
-                   const std::function<void(std::string_view, JsonObject)>& visit) {
+                   const std::function<void(std::string_view, const JsonValue&)>& visit) {
   if (fileSize(path) == 0U) return false;
   const InputFile readable(path);
   std::ifstream file(localFile(path));
   std::string line;
   for (std::size_t number = 1; std::getline(file, line); ++number) {
     if (trimmed(line).empty()) continue;
-    const std::optional<JsonValue> value = parseJson(line, path);
-    if (!value && file.eof() && number > 1) return false;
-    JsonObject record;
-    std::string_view kind;
-    if (!value || value->get(record) != simdjson::SUCCESS ||
-        record["kind"].get(kind) != simdjson::SUCCESS) {
+    const JsonValue* record = parseJson(line, path);
+    if (record == nullptr && file.eof() && number > 1) return false;
+    if (record == nullptr || !memberOf(*record, "kind").IsString()) {
       throwDamaged(
           path, tr("line {} is no record of msMonitor", "第 {} 行不是 msMonitor 的记录", number));
     }
-    visit(kind, record);
+    visit(stringIn(memberOf(*record, "kind")), *record);
   }
   if (!file.eof()) throwDamaged(path, tr("it cannot be read to its end", "无法读完该文件"));
   return true;

@@ -15,8 +15,9 @@ inline constexpr std::string_view kClosingRecord = "rank_device_map";
 
 /// A record is valid while it is visited. Returns false if the file stops before the end of one, as
 /// it does while it is being written.
-bool forEachRecord(const std::string& path,
-                   const std::function<void(std::string_view kind, JsonObject record)>& visit);
+bool forEachRecord(
+    const std::string& path,
+    const std::function<void(std::string_view kind, const JsonValue& record)>& visit);
 
 /// Whether monitoring stopped with this file. Reads only its end.
 bool endsMonitoring(const std::string& path);

@@ -12,8 +12,9 @@ void readHardware(const Request& request, RankProfile& profile) {
   const std::string& path = request.dump.files.deviceInfo;
   if (path.empty()) return;
   request.tryReading(path, [&] {
-    JsonObject device;
-    if (readJsonObject(path)["DeviceInfo"].at(0).get(device) != simdjson::SUCCESS) return;
+    const std::span devices = elementsOf(memberOf(readJsonObject(path), "DeviceInfo"));
+    if (devices.empty() || !devices[0].IsObject()) return;
+    const JsonValue& device = devices[0];
     const auto cores = [&](std::string_view name) {
       return std::max(recordedSmallId(integerOf(findMember(device, name))), 0);
     };

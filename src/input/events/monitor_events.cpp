@@ -12,21 +12,19 @@
 namespace rankscope::input::events {
 namespace {
 
-std::optional<std::int64_t> number(JsonObject record, std::string_view name) {
-  JsonValue value;
-  return record[name].get(value) == simdjson::SUCCESS ? integerOf(value) : std::nullopt;
+std::optional<std::int64_t> number(const JsonValue& record, std::string_view name) {
+  return integerOf(&memberOf(record, name));
 }
 
-std::string_view text(JsonObject record, std::string_view name) {
-  std::string_view value;
-  return record[name].get(value) == simdjson::SUCCESS ? value : std::string_view();
+std::string_view text(const JsonValue& record, std::string_view name) {
+  return stringIn(memberOf(record, name));
 }
 
-Interval spanOfRecord(JsonObject record) {
+Interval spanOfRecord(const JsonValue& record) {
   return {number(record, "startNs").value_or(kNoTime), number(record, "endNs").value_or(kNoTime)};
 }
 
-DeviceEvent deviceEvent(JsonObject record) {
+DeviceEvent deviceEvent(const JsonValue& record) {
   return {.span = spanOfRecord(record),
           .device = recordedSmallId(number(record, "deviceId")),
           .stream = recordedSmallId(number(record, "streamId")),
@@ -37,7 +35,7 @@ class Collector {
  public:
   Collector(const Request& request, RankProfile& profile) : request_(request), profile_(profile) {}
 
-  void add(std::string_view kind, JsonObject record) {
+  void add(std::string_view kind, const JsonValue& record) {
     if (kind == "Kernel") return addKernel(record);
     if (kind == "Communication") return addCommOp(record);
     if (kind == "Marker") return addMark(record);
@@ -67,11 +65,11 @@ class Collector {
     std::int64_t ops = 0;
   };
 
-  Symbol intern(JsonObject record, std::string_view name) {
+  Symbol intern(const JsonValue& record, std::string_view name) {
     return internRecorded(profile_.strings, text(record, name));
   }
 
-  HostEvent hostEvent(JsonObject record) {
+  HostEvent hostEvent(const JsonValue& record) {
     const auto id = [&](std::string_view name) {
       return ThreadId{std::max(recordedSmallId(number(record, name)), 0)};
     };
@@ -80,7 +78,7 @@ class Collector {
             .name = intern(record, "name")};
   }
 
-  void addKernel(JsonObject record) {
+  void addKernel(const JsonValue& record) {
     if (!request_.wants(Part::Kernels | Part::Tasks)) return;
     Kernel kernel{deviceEvent(record)};
     kernel.name = intern(record, "name");
@@ -91,7 +89,7 @@ class Collector {
   }
 
   /// A record has only the op's type. The database numbers each group's ops as they are reported.
-  void addCommOp(JsonObject record) {
+  void addCommOp(const JsonValue& record) {
     if (!request_.wants(Part::CommOps)) return;
     CommOp op{deviceEvent(record)};
     op.type = intern(record, "name");
@@ -114,13 +112,13 @@ class Collector {
     profile_.commOps.push_back(op);
   }
 
-  void addCall(JsonObject record, CannLayer layer) {
+  void addCall(const JsonValue& record, CannLayer layer) {
     if (!request_.wants(Part::CannCalls)) return;
     profile_.cannCalls.push_back(
         {hostEvent(record), layer, recordedId(number(record, "correlationId"))});
   }
 
-  void addMark(JsonObject record) {
+  void addMark(const JsonValue& record) {
     if (!request_.wants(Part::Marks)) return;
     const std::int64_t id = recordedId(number(record, "id"));
     if (text(record, "sourceKind") == "Device") {
@@ -149,7 +147,8 @@ void readMonitorEvents(const Request& request, RankProfile& profile) {
   Collector collector(request, profile);
   for (const std::string& file : files) {
     const auto read = [&] {
-      if (forEachRecord(file, [&](auto kind, auto record) { collector.add(kind, record); })) return;
+      if (forEachRecord(file, [&](auto kind, const auto& record) { collector.add(kind, record); }))
+        return;
       if (&file != &files.back() || (files.size() == 1 && fileSize(file) == 0U)) {
         throwDamaged(file, tr("the file is empty or cut off", "文件为空或不完整"));
       }

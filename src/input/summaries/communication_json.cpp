@@ -10,7 +10,14 @@
 namespace rankscope::input {
 namespace {
 
-using Member = simdjson::dom::key_value_pair;
+struct Member {
+  std::string_view key;
+  const JsonValue& value;
+
+  Member(std::string_view name, const JsonValue& content) : key(name), value(content) {}
+  Member(const JsonMember& member) : Member(stringIn(member.name), member.value) {}
+};
+using JsonObject = std::span<const JsonMember>;
 
 /// An op of `communication.json`, or an op family of `communication_matrix.json`.
 struct Entry {
@@ -38,31 +45,26 @@ class SummaryDocument {
   /// Returns whether the file is raw, which is to say without steps.
   bool forEachEntry(const Visit& visit) const {
     bool raw = false;
-    readJsonInPieces(path_, holdsEntries, [&](JsonObject piece) {
-      for (const Member member : piece) {
-        if (const auto step = parseStep(member.key)) {
-          visitStep(*step, objectIn(member), visit);
-        } else {
-          raw = true;
-          visitEntry(kNoStep, member, visit);
-        }
-      }
-    });
+    forEachJsonMember(path_, holdsEntries,
+                      [&](std::span<const std::string> keys, const JsonValue& value) {
+                        const std::optional<StepId> step = parseStep(keys.front());
+                        raw = raw || !step;
+                        visitEntry(step.value_or(kNoStep), {keys.back(), value}, visit);
+                      });
     return raw;
   }
 
   JsonObject objectIn(const Member& member) const {
-    JsonObject object;
-    if (member.value.get(object) != simdjson::SUCCESS) failAt(member.key);
-    return object;
+    if (!member.value.IsObject()) failAt(member.key);
+    return membersOf(member.value);
   }
 
   /// Null and `N/A` are `kBlank`.
   double numberIn(const Member& member) const { return numberIn(member.key, member.value); }
-  double numberIn(std::string_view key, JsonValue value) const {
-    if (double plain = 0; value.get(plain) == simdjson::SUCCESS) return plain;
+  double numberIn(std::string_view key, const JsonValue& value) const {
+    if (value.IsNumber()) return value.GetDouble();
     if (const auto spelled = realOf(value)) return *spelled;
-    if (!meansAbsent(textOf(value))) failAt(key);
+    if (!meansAbsent(textOf(&value))) failAt(key);
     return kBlank;
   }
 
@@ -72,16 +74,6 @@ class SummaryDocument {
   }
 
  private:
-  void visitStep(StepId step, JsonObject types, const Visit& visit) const {
-    for (const Member type : types) {
-      if (!isOpType(type.key)) {
-        visitEntry(step, type, visit);
-        continue;
-      }
-      for (const Member member : objectIn(type)) visitEntry(step, member, visit);
-    }
-  }
-
   void visitEntry(StepId step, const Member& member, const Visit& visit) const {
     if (isTotal(member.key)) return;
     const std::size_t at = member.key.rfind('@');
@@ -116,22 +108,18 @@ void readTimes(const SummaryDocument& document, JsonObject times, OpSummary& op)
 /// `"<megabytes>": [<count>, <milliseconds>]`.
 void readPacket(const SummaryDocument& document, const Member& packet, OpTransfer& transfer) {
   const auto size = parseReal(packet.key);
-  JsonValue count;
-  JsonValue time;
-  if (!size || packet.value.at(0).get(count) != simdjson::SUCCESS ||
-      packet.value.at(1).get(time) != simdjson::SUCCESS) {
-    document.failAt(packet.key);
-  }
-  const auto packets = asIndex(integerOf(count));
+  const std::span countAndTime = elementsOf(packet.value);
+  if (!size || countAndTime.size() < 2) document.failAt(packet.key);
+  const auto packets = asIndex(integerOf(&countAndTime.front()));
   if (!packets) document.failAt(packet.key);
   transfer.packetMb = *size;
   transfer.packetCount = *packets;
-  transfer.packetTimeMs = document.numberIn(packet.key, time);
+  transfer.packetTimeMs = document.numberIn(packet.key, countAndTime[1]);
 }
 
 void readTransport(const SummaryDocument& document, const Member& traffic, OpTable& table) {
   OpTransfer transfer{.sizeMb = kBlank, .timeMs = kBlank, .bandwidth = kBlank};
-  std::optional<JsonObject> packets;
+  JsonObject packets;
   for (const Member field : document.objectIn(traffic)) {
     if (field.key == "Transit Size(MB)") {
       transfer.sizeMb = document.numberIn(field);
@@ -141,11 +129,11 @@ void readTransport(const SummaryDocument& document, const Member& traffic, OpTab
       transfer.bandwidth = document.numberIn(field);
     } else if (field.key == "Large Packet Ratio") {
       transfer.largePacketRatio = document.numberIn(field);
-    } else if (field.key == "Size Distribution" && !field.value.is_null()) {
-      if (const JsonObject sizes = document.objectIn(field); sizes.size() > 0) packets = sizes;
+    } else if (field.key == "Size Distribution" && !field.value.IsNull()) {
+      packets = document.objectIn(field);
     }
   }
-  if (!packets && movedNothing(transfer)) return;
+  if (packets.empty() && movedNothing(transfer)) return;
 
   const auto transport = summaryTransport(traffic.key);
   if (!transport) {
@@ -153,11 +141,11 @@ void readTransport(const SummaryDocument& document, const Member& traffic, OpTab
     return;
   }
   transfer.transport = *transport;
-  if (!packets) {
+  if (packets.empty()) {
     table.transfers.push_back(transfer);
     return;
   }
-  for (const Member packet : *packets) {
+  for (const Member packet : packets) {
     readPacket(document, packet, transfer);
     table.transfers.push_back(transfer);
   }
@@ -201,12 +189,11 @@ Link readLink(const SummaryDocument& document, const Entry& entry, const Member&
             .sizeMb = kBlank,
             .timeMs = kBlank};
   for (const Member field : document.objectIn(ends)) {
-    std::string_view text;
     if (field.key == "Transit Size(MB)") {
       link.sizeMb = document.numberIn(field);
     } else if (field.key == "Transit Time(ms)") {
       link.timeMs = document.numberIn(field);
-    } else if (field.value.get(text) == simdjson::SUCCESS && !text.empty()) {
+    } else if (const std::string_view text = stringIn(field.value); !text.empty()) {
       if (field.key == "Transport Type") link.transport = strings.intern(text);
       if (field.key == "Op Name" || field.key == "op_name") link.opName = strings.intern(text);
     }
