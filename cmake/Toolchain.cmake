@@ -20,6 +20,10 @@ endif()
 # Without fused multiply-add, aarch64 and x86-64 give the same digits.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off
                     -fno-semantic-interposition -fno-plt)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # Bytes beyond ASCII then compare and hash as on x86-64.
+  add_compile_options(-fsigned-char)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Leaving members to their defaults is what designated initialisers are for. GCC 12 misreads
   # std::string concatenation as overlapping copies (GCC bug 105329).

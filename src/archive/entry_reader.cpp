@@ -14,10 +14,13 @@ namespace {
 /// libarchive converts names to the thread's locale, and loses those that do not fit it.
 class NamesInUtf8 {
  public:
-  NamesInUtf8() {
+  /// Null where it is not installed: glibc has it built in only from 2.35 on.
+  static locale_t locale() {
     static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    before_ = uselocale(unicode);
+    return unicode;
   }
+
+  NamesInUtf8() : before_(uselocale(locale())) {}
   NamesInUtf8(const NamesInUtf8&) = delete;
   NamesInUtf8& operator=(const NamesInUtf8&) = delete;
   ~NamesInUtf8() { uselocale(before_); }
@@ -56,6 +59,9 @@ class LibarchiveReader final : public EntryReader {
     const int status = archive_read_next_header(archive_.get(), &entry);
     if (status == ARCHIVE_EOF) return std::nullopt;
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail();
+    if (NamesInUtf8::locale() == nullptr && textOf(archive_entry_pathname(entry)).empty()) {
+      throw std::runtime_error("a name beyond ASCII needs the locale C.UTF-8, which is missing");
+    }
     return ArchiveEntry{
         kindOf(entry), textOf(archive_entry_pathname(entry)), textOf(archive_entry_hardlink(entry)),
         static_cast<std::uint64_t>(std::max<la_int64_t>(archive_entry_size(entry), 0))};

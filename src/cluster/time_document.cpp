@@ -1,5 +1,7 @@
 // Each op's time and bandwidth on each rank, as cluster_communication.json.
 #include "cluster/group_major_document.hpp"
+
+#include <algorithm>
 #include "cluster/labels.hpp"
 #include "cluster/modes.hpp"
 #include "cluster/op_totals.hpp"

@@ -1,5 +1,7 @@
 // Each op's time and bandwidth, with totals per group, as tables.
 #include "cluster/labels.hpp"
+
+#include <algorithm>
 #include "cluster/modes.hpp"
 #include "cluster/op_totals.hpp"
 #include "cluster/recipe_form.hpp"

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include <cstring>
+#include <filesystem>
 #include <thread>
 
 #include "rankscope/advisor.hpp"
@@ -78,6 +79,15 @@ std::vector<char*> pointersTo(Words& words) {
   return pointers;
 }
 
+/// glibc has `posix_spawn_file_actions_addclosefrom_np` only from 2.34 on.
+void closeOtherFiles(posix_spawn_file_actions_t& files) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+    const int file = std::stoi(entry.path().filename());
+    if (file > STDERR_FILENO) posix_spawn_file_actions_addclose(&files, file);
+  }
+}
+
 /// In a session of its own, with none of the caller's files open.
 pid_t spawn(Words command, const JobFolder& job, int answer) {
   posix_spawn_file_actions_t files;
@@ -86,7 +96,7 @@ pid_t spawn(Words command, const JobFolder& job, int answer) {
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&files, STDERR_FILENO, job.log().c_str(),
                                    O_WRONLY | O_CREAT | O_APPEND, S_IRUSR | S_IWUSR);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+  closeOtherFiles(files);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
