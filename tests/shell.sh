@@ -27,3 +27,9 @@ expect_equal() {
 simulate_job() {
   "$1" simulate -o "$2" --fault rank=11,cause=frequency >/dev/null
 }
+
+# in_two_processes COMMAND...: on loopback, with the files of its session in the current folder.
+in_two_processes() {
+  mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader \
+    --mca oob_tcp_if_include lo --mca orte_tmpdir_base "$PWD" -n 2 "$@"
+}

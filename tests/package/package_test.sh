@@ -18,11 +18,6 @@ libraries() {
   ldd "$1" | sed -n 's/^\t\(.*\) => \(.*\) (0x.*/\1 \2/p'
 }
 
-in_two_processes() {
-  mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader \
-    --mca oob_tcp_if_include lo --mca orte_tmpdir_base "$work" -n 2 "$@"
-}
-
 run_main_job() {
   local file
   for file in bin/rankscope-{step,submit} share/man/man1/rankscope.1 \
