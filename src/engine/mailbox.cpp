@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <span>
 #include <system_error>
 
 #include "support/resources.hpp"
@@ -29,10 +30,10 @@ std::string temporaryFolder() {
 
 /// Repeats `pread` or `pwrite` until all is moved. Returns the `errno` of a failure, else 0.
 template <typename Transfer>
-int transferAll(Transfer transfer, int file, Bytes& bytes, std::int64_t offset) {
+int transferAll(Transfer transfer, int file, std::span<char> bytes, std::size_t offset) {
   for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t moved = transfer(file, bytes.data() + done, bytes.size() - done,
-                                   offset + static_cast<std::int64_t>(done));
+    const ssize_t moved =
+        transfer(file, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
     if (moved <= 0) return moved < 0 ? errno : EIO;
     done += static_cast<std::size_t>(moved);
   }
@@ -57,9 +58,18 @@ void Mailbox::deliver(Letter letter) {
   }
 }
 
+Mailbox::Extent Mailbox::takeRoom(std::size_t most) {
+  if (vacant_.empty()) return {std::exchange(fileSize_, fileSize_ + most), most};
+  Extent& room = vacant_.back();
+  const Extent taken{room.offset, std::min(room.size, most)};
+  room = {room.offset + taken.size, room.size - taken.size};
+  if (room.size == 0) vacant_.pop_back();
+  return taken;
+}
+
 void Mailbox::spill(Stored& stored) {
   Bytes bytes = std::exchange(stored.letter.message.bytes, {});
-  stored.spilledAt = fileSize_;
+
   if (spillErrno_ != 0) return;
   if (file_ < 0) {
     std::string path = temporaryFolder() + "/rankscope-XXXXXX";
@@ -70,8 +80,11 @@ void Mailbox::spill(Stored& stored) {
     }
     unlink(path.c_str());
   }
-  spillErrno_ = transferAll(pwrite, file_, bytes, fileSize_);
-  fileSize_ += static_cast<std::int64_t>(stored.size);
+  for (std::span<char> rest = bytes; !rest.empty() && spillErrno_ == 0;) {
+    const Extent room = stored.spilled.emplace_back(takeRoom(rest.size()));
+    spillErrno_ = transferAll(pwrite, file_, rest.first(room.size), room.offset);
+    rest = rest.subspan(room.size);
+  }
 }
 
 void Mailbox::read(const Address& address, const std::function<void(Message)>& take) const {
@@ -91,11 +104,11 @@ void Mailbox::read(const Address& address, const std::function<void(Message)>& t
   });
   for (const Stored* stored : pile) {
     Message message = stored->letter.message;
-    if (stored->spilledAt >= 0) {
-      message.bytes.resize(stored->size);
-      if (const int code = transferAll(pread, file, message.bytes, stored->spilledAt)) {
+    message.bytes.resize(stored->size);
+    for (std::span<char> rest = message.bytes; const auto [offset, size] : stored->spilled) {
+      if (const int code = transferAll(pread, file, rest.first(size), offset))
         throwSpillError(code);
-      }
+      rest = rest.subspan(size);
     }
     take(std::move(message));
   }
@@ -113,11 +126,7 @@ std::size_t Mailbox::bytesAt(const Address& address) const {
 void Mailbox::release(const std::vector<Stored>& pile) {
   for (const Stored& stored : pile) {
     bytesInMemory_ -= stored.letter.message.bytes.size();
-    // Where the file system cannot do this, the space comes back when the job ends.
-    if (stored.spilledAt >= 0) {
-      fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, stored.spilledAt,
-                static_cast<off_t>(stored.size));
-    }
+    vacant_.insert(vacant_.end(), stored.spilled.begin(), stored.spilled.end());
   }
 }
 
@@ -130,12 +139,13 @@ void Mailbox::dropJob(int job) {
   const std::lock_guard lock(mutex_);
   std::erase_if(letters_, [&](const auto& entry) {
     if (entry.first.job != job) return false;
-    for (const Stored& stored : entry.second) bytesInMemory_ -= stored.letter.message.bytes.size();
+    release(entry.second);
     return true;
   });
   if (letters_.empty() && file_ >= 0) {
     close(std::exchange(file_, -1));
     fileSize_ = 0;
+    vacant_.clear();
   }
   if (letters_.empty()) spillErrno_ = 0;
 }

@@ -27,12 +27,17 @@ class Mailbox {
   void dropJob(int job);
 
  private:
+  struct Extent {
+    std::size_t offset;
+    std::size_t size;
+  };
   struct Stored {
     Letter letter;
-    std::int64_t spilledAt = -1;  ///< if not negative, the letter's bytes are in the file
     std::size_t size = 0;
+    std::vector<Extent> spilled{};  ///< if any, the letter's bytes are there in the file
   };
 
+  Extent takeRoom(std::size_t most);
   void spill(Stored& stored);
   void release(const std::vector<Stored>& pile);
 
@@ -41,7 +46,9 @@ class Mailbox {
   std::size_t budget_;
   std::size_t bytesInMemory_ = 0;
   int file_ = -1;
-  std::int64_t fileSize_ = 0;
+  std::size_t fileSize_ = 0;
+  std::vector<Extent>
+      vacant_;  ///< of dropped letters; punching holes instead can wait for the disk
   int spillErrno_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "input/input_file.hpp"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
@@ -30,6 +31,16 @@ std::size_t InputFile::read(std::span<char> buffer) {
   const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file_.get());
   if (std::ferror(file_.get()) != 0) fail();
   return count;
+}
+
+std::size_t InputFile::readAt(std::size_t offset, std::span<char> buffer) const {
+  std::size_t done = 0;
+  for (ssize_t count = 1; count > 0 && done < buffer.size(); done += count) {
+    count =
+        pread(descriptor(), &buffer[done], buffer.size() - done, static_cast<off_t>(offset + done));
+    if (count < 0) fail();
+  }
+  return done;
 }
 
 void InputFile::fail() const {

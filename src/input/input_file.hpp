@@ -27,6 +27,9 @@ class InputFile {
   /// Fills `buffer`, except at the end of the file. Returns the number of bytes read.
   std::size_t read(std::span<char> buffer);
 
+  /// The same from `offset`, for any thread.
+  std::size_t readAt(std::size_t offset, std::span<char> buffer) const;
+
   int descriptor() const { return fileno(file_.get()); }
   std::size_t size() const { return size_; }
   const std::string& path() const { return path_; }

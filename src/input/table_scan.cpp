@@ -74,8 +74,9 @@ sqlite::Database openChecked(const std::string& path) {
 
 sqlite::Database openDumpDatabase(const std::string& path) {
   sqlite::Database database = openChecked(path);
-  // Loads the schema, so that a damaged one is not taken for absent tables.
-  database.prepare("SELECT 1 FROM sqlite_master");
+  // A scan sees each page once: a few buffers, reused, stay in the processor's cache. This also
+  // loads the schema, so that a damaged one is not taken for absent tables.
+  database.execute("PRAGMA cache_size = 32");
   return database;
 }
 

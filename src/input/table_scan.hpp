@@ -49,7 +49,8 @@ class ScannedRow {
 
  private:
   bool isNumber(std::size_t column) const {
-    const int type = sqlite3_value_numeric_type(values_[column]);
+    int type = sqlite3_value_type(values_[column]);
+    if (type == SQLITE_TEXT) type = sqlite3_value_numeric_type(values_[column]);
     return type == SQLITE_INTEGER || type == SQLITE_FLOAT;
   }
 

@@ -44,7 +44,8 @@ constexpr Named<int> kElementBytes[] = {
 template <typename Value, std::size_t N>
 std::optional<Value> lookUp(const Named<Value> (&entries)[N], std::string_view name) {
   for (const auto& [spelling, value] : entries) {
-    if (equalsIgnoringCase(spelling, name)) return value;
+    if (spelling.size() == name.size() && (spelling == name || equalsIgnoringCase(spelling, name)))
+      return value;
   }
   return std::nullopt;
 }
@@ -103,6 +104,9 @@ OpKind opKind(std::string_view name) {
     if ('a' <= letter && letter <= 'z') buffer[size++] = letter;
   }
   const std::string_view letters(buffer.data(), size);
+  for (const auto& [word, kind] : kKinds) {
+    if (letters == word) return kind;
+  }
   for (const auto& [word, kind] : kKinds) {
     if (letters.find(word) != std::string_view::npos) return kind;
   }

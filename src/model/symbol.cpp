@@ -10,11 +10,14 @@ namespace rankscope {
 namespace {
 
 /// An entry stands for its text, which keeps the index small enough for the processor's cache.
+struct Slot {
+  mutable const Symbol::Entry* entry;
+};
 struct ByText {
   using is_transparent = void;
 
   static std::string_view textOf(std::string_view text) { return text; }
-  static std::string_view textOf(const Symbol::Entry* entry) { return entry->text; }
+  static std::string_view textOf(Slot slot) { return slot.entry->text; }
 };
 struct TextHash : ByText {
   std::size_t operator()(const auto& key) const {
@@ -28,8 +31,7 @@ struct SameText : ByText {
 }  // namespace
 
 struct StringPool::Storage {
-  using Index = tsl::robin_set<const Symbol::Entry*, TextHash, SameText,
-                               std::allocator<const Symbol::Entry*>, /*StoreHash=*/true>;
+  using Index = tsl::robin_set<Slot, TextHash, SameText, std::allocator<Slot>, /*StoreHash=*/true>;
   std::pmr::monotonic_buffer_resource arena{std::size_t{1} << 14};
   Index index{512};
 };
@@ -40,20 +42,26 @@ StringPool& StringPool::operator=(StringPool&&) noexcept = default;
 StringPool::~StringPool() = default;
 
 Symbol StringPool::intern(std::string_view text) {
-  if (const Symbol known = find(text)) return known;
-  void* memory =
-      storage_->arena.allocate(sizeof(Symbol::Entry) + text.size(), alignof(Symbol::Entry));
-  char* copy = static_cast<char*>(memory) + sizeof(Symbol::Entry);
-  std::copy(text.begin(), text.end(), copy);
-  const auto* entry =
-      new (memory) Symbol::Entry{{copy, text.size()}, static_cast<std::uint32_t>(size() + 1)};
-  storage_->index.insert(entry);
-  return Symbol(entry);
+  // One look-up serves both cases: a new text's slot is then pointed at its copy.
+  const Symbol::Entry given{text, static_cast<std::uint32_t>(size() + 1)};
+  const auto [slot, isNew] = storage_->index.insert({&given});
+  if (!isNew) return Symbol(slot->entry);
+  try {
+    void* memory =
+        storage_->arena.allocate(sizeof(Symbol::Entry) + text.size(), alignof(Symbol::Entry));
+    char* copy = static_cast<char*>(memory) + sizeof(Symbol::Entry);
+    std::copy(text.begin(), text.end(), copy);
+    slot->entry = new (memory) Symbol::Entry{{copy, text.size()}, given.index};
+  } catch (const std::bad_alloc&) {
+    storage_->index.erase(slot);
+    throw;
+  }
+  return Symbol(slot->entry);
 }
 
 Symbol StringPool::find(std::string_view text) const {
   const auto found = storage_->index.find(text);
-  return found == storage_->index.end() ? Symbol() : Symbol(*found);
+  return found == storage_->index.end() ? Symbol() : Symbol(found->entry);
 }
 
 std::size_t StringPool::size() const {

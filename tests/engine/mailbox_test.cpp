@@ -39,6 +39,22 @@ TEST(Mailbox, GivesLettersInTaskOrderWhateverTheirArrivalAndTheBudget) {
   }));
 }
 
+TEST(Mailbox, FillsTheRoomOfDroppedLettersWithoutHarmToOthers) {
+  EXPECT_TRUE(rc::check([](const Contents& early, const Contents& late) {
+    const Address dropped{.job = 1, .key = "b"};
+    Mailbox mailbox(0);
+    for (const Bytes& bytes : early) {
+      mailbox.deliver({dropped, 0, 0, {.bytes = bytes + "?"}});
+      mailbox.deliver({kHere, 0, 0, {.bytes = bytes}});
+    }
+    mailbox.drop(dropped);
+    Contents all = early;
+    for (const Bytes& bytes : late)
+      mailbox.deliver({kHere, 1, 0, {.bytes = all.emplace_back(bytes)}});
+    RC_ASSERT(contentsAt(mailbox, kHere) == all);
+  }));
+}
+
 TEST(Mailbox, PutsAnEarlierPhaseFirstAndKeepsOneTasksLettersInOrder) {
   Mailbox mailbox;
   mailbox.deliver({kHere, 2, 0, {.bytes = "c"}});

@@ -4,6 +4,16 @@
 
 namespace rankscope::input::events {
 
+namespace {
+
+std::size_t bytesIn(const sqlite::Database& database) {
+  sqlite::Statement query =
+      database.prepare("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
+  return query.next() ? static_cast<std::size_t>(query[0].integer()) : 0;
+}
+
+}  // namespace
+
 Names::Names(const sqlite::Database& database, std::string_view table, StringPool& pool)
     : pool_(pool), rows_(maxRows(database, table)) {
   scanTable(database, table, {"!id", "!value|name"}, [&](ScannedRow row) {
@@ -28,9 +38,10 @@ std::size_t maxRows(const sqlite::Database& database, std::string_view table) {
   };
   // Counting reads every page of the table; the range of its row ids only a few.
   constexpr std::size_t kHarmlessExcess = std::size_t{1} << 20;
+  constexpr std::size_t kBytesOfLongRow = 128;
   if (hasColumn(database, table, "rowid")) {
     const std::size_t range = ask("max(rowid)") - ask("min(rowid)");
-    if (range < kHarmlessExcess) return range + 1;
+    if (range < kHarmlessExcess || range < bytesIn(database) / kBytesOfLongRow) return range + 1;
   }
   return ask("count(*)");
 }

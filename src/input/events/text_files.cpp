@@ -146,7 +146,11 @@ bool readTextFiles(const Request& request, RankProfile& profile) {
   if (listed.ops.empty() && !summarized.empty()) {
     listSummarizedOps(request, summarized, profile, listed);
   }
-  const bool isWhole = !needsTrace(request, listed) || readTrace(request, profile);
+  const Parts ofTrace = needsTrace(request.forParts(request.parts.without(kSparseParts)), listed)
+                            ? request.parts
+                            : request.parts.without(kTimelineParts.without(kSparseParts));
+  const bool isWhole =
+      !needsTrace(request, listed) || readTrace(request.forParts(ofTrace), profile);
   mergeListed(std::move(listed), profile);
   resolveGroups(summarized, profile);
   return isWhole;

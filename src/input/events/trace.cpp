@@ -46,6 +46,15 @@ void giveStepToLatest(StepId step, RankProfile& profile) {
   });
 }
 
+/// What the text of every event has that `request` needs; nothing if it needs most.
+std::span<const std::string_view> telltalesFor(const Request& request) {
+  static constexpr std::string_view kOfSparseParts[] = {R"("M")", "ProfilerStep#", R"("MHz")",
+                                                        R"("GC")"};
+  if (request.wants(kTimelineParts.without(kSparseParts)) || request.dump.producer == Producer::Gpu)
+    return {};
+  return kOfSparseParts;
+}
+
 /// Absent if a slice cannot be read.
 std::optional<TraceLayout> collect(const Request& request, RankProfile& profile) {
   const Request widened = request.forParts(withGoBetweens(request));
@@ -55,7 +64,7 @@ std::optional<TraceLayout> collect(const Request& request, RankProfile& profile)
   const std::vector<StepId> iterations = iterationsOf(slices, "msprof", ".json");
   for (std::size_t i = 0; i < slices.size(); ++i) {
     whole &= request.tryReading(slices[i], [&] {
-      forEachTraceEvent(slices[i], request.force,
+      forEachTraceEvent(slices[i], request.force, telltalesFor(widened),
                         [&](const TraceEvent& event) { collector.add(event); });
     });
     if (!iterations.empty() && request.wants(Part::EventSteps))

@@ -1,15 +1,19 @@
 #include "input/events/trace_stream.hpp"
 
-#include <rapidjson/reader.h>
-
-#include <cstring>
+#include <atomic>
+#include <deque>
+#include <forward_list>
+#include <future>
 #include <utility>
+#include <vector>
 
+#include "input/events/trace_handler.hpp"
+#include "input/events/trace_pieces.hpp"
 #include "input/events/trace_text.hpp"
 #include "input/input_file.hpp"
-#include "input/limits.hpp"
 #include "input/microseconds.hpp"
 #include "rankscope/strings.hpp"
+#include "support/thread_pool.hpp"
 
 namespace rankscope::input::events {
 namespace {
@@ -52,169 +56,139 @@ struct rapidjson::StreamTraits<rankscope::input::events::InPlaceStream> {
 namespace rankscope::input::events {
 namespace {
 
-using Spelling = std::pair<std::string_view, Field>;
+using Visit = std::function<void(const TraceEvent&)>;
 
-constexpr Spelling kMembers[] = {
-    {"ph", Field::Phase},     {"name", Field::Name},  {"cat", Field::Category},
-    {"pid", Field::Process},  {"tid", Field::Thread}, {"ts", Field::Time},
-    {"dur", Field::Duration}, {"id", Field::FlowId},
-};
+/// Visits the events that end after byte `done`, holding one at a time.
+void streamEvents(const std::string& path, bool force, std::size_t done, const Visit& visit) {
+  struct Sink {
+    InPlaceStream stream;
+    std::size_t done;
+    const Visit& visit;
 
-constexpr Spelling kArguments[] = {
-    {"connection_id", Field::Connection},
-    {"correlation", Field::Connection},
-    {"level", Field::Layer},
-    {"Call stack", Field::Stack},
-    {"Task Type", Field::TaskType},
-    {"Physic Stream Id", Field::Stream},
-    {"Stream Id", Field::Stream},
-    {"stream", Field::Stream},
-    {"device", Field::Device},
-    {"Task Id", Field::TaskId},
-    {"Model Id", Field::ModelId},
-    {"Subtask Id", Field::ContextId},
-    {"data_type", Field::DataType},
-    {"alg_type", Field::Algorithm},
-    {"count", Field::Count},
-    {"retry", Field::Retry},
-    {"rank_size", Field::GroupSize},
-    {"transport type", Field::Transport},
-    {"link type", Field::Link},
-    {"rdma_type", Field::RdmaType},
-    {"src rank", Field::Source},
-    {"dst rank", Field::Destination},
-    {"size(Byte)", Field::Bytes},
-    {"event_type", Field::MarkType},
-    {"domain", Field::Domain},
-    {"MHz", Field::Megahertz},
-    {"name", Field::Label},
-    {"labels", Field::Label},
-    {"Input Dims", Field::InputShapes},
-    {"Input type", Field::InputTypes},
-    {"Device Id", Field::MemoryDevice},
-    {"Addr", Field::Address},
-    {"Bytes", Field::Change},
-    {"Total Allocated", Field::Allocated},
-    {"Total Reserved", Field::Reserved},
-};
-
-/// Unrolled, each comparison is with a constant and takes an instruction or two.
-template <const auto& Spellings>
-std::optional<Field> fieldNamed(std::string_view key) {
-#pragma GCC unroll 40
-  for (const auto& [spelling, field] : Spellings) {
-    if (key.size() == spelling.size() &&
-        std::memcmp(key.data(), spelling.data(), spelling.size()) == 0) {
-      return field;
+    void take(const TraceEvent& event) const {
+      if (stream.Tell() > done) visit(event);
     }
+    void release() { stream.next = stream.text->slide(stream.next); }
+  };
+  TraceText text(path, force);
+  Sink sink{InPlaceStream(text), done, visit};
+  InPlaceStream& stream = sink.stream;
+  EventHandler handler(path, sink);
+  const bool isWhole = handler.parse(stream);
+  const bool isAtEnd = stream.Peek() == '\0' && text.endsAt(stream.next);
+  if (!isWhole || !isAtEnd) {
+    throwDamaged(path, isAtEnd ? tr("the JSON is cut off", "JSON 不完整")
+                               : tr("the JSON is malformed at byte {}",
+                                    "JSON 在第 {} 字节处格式错误", stream.Tell()));
   }
-  return std::nullopt;
+  if (!handler.foundEvents()) {
+    throwDamaged(path, tr("it holds no list of trace events", "其中没有 trace 事件列表"));
+  }
 }
 
-class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, EventHandler> {
+/// The events of a piece, kept until their turn comes.
+class Batch {
  public:
-  EventHandler(const std::string& path, InPlaceStream& stream,
-               const std::function<void(const TraceEvent&)>& visit)
-      : path_(path), stream_(stream), visit_(visit) {}
+  explicit Batch(TracePiece piece) : piece_(std::move(piece)) {}
 
-  bool foundEvents() const { return foundEvents_; }
+  bool parse(const std::string& path) {
+    values_.reserve(piece_.text.size() / 16);
+    rapidjson::InsituStringStream stream(piece_.text.data());
+    return EventHandler(path, *this).parse(stream) && stream.Tell() == piece_.text.size();
+  }
+  void take(const TraceEvent& event) {
+    event.forEachField([&](Field field, std::string_view text) {
+      if (field == Field::InputShapes || field == Field::InputTypes)
+        text = lists_.emplace_front(text);
+      values_.push_back({text.data(), static_cast<std::uint32_t>(text.size()), field, false});
+    });
+    if (!values_.empty()) values_.back().endsEvent = true;
+  }
+  void release() {}
 
-  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    key_.reset();
-    const std::string_view key(text, size);
-    if (depth_ == eventDepth_) {
-      key_ = fieldNamed<kMembers>(key);
-      inArguments_ = key == "args";
-    } else if (eventDepth_ != kOutside && depth_ == eventDepth_ + 1 && inArguments_) {
-      key_ = fieldNamed<kArguments>(key);
-    } else if (depth_ == 1) {
-      atEventList_ = key == "traceEvents";
+  /// Returns the byte of the file up to which events were visited.
+  std::size_t replay(const Visit& visit) const {
+    TraceEvent event;
+    for (const Value& value : values_) {
+      event.set(value.field, {value.text, value.size});
+      if (!value.endsEvent) continue;
+      visit(event);
+      event.clear();
     }
-    return true;
-  }
-
-  /// Numbers come here too.
-  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    if (key_) event_.set(*key_, {text, size});
-    if (list_) addToList({text, size});
-    return Default();
-  }
-  bool Default() {
-    key_.reset();
-    return true;
-  }
-
-  bool StartObject() {
-    descend();
-    if (depth_ == eventDepth_) event_.clear();
-    return true;
-  }
-  bool EndObject(rapidjson::SizeType /*members*/) {
-    if (depth_-- == eventDepth_) visit_(event_);
-    return true;
-  }
-
-  bool StartArray() {
-    if (list_ && depth_ == listDepth_) addToList({});
-    if (key_ == Field::InputShapes || key_ == Field::InputTypes) {
-      list_ = key_;
-      listDepth_ = depth_ + 1;
-      listText().clear();
-    }
-    descend();
-    if (depth_ == 1 || (depth_ == 2 && atEventList_)) {
-      eventDepth_ = depth_ + 1;
-      foundEvents_ = true;
-    }
-    return true;
-  }
-  bool EndArray(rapidjson::SizeType /*elements*/) {
-    if (list_ && depth_ == listDepth_) {
-      if (!listText().empty()) event_.set(*list_, std::string_view(listText()).substr(1));
-      list_.reset();
-    }
-    if (depth_-- + 1 == eventDepth_) eventDepth_ = kOutside;
-    return true;
+    return piece_.end;
   }
 
  private:
-  static constexpr std::size_t kOutside = 0;
+  struct Value {
+    const char* text;
+    std::uint32_t size;
+    Field field;
+    bool endsEvent;
+  };
 
-  std::string& listText() { return listTexts_[list_ == Field::InputShapes ? 0 : 1]; }
-
-  /// Each input begins with a `;`.
-  void addToList(std::string_view value) {
-    std::string& text = listText();
-    if (depth_ == listDepth_) {
-      text += ';';
-    } else if (!text.ends_with(';')) {
-      text += ',';
-    }
-    text += value;
-  }
-
-  void descend() {
-    // An event's fields point into the text. Outside one, nothing does.
-    if (eventDepth_ == kOutside || depth_ < eventDepth_)
-      stream_.next = stream_.text->slide(stream_.next);
-    key_.reset();
-    if (++depth_ > kMaxJsonDepth) throwNestedTooDeeply(path_);
-  }
-
-  const std::string& path_;
-  InPlaceStream& stream_;
-  const std::function<void(const TraceEvent&)>& visit_;
-  TraceEvent event_;
-  std::optional<Field> key_;
-  std::optional<Field> list_;  ///< the field whose list is open, at `listDepth_`
-  std::size_t listDepth_ = 0;
-  std::array<std::string, 2> listTexts_;
-  std::size_t depth_ = 0;
-  std::size_t eventDepth_ = kOutside;
-  bool inArguments_ = false;
-  bool atEventList_ = false;
-  bool foundEvents_ = false;
+  TracePiece piece_;
+  std::vector<Value> values_;
+  std::forward_list<std::string> lists_;  ///< the handler reuses their text
 };
+
+/// Threads for parsing, out of the cores that other traces leave.
+class Parsers {
+ public:
+  Parsers() { ++traces_; }
+  Parsers(const Parsers&) = delete;
+  Parsers& operator=(const Parsers&) = delete;
+  ~Parsers() { --traces_; }
+
+  /// How many pieces to parse ahead of the one that is visited.
+  std::size_t lead() const { return cores_ >= 2 * traces_ ? 2 * kThreads : 0; }
+
+  template <typename Work>
+  auto start(Work work) {
+    if (lead() == 0) return std::async(std::launch::deferred, work);
+    const auto task = std::make_shared<std::packaged_task<decltype(work())()>>(work);
+    auto result = task->get_future();
+    if (!pool_) pool_.emplace(std::min(kThreads, cores_));
+    pool_->post([task] { (*task)(); });
+    return result;
+  }
+
+ private:
+  /// More would wait for the one thread that visits.
+  static constexpr int kThreads = 4;
+  static inline std::atomic<int> traces_ = 0;
+
+  int cores_ = usableCores();
+  std::optional<ThreadPool> pool_;
+};
+
+/// Returns the byte up to which events were visited, if a piece could not be had or parsed.
+std::optional<std::size_t> visitPieces(const std::string& path,
+                                       std::span<const std::string_view> telltales,
+                                       const Visit& visit) {
+  const TracePieces pieces(path);
+  if (pieces.count() == 0) return 0;
+  const auto parse = [&](std::size_t index) -> std::optional<Batch> {
+    std::optional<TracePiece> piece = pieces.read(index);
+    if (!piece) return std::nullopt;
+    // The last tells whether the file is cut off.
+    const bool isWanted =
+        telltales.empty() || index + 1 == pieces.count() || piece->holdsAny(telltales);
+    Batch batch(std::move(*piece));
+    if (isWanted && !batch.parse(path)) return std::nullopt;
+    return batch;
+  };
+  Parsers parsers;
+  std::deque<std::future<std::optional<Batch>>> started;
+  std::size_t done = 0;
+  for (std::size_t next = 0; next < pieces.count() || !started.empty(); started.pop_front()) {
+    while (next < pieces.count() && started.size() <= parsers.lead())
+      started.push_back(parsers.start(std::bind_front(parse, next++)));
+    const std::optional<Batch> batch = started.front().get();
+    if (!batch) return done;
+    done = batch->replay(visit);
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -230,23 +204,9 @@ std::optional<Ns> TraceEvent::time(Field field) const {
 }
 
 void forEachTraceEvent(const std::string& path, bool force,
-                       const std::function<void(const TraceEvent&)>& visit) {
-  // Python writes NaN and Infinity as they are.
-  constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag |
-                              rapidjson::kParseNanAndInfFlag;
-  TraceText text(path, force);
-  InPlaceStream stream(text);
-  EventHandler handler(path, stream, visit);
-  const bool isWhole = !rapidjson::Reader().Parse<kFlags>(stream, handler).IsError();
-  const bool isAtEnd = stream.Peek() == '\0' && text.endsAt(stream.next);
-  if (!isWhole || !isAtEnd) {
-    throwDamaged(path, isAtEnd ? tr("the JSON is cut off", "JSON 不完整")
-                               : tr("the JSON is malformed at byte {}",
-                                    "JSON 在第 {} 字节处格式错误", stream.Tell()));
-  }
-  if (!handler.foundEvents()) {
-    throwDamaged(path, tr("it holds no list of trace events", "其中没有 trace 事件列表"));
-  }
+                       std::span<const std::string_view> telltales, const Visit& visit) {
+  if (const auto done = visitPieces(path, telltales, visit))
+    streamEvents(path, force, *done, visit);
 }
 
 }  // namespace rankscope::input::events

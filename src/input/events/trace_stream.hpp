@@ -2,10 +2,12 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -75,6 +77,12 @@ class TraceEvent {
     present_ |= bit(field);
   }
   void clear() { present_ = 0; }
+  void forEachField(const auto& visit) const {
+    for (std::uint64_t rest = present_; rest != 0; rest &= rest - 1) {
+      const int field = std::countr_zero(rest);
+      visit(static_cast<Field>(field), values_[field]);
+    }
+  }
 
  private:
   static constexpr std::size_t index(Field field) { return static_cast<std::size_t>(field); }
@@ -84,9 +92,11 @@ class TraceEvent {
   std::uint64_t present_ = 0;
 };
 
-/// Visits the events of a bare array, or of an object's `traceEvents`, holding one at a time. The
-/// file may be gzipped; `force` then lifts the limit on its unpacked size. Throws `Error`.
+/// Visits the events of a bare array, or of an object's `traceEvents`, in order and on this thread.
+/// The file may be gzipped; `force` then lifts the limit on its unpacked size. If there are
+/// `telltales`, events whose text has none of them may be passed over. Throws `Error`.
 void forEachTraceEvent(const std::string& path, bool force,
+                       std::span<const std::string_view> telltales,
                        const std::function<void(const TraceEvent&)>& visit);
 
 }  // namespace rankscope::input::events
