@@ -124,7 +124,7 @@ const CommandRegistration advisorCommand({
 
 const CommandRegistration compareCommand({
     .name = "compare",
-    .summary = "Set the kernels and host calls of two dumps, ranks or steps side by side",
+    .summary = "Say what changed between two runs, ranks or steps, and set them side by side",
     .options = optionsOf(AdvisorTask::Compare),
     .examples = "Reports go to the -o folder, else to the current one.\n\n"
                 "Examples:\n"

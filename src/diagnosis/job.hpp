@@ -46,6 +46,8 @@ class Job {
   const Topology& topology;
   const Rule& rules;
   Peers peers;
+  /// With the ranks that have no dump, as far as the others' metadata, ops and links show them.
+  std::int64_t size = 0;
   std::map<StepId, StepReport> steps;  ///< those that are judged
   std::vector<StepId> stepIds;
   /// Those that are not: set aside, or the whole of a capture that was cut into periods.

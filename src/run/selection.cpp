@@ -1,6 +1,7 @@
 #include "run/selection.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "cluster/modes.hpp"
@@ -16,6 +17,10 @@ namespace {
 
 bool isRecipe(const AnalysisInfo& info) {
   return !info.category.empty();
+}
+
+bool givesVerdict(const std::string& mode) {
+  return cluster::isMode(mode) || mode == diagnosis::kDiagnosis;
 }
 
 [[noreturn]] void refuseMode(const std::string& name) {
@@ -90,12 +95,15 @@ bool hasClusterMode(const std::vector<std::string>& modes) {
 
 std::vector<std::string> selectAnalyses(const std::vector<std::string>& modes,
                                         const Settings& settings) {
+  // Recipes come first, so that the summary ends with the verdict.
+  std::vector<std::string> ordered = modes;
+  std::ranges::stable_partition(ordered, std::not_fn(givesVerdict));
   std::vector<std::string> selected;
-  for (const std::string& mode : modes) {
+  for (const std::string& mode : ordered) {
     if (cluster::isMode(mode)) {
       for (const std::string& name : cluster::analysesOf(mode, settings)) select(name, selected);
     }
-    if (cluster::isMode(mode) || mode == diagnosis::kDiagnosis) {
+    if (givesVerdict(mode)) {
       select(diagnosis::kDiagnosis, selected);
       select(report::kClusterReport, selected);
       select(diagnosis::kFaultyHosts, selected);

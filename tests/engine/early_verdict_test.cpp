@@ -15,7 +15,7 @@ class EarlyVerdict : public SmallJob {
   }
 };
 
-TEST_F(EarlyVerdict, ComesBeforeLaterAnalysesAndAnyFile) {
+TEST_F(EarlyVerdict, ComesAfterTheRecipesAndBeforeAnyFile) {
   simulate(dumps, {"--fault", "rank=4,cause=compute,factor=1.5"});
   std::string early;
   const auto onVerdict = [&](const Outcome& soFar) {
@@ -26,8 +26,8 @@ TEST_F(EarlyVerdict, ComesBeforeLaterAnalysesAndAnyFile) {
   const Outcome outcome = Session().run({.settings = {dumps, temp / "out"},
                                          .modes = {"all", "communication_time_sum"},
                                          .onVerdict = onVerdict});
-  EXPECT_THAT(early, HasSubstr("Rank 4"));
-  EXPECT_THAT(textOf(outcome), ::testing::StartsWith(early + "\ncommunication_time_sum:"));
+  EXPECT_THAT(early, ::testing::ContainsRegex("communication_time_sum:.*Rank 4"));
+  EXPECT_EQ(textOf(outcome), early);
 }
 
 TEST_F(EarlyVerdict, IsPrintedOnce) {

@@ -35,19 +35,9 @@ Text noDeviceData() {
 
 }  // namespace
 
-std::int64_t jobSizeOf(const Job& job) {
-  int last = job.cluster.ranks().back().rank;
-  if (job.topology.sizes) last = std::max(last, job.topology.sizes->world - 1);
-  for (const Group& group : job.peers.groups)
-    last = std::max({last, group.members.back(), static_cast<int>(group.globalRanks.size()) - 1});
-  for (const RankMeasure& measure : job.steps.begin()->second.ranks)
-    last = std::max(last, measure.linkedRanks);
-  return std::int64_t{last} + 1;
-}
-
 Coverage coverageOf(const Job& job, const DevicePaces& paces, const Settings& settings,
                     bool notifies) {
-  Coverage coverage{.jobRanks = jobSizeOf(job)};
+  Coverage coverage{.jobRanks = job.size};
   const auto add = [&](int rank, Subject subject, const Text& reason) {
     const auto same = std::ranges::find(coverage.unjudged, reason, &Unjudged::reason);
     (same == coverage.unjudged.end() ? coverage.unjudged.emplace_back(Unjudged{{}, subject, reason})
@@ -129,7 +119,7 @@ std::vector<Text> limitsOf(const Job& job, const DevicePaces& paces) {
         tr("One step cannot tell a lasting fault from a passing one; profile three or more.",
            "仅一个迭代无法区分持续故障与偶发问题；建议采集三个以上迭代。"));
   }
-  if (jobSizeOf(job) > std::ssize(job.peers.roles)) {
+  if (job.size > std::ssize(job.peers.roles)) {
     notes.push_back(
         tr("Delays that pass through the ranks without a dump cannot be followed, so costs may be "
            "too low or too high.",

@@ -5,9 +5,6 @@
 
 namespace rankscope::diagnosis {
 
-/// With the ranks that have no dump, as far as the others' metadata, ops and links show them.
-std::int64_t jobSizeOf(const Job& job);
-
 /// Also notifies, if `notifies`, of each rank whose dump is there and cannot be used.
 Coverage coverageOf(const Job& job, const DevicePaces& paces, const Settings& settings,
                     bool notifies);

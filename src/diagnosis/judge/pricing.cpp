@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "diagnosis/judge/coverage.hpp"
-
 namespace rankscope::diagnosis {
 namespace {
 
@@ -74,7 +72,7 @@ bool settle(Suspect& suspect, const Party& party, std::size_t allMended, const R
   }
   if (suspect.delay < rules["proven_delay"].number() * job.meanPeriod) return false;
   // A delay may pass through ranks without a dump, or fall on a step that was not captured.
-  const bool isHidden = suspect.holdsItsDevice && (jobSizeOf(job) > std::ssize(job.peers.roles) ||
+  const bool isHidden = suspect.holdsItsDevice && (job.size > std::ssize(job.peers.roles) ||
                                                    (verdict.isOfHost() && job.steps.size() == 1));
   if (!isHidden && !suspect.isProven) return false;
   verdict.steps.clear();

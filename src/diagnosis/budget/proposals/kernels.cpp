@@ -111,14 +111,14 @@ class KernelSurvey {
              .kernelTypes = {kind.type},
              .evidence = {tr(
                  "On rank {}, {} takes {:.1f} ms a step, {:.1f} "
-                 "times what the rate of its like would allow.",
+                 "times what the rate of similar kernels would allow.",
                  "在 rank {} 上，{} 每迭代耗时 {:.1f} ms，是按同类算子速率估算值的 {:.1f} 倍。",
                  rank_, name, msFromNs(total.time), own / like)},
              .remedy = remedyFor(kind.kernelClass)},
         .loss = kind.kernelClass == KernelClass::AiCpu
                     ? tr("{} runs on the AI CPU.", "{} 运行在 AI CPU 上。", kind.type)
                     : tr("{} is slow for its shapes.", "{} 相对其 shape 偏慢。", kind.type),
-        .change = tr("The rate of its like", "达到同类算子的速率后，")};
+        .change = tr("The rate of similar kernels", "达到同类算子的速率后，")};
   }
 
   static Text remedyFor(KernelClass kind) {
