@@ -46,11 +46,11 @@ Mailbox::~Mailbox() {
   if (file_ >= 0) close(file_);
 }
 
-void Mailbox::deliver(Letter letter) {
+void Mailbox::deliver(KeyedMessage keyed) {
   const std::lock_guard lock(mutex_);
-  std::vector<Stored>& pile = letters_[letter.to];
-  const std::size_t size = letter.message.bytes.size();
-  Stored& stored = pile.emplace_back(Stored{.letter = std::move(letter), .size = size});
+  std::vector<Stored>& pile = messages_[keyed.to];
+  const std::size_t size = keyed.message.bytes.size();
+  Stored& stored = pile.emplace_back(Stored{.keyed = std::move(keyed), .size = size});
   if (bytesInMemory_ + size <= budget_) {
     bytesInMemory_ += size;
   } else {
@@ -68,7 +68,7 @@ Mailbox::Extent Mailbox::takeRoom(std::size_t most) {
 }
 
 void Mailbox::spill(Stored& stored) {
-  Bytes bytes = std::exchange(stored.letter.message.bytes, {});
+  Bytes bytes = std::exchange(stored.keyed.message.bytes, {});
 
   if (spillErrno_ != 0) return;
   if (file_ < 0) {
@@ -95,15 +95,15 @@ void Mailbox::read(const Address& address, const std::function<void(Message)>& t
     const std::lock_guard lock(mutex_);
     if (spillErrno_ != 0) throwSpillError(spillErrno_);
     file = file_;
-    if (const auto found = letters_.find(address); found != letters_.end()) {
+    if (const auto found = messages_.find(address); found != messages_.end()) {
       for (const Stored& stored : found->second) pile.push_back(&stored);
     }
   }
   std::stable_sort(pile.begin(), pile.end(), [](const Stored* a, const Stored* b) {
-    return std::tie(a->letter.phase, a->letter.task) < std::tie(b->letter.phase, b->letter.task);
+    return std::tie(a->keyed.phase, a->keyed.task) < std::tie(b->keyed.phase, b->keyed.task);
   });
   for (const Stored* stored : pile) {
-    Message message = stored->letter.message;
+    Message message = stored->keyed.message;
     message.bytes.resize(stored->size);
     for (std::span<char> rest = message.bytes; const auto [offset, size] : stored->spilled) {
       if (const int code = transferAll(pread, file, rest.first(size), offset))
@@ -117,7 +117,7 @@ void Mailbox::read(const Address& address, const std::function<void(Message)>& t
 std::size_t Mailbox::bytesAt(const Address& address) const {
   const std::lock_guard lock(mutex_);
   std::size_t bytes = 0;
-  if (const auto found = letters_.find(address); found != letters_.end()) {
+  if (const auto found = messages_.find(address); found != messages_.end()) {
     for (const Stored& stored : found->second) bytes += stored.size;
   }
   return bytes;
@@ -125,29 +125,29 @@ std::size_t Mailbox::bytesAt(const Address& address) const {
 
 void Mailbox::release(const std::vector<Stored>& pile) {
   for (const Stored& stored : pile) {
-    bytesInMemory_ -= stored.letter.message.bytes.size();
+    bytesInMemory_ -= stored.keyed.message.bytes.size();
     vacant_.insert(vacant_.end(), stored.spilled.begin(), stored.spilled.end());
   }
 }
 
 void Mailbox::drop(const Address& address) {
   const std::lock_guard lock(mutex_);
-  if (const auto pile = letters_.extract(address)) release(pile.mapped());
+  if (const auto pile = messages_.extract(address)) release(pile.mapped());
 }
 
 void Mailbox::dropJob(int job) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(letters_, [&](const auto& entry) {
+  std::erase_if(messages_, [&](const auto& entry) {
     if (entry.first.job != job) return false;
     release(entry.second);
     return true;
   });
-  if (letters_.empty() && file_ >= 0) {
+  if (messages_.empty() && file_ >= 0) {
     close(std::exchange(file_, -1));
     fileSize_ = 0;
     vacant_.clear();
   }
-  if (letters_.empty()) spillErrno_ = 0;
+  if (messages_.empty()) spillErrno_ = 0;
 }
 
 }  // namespace rankscope::engine

@@ -1,4 +1,4 @@
-// The letters that a process owns.
+// The messages that a process owns.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace rankscope::engine {
 
-/// Holds letters in memory up to a budget, and the rest in a nameless file in the temporary
+/// Holds messages in memory up to a budget, and the rest in a nameless file in the temporary
 /// folder. Thread-safe.
 class Mailbox {
  public:
@@ -19,7 +19,7 @@ class Mailbox {
   ~Mailbox();
 
   /// A failure to spill is thrown by `read`, so that it reaches the root as a task's result.
-  void deliver(Letter letter);
+  void deliver(KeyedMessage keyed);
   /// In the order of the phases and tasks that sent them.
   void read(const Address& address, const std::function<void(Message)>& take) const;
   std::size_t bytesAt(const Address& address) const;
@@ -32,9 +32,9 @@ class Mailbox {
     std::size_t size;
   };
   struct Stored {
-    Letter letter;
+    KeyedMessage keyed;
     std::size_t size = 0;
-    std::vector<Extent> spilled{};  ///< if any, the letter's bytes are there in the file
+    std::vector<Extent> spilled{};  ///< if any, the message's bytes are there in the file
   };
 
   Extent takeRoom(std::size_t most);
@@ -42,13 +42,13 @@ class Mailbox {
   void release(const std::vector<Stored>& pile);
 
   mutable std::mutex mutex_;
-  std::map<Address, std::vector<Stored>> letters_;
+  std::map<Address, std::vector<Stored>> messages_;
   std::size_t budget_;
   std::size_t bytesInMemory_ = 0;
   int file_ = -1;
   std::size_t fileSize_ = 0;
   std::vector<Extent>
-      vacant_;  ///< of dropped letters; punching holes instead can wait for the disk
+      vacant_;  ///< of dropped messages; punching holes instead can wait for the disk
   int spillErrno_ = 0;
 };
 

@@ -1,5 +1,5 @@
 // What the root and the workers tell each other. The root announces a phase, hands out its tasks
-// and gathers their results; workers send letters straight to the owners of their keys.
+// and gathers their results; workers send keyed messages straight to the owners of their keys.
 #pragma once
 
 #include <cstdint>
@@ -58,11 +58,11 @@ struct Phase {
   Parts parts{};     ///< of Revisit
   Bytes request{};
   int serial = 0;  ///< counts the phases of a session
-  /// The letters that earlier phases sent to this process. Its tasks wait for them.
-  std::uint64_t lettersDue = 0;
+  /// The keyed messages that earlier phases sent to this process. Its tasks wait for them.
+  std::uint64_t messagesDue = 0;
 
   void serialize(auto& archive) {
-    archive(work, job, analysis, round, parts, request, serial, lettersDue);
+    archive(work, job, analysis, round, parts, request, serial, messagesDue);
   }
 };
 
@@ -84,9 +84,10 @@ struct Address {
   void serialize(auto& archive) { archive(job, analysis, round, key); }
 };
 
-struct Letter {
+/// What a task sends to the owner of a key.
+struct KeyedMessage {
   Address to;
-  int phase = 0;  ///< with `task`, its place among the letters to that address
+  int phase = 0;  ///< with `task`, its place among the keyed messages to that address
   std::size_t task = 0;
   Message message;
 
@@ -113,9 +114,9 @@ struct TaskResult {
   std::optional<RankInfo> rank;  ///< of Map, unless nothing could be read
   std::int64_t jobSize = 0;      ///< of Map: the ranks that the job has, as far as this one knows
   std::vector<Output> outputs;   ///< of Map, one per analysis; of Combine and Revisit, one
-  std::vector<Address> mailed;   ///< one per letter
+  std::vector<Address> mailed;   ///< one per keyed message
   Bytes answer;
-  std::uint64_t bytesSent = 0;  ///< its letters to other processes, and itself
+  std::uint64_t bytesSent = 0;  ///< its keyed messages to other processes, and itself
 
   void serialize(auto& archive) {
     archive(index, process, fatal, isExhaustion, notices, rank, jobSize, outputs, mailed, answer,
@@ -124,7 +125,7 @@ struct TaskResult {
 };
 
 /// A frame is a packed value followed by its kind.
-enum class Frame : char { Phase, Task, Letters, Result, Stop };
+enum class Frame : char { Phase, Task, KeyedMessages, Result, Stop };
 
 template <typename T>
 Bytes frameOf(Frame kind, const T& value) {

@@ -44,7 +44,7 @@ void Scheduler::run(const Phase& phase, std::size_t count,
   const int serial = phase_.serial + 1;
   phase_ = phase;
   phase_.serial = serial;
-  for (Load& load : loads_) load.lettersDue = load.lettersSent;
+  for (Load& load : loads_) load.messagesDue = load.messagesSent;
 
   PhaseTiming& timing = timings_.byWork[static_cast<std::size_t>(phase.work)];
   const auto began = Timings::Clock::now();
@@ -130,7 +130,7 @@ void Scheduler::handOut(std::vector<Assignment>& pending, std::size_t later, boo
 void Scheduler::send(int process, Task task) {
   Load& load = loads_[process];
   if (std::exchange(load.knownPhase, phase_.serial) != phase_.serial) {
-    phase_.lettersDue = load.lettersDue;
+    phase_.messagesDue = load.messagesDue;
     process == kRoot ? worker_.begin(phase_)
                      : processes_.send(process, frameOf(Frame::Phase, phase_));
   }
@@ -147,7 +147,7 @@ std::vector<TaskResult> Scheduler::gather(bool wait) {
     --running_;
     for (const Address& address : result.mailed) {
       const int owner = ownerOf(address.key, processCount());
-      if (owner != result.process) ++loads_[owner].lettersSent;
+      if (owner != result.process) ++loads_[owner].messagesSent;
     }
   }
   return results;

@@ -47,8 +47,8 @@ class Scheduler {
     int threads = 1;
     int running = 0;
     int knownPhase = -1;
-    std::uint64_t lettersSent = 0;  ///< by others to this process
-    std::uint64_t lettersDue = 0;   ///< the same when the phase began
+    std::uint64_t messagesSent = 0;  ///< by others to this process
+    std::uint64_t messagesDue = 0;   ///< the same when the phase began
   };
 
   std::size_t threadCount() const;

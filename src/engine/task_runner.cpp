@@ -48,7 +48,7 @@ class TaskEmitter final : public WorkerEmitter {
         task_(task),
         analysis_(analysis),
         finished_(finished),
-        firstLetter_(finished.letters.size()) {}
+        firstKeyed_(finished.keyedMessages.size()) {}
 
   void emit(Table rows) override { output.tables.push_back(std::move(rows)); }
   void notify(Notice notice) override { finished_.result.notices.push_back(std::move(notice)); }
@@ -61,7 +61,7 @@ class TaskEmitter final : public WorkerEmitter {
     rethrowIfExhausted(failure);
     output = Output();
     output.failed = true;
-    finished_.letters.resize(firstLetter_);
+    finished_.keyedMessages.resize(firstKeyed_);
     for (const std::string& relative : files_) job_.files.withdraw(relative);
     Notice notice = toNotice(failure, Severity::Unreadable, task_.dump->rank);
     notice.cause =
@@ -89,10 +89,10 @@ class TaskEmitter final : public WorkerEmitter {
     if (phase_.work == Work::Combine && round <= phase_.round) {
       throw std::logic_error("combine may send to later rounds and channels only");
     }
-    finished_.letters.push_back({{phase_.job, analysis_, round, std::string(key)},
-                                 phase_.serial,
-                                 task_.index,
-                                 messageOf(std::move(bytes))});
+    finished_.keyedMessages.push_back({{phase_.job, analysis_, round, std::string(key)},
+                                       phase_.serial,
+                                       task_.index,
+                                       messageOf(std::move(bytes))});
   }
 
   Job& job_;
@@ -100,7 +100,7 @@ class TaskEmitter final : public WorkerEmitter {
   const Task& task_;
   int analysis_;
   FinishedTask& finished_;
-  std::size_t firstLetter_;
+  std::size_t firstKeyed_;
   std::vector<std::string> files_;
 };
 
@@ -236,12 +236,13 @@ FinishedTask TaskRunner::run(const Phase& phase, const Task& task) {
   try {
     perform(phase, task, finished);
   } catch (const std::exception& failure) {
-    finished.letters.clear();
+    finished.keyedMessages.clear();
     finished.result.fatal = toNotice(failure, Severity::Unreadable);
     finished.result.isExhaustion = isExhaustion(failure);
     if (task.dump) finished.result.fatal->rank = task.dump->rank;
   }
-  for (const Letter& letter : finished.letters) finished.result.mailed.push_back(letter.to);
+  for (const KeyedMessage& keyed : finished.keyedMessages)
+    finished.result.mailed.push_back(keyed.to);
   return finished;
 }
 

@@ -15,7 +15,7 @@ namespace rankscope::engine {
 
 struct FinishedTask {
   TaskResult result;
-  std::vector<Letter> letters;
+  std::vector<KeyedMessage> keyedMessages;
 };
 
 /// Supplies ranks that are not read from dumps, under the contract of `input::readRank`.

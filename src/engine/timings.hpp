@@ -14,7 +14,7 @@ struct PhaseTiming {
   std::size_t tasks = 0;
   double seconds = 0;
   double rootSeconds = 0;       ///< of those, the root's one thread taking results and writing them
-  std::uint64_t bytesSent = 0;  ///< between processes, as results and letters
+  std::uint64_t bytesSent = 0;  ///< between processes, as results and keyed messages
 };
 
 struct Timings {

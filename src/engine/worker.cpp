@@ -33,8 +33,9 @@ void Worker::start(Task task) {
 void Worker::launchWaitingTasks() {
   if (waiting_.empty()) return;
   std::uint64_t received = 0;
-  for (const auto& [phase, count] : lettersByPhase_) received += phase < phase_->serial ? count : 0;
-  if (received < phase_->lettersDue) return;
+  for (const auto& [phase, count] : messagesByPhase_)
+    received += phase < phase_->serial ? count : 0;
+  if (received < phase_->messagesDue) return;
   for (Task& task : waiting_) {
     pool_.post([this, phase = phase_, task = std::move(task)] { runTask(*phase, task); });
   }
@@ -43,15 +44,15 @@ void Worker::launchWaitingTasks() {
 
 void Worker::runTask(const Phase& phase, const Task& task) {
   FinishedTask finished = runner_.run(phase, task);
-  std::vector<Letter> forOthers;
-  for (Letter& letter : finished.letters) {
-    if (ownerOf(letter.to.key, processes_.count()) == processes_.self()) {
-      mailbox_.deliver(std::move(letter));
+  std::vector<KeyedMessage> forOthers;
+  for (KeyedMessage& keyed : finished.keyedMessages) {
+    if (ownerOf(keyed.to.key, processes_.count()) == processes_.self()) {
+      mailbox_.deliver(std::move(keyed));
     } else {
-      forOthers.push_back(std::move(letter));
+      forOthers.push_back(std::move(keyed));
     }
   }
-  finished.letters = std::move(forOthers);
+  finished.keyedMessages = std::move(forOthers);
   {
     const std::lock_guard lock(mutex_);
     finished_.push_back(std::move(finished));
@@ -89,12 +90,12 @@ void Worker::pause() {
 }
 
 void Worker::forward(FinishedTask finished, std::vector<TaskResult>& results) {
-  std::map<int, std::vector<Letter>> byOwner;
-  for (Letter& letter : finished.letters) {
-    byOwner[ownerOf(letter.to.key, processes_.count())].push_back(std::move(letter));
+  std::map<int, std::vector<KeyedMessage>> byOwner;
+  for (KeyedMessage& keyed : finished.keyedMessages) {
+    byOwner[ownerOf(keyed.to.key, processes_.count())].push_back(std::move(keyed));
   }
-  for (auto& [owner, letters] : byOwner) {
-    Bytes frame = frameOf(Frame::Letters, std::exchange(letters, {}));
+  for (auto& [owner, keyedMessages] : byOwner) {
+    Bytes frame = frameOf(Frame::KeyedMessages, std::exchange(keyedMessages, {}));
     finished.result.bytesSent += frame.size();
     processes_.send(owner, std::move(frame));
   }
@@ -111,10 +112,10 @@ void Worker::receive(const Bytes& frame, std::vector<TaskResult>& results) {
       return begin(unpack<Phase>(frame));
     case Frame::Task:
       return start(unpack<Task>(frame));
-    case Frame::Letters:
-      for (Letter& letter : unpack<std::vector<Letter>>(frame)) {
-        ++lettersByPhase_[letter.phase];
-        mailbox_.deliver(std::move(letter));
+    case Frame::KeyedMessages:
+      for (KeyedMessage& keyed : unpack<std::vector<KeyedMessage>>(frame)) {
+        ++messagesByPhase_[keyed.phase];
+        mailbox_.deliver(std::move(keyed));
       }
       return launchWaitingTasks();
     case Frame::Result:

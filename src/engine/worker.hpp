@@ -43,8 +43,8 @@ class Worker {
   TaskRunner runner_;
 
   std::shared_ptr<const Phase> phase_;
-  std::vector<Task> waiting_;                    ///< for letters of earlier phases
-  std::map<int, std::uint64_t> lettersByPhase_;  ///< received from other processes
+  std::vector<Task> waiting_;                     ///< for messages of earlier phases
+  std::map<int, std::uint64_t> messagesByPhase_;  ///< received from other processes
   std::chrono::microseconds nextPause_{};
   bool stopped_ = false;
 

@@ -22,7 +22,7 @@ Contents contentsAt(const Mailbox& mailbox, const Address& address) {
   return contents;
 }
 
-TEST(Mailbox, GivesLettersInTaskOrderWhateverTheirArrivalAndTheBudget) {
+TEST(Mailbox, GivesMessagesInTaskOrderWhateverTheirArrivalAndTheBudget) {
   EXPECT_TRUE(rc::check([](const Contents& sent, const std::vector<std::size_t>& swaps) {
     std::vector<std::size_t> arrival(sent.size());
     std::iota(arrival.begin(), arrival.end(), 0);
@@ -39,7 +39,7 @@ TEST(Mailbox, GivesLettersInTaskOrderWhateverTheirArrivalAndTheBudget) {
   }));
 }
 
-TEST(Mailbox, FillsTheRoomOfDroppedLettersWithoutHarmToOthers) {
+TEST(Mailbox, FillsTheRoomOfDroppedMessagesWithoutHarmToOthers) {
   EXPECT_TRUE(rc::check([](const Contents& early, const Contents& late) {
     const Address dropped{.job = 1, .key = "b"};
     Mailbox mailbox(0);
@@ -55,7 +55,7 @@ TEST(Mailbox, FillsTheRoomOfDroppedLettersWithoutHarmToOthers) {
   }));
 }
 
-TEST(Mailbox, PutsAnEarlierPhaseFirstAndKeepsOneTasksLettersInOrder) {
+TEST(Mailbox, PutsAnEarlierPhaseFirstAndKeepsOneTasksMessagesInOrder) {
   Mailbox mailbox;
   mailbox.deliver({kHere, 2, 0, {.bytes = "c"}});
   mailbox.deliver({kHere, 1, 7, {.bytes = "a"}});
@@ -63,7 +63,7 @@ TEST(Mailbox, PutsAnEarlierPhaseFirstAndKeepsOneTasksLettersInOrder) {
   EXPECT_EQ(contentsAt(mailbox, kHere), (Contents{"a", "b", "c"}));
 }
 
-TEST(Mailbox, KeepsTheSpilledLettersOfOtherJobs) {
+TEST(Mailbox, KeepsTheSpilledMessagesOfOtherJobs) {
   const Address other{.job = 2, .key = "a"};
   Mailbox mailbox(0);
   mailbox.deliver({other, 0, 0, {.bytes = "dropped"}});
