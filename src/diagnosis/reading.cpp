@@ -152,16 +152,27 @@ bool anyHasHost(const Job& job) {
 void readKernels(Job& job) {
   std::vector<std::vector<int>> probes;
   std::vector<std::vector<int>> sets;
+  std::size_t contested = 0;
   for (const std::vector<int>& cohort : job.peers.cohorts) {
     const std::vector<std::vector<int>> own = lookalikesIn(cohort, job);
-    probes.push_back(std::ranges::max(own, {}, &std::vector<int>::size));
+    // Where a stage is split in two, one side is a suspect and the other its peer.
+    if (own.size() == 2) {
+      probes.insert(probes.end(), own.begin(), own.end());
+      contested += 2;
+    } else {
+      probes.push_back(std::ranges::max(own, {}, &std::vector<int>::size));
+    }
     sets.insert(sets.end(), own.begin(), own.end());
   }
-  readOneOfEach(probes, idlesMuch(job) ? kHostParts : Parts(), job);
+  Parts more = idlesMuch(job) ? kHostParts : Parts();
+  // Those will need their clocks, which cost less than half as much as a second reading.
+  if (2 * contested >= probes.size()) more |= Part::Frequencies;
+  readOneOfEach(probes, more, job);
   if (job.recountIfMisled()) return readKernels(job);
   // Dumps of summaries alone are not opened again one by one.
   const bool anyHasKernels = !job.lookalikes.empty();
-  if (anyHasKernels || sets.size() <= kRanksTried * probes.size()) readOneOfEach(sets, {}, job);
+  if (anyHasKernels || sets.size() <= kRanksTried * job.peers.cohorts.size())
+    readOneOfEach(sets, {}, job);
 }
 
 void readHosts(Job& job) {
