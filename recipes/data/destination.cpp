@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
-#include "rankscope/table_files.hpp"
-
 namespace rankscope::recipes {
 namespace {
 
 namespace fs = std::filesystem;
 
 /// The file appears whole or not at all.
-void addToDump(const Table& rows, const fs::path& file) {
+void addToDump(const Batches& rows, const fs::path& file) {
   const fs::path partial = fs::path(file) += ".partial";
   std::error_code ignored;  // writing the file then fails, and says why
   fs::create_directory(file.parent_path(), ignored);
@@ -77,7 +75,7 @@ std::string Destination::mirrored(std::string_view recipeFolder, const fs::path&
   return fs::path(recipeFolder) / relative;
 }
 
-bool Destination::writeCsv(const Table& rows, std::string_view recipeFolder, const fs::path& file,
+bool Destination::writeCsv(const Batches& rows, std::string_view recipeFolder, const fs::path& file,
                            int rank, Emitter& out) const {
   if (!isInPlace_) {
     rankscope::writeCsv(out.stageFile(mirrored(recipeFolder, file, rank)), rows);

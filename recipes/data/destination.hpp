@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "rankscope/analysis.hpp"
+#include "rankscope/table_files.hpp"
 
 namespace rankscope::recipes {
 
@@ -28,8 +29,8 @@ class Destination {
                        int rank) const;
   /// Writes `rows` as `file` or as its mirror. A file that a dump already has is kept, and the
   /// result is then false.
-  bool writeCsv(const Table& rows, std::string_view recipeFolder, const std::filesystem::path& file,
-                int rank, Emitter& out) const;
+  bool writeCsv(const Batches& rows, std::string_view recipeFolder,
+                const std::filesystem::path& file, int rank, Emitter& out) const;
   /// Completes "written ...".
   Text describe(std::string_view recipeFolder) const;
 

@@ -190,7 +190,8 @@ class DatabaseEdits final : public Analysis {
     for (const Edit edit : kEdits) {
       if (!isSelected_[edit] || rows[edit].empty()) continue;
       const fs::path file = ownFolder(rank) / (rows[edit].schema().name + ".csv");
-      destination_.writeCsv(rows[edit], recipeOf(edit).folder, file, rank.rank, out);
+      destination_.writeCsv([&](const auto& consume) { consume(rows[edit]); },
+                            recipeOf(edit).folder, file, rank.rank, out);
     }
   }
 

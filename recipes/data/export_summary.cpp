@@ -53,11 +53,13 @@ class ExportSummary final : public Analysis {
   explicit ExportSummary(const Settings& settings) : destination_(settings) {}
 
   void map(const RankProfile& rank, WorkerEmitter& out) const override {
-    for (const Table& rows : {apiStatistic(rank), kernelDetails(rank)}) {
-      if (rows.empty()) continue;
-      const auto file = ownFolder(rank.info) / (rows.schema().name + ".csv");
+    const auto write = [&](const Schema& schema, const Batches& rows) {
+      const auto file = ownFolder(rank.info) / (schema->name + ".csv");
       out.toRoot(destination_.writeCsv(rows, kFolder, file, rank.info.rank, out));
-    }
+    };
+    if (!rank.cannCalls.empty())
+      write(kApiStatistic, [&](const auto& consume) { consume(apiStatistic(rank)); });
+    if (const Batches details = kernelDetails(rank)) write(kernelDetailsSchema(), details);
   }
 
   void reduce(Cluster& cluster) override {

@@ -179,7 +179,7 @@ const Schema& kernelDetailsSchema() {
   return schema;
 }
 
-Table kernelDetails(const RankProfile& rank) {
+Batches kernelDetails(const RankProfile& rank) {
   struct Entry {
     Ns start;
     std::variant<const Kernel*, const CommOp*, const Task*> event;
@@ -193,9 +193,17 @@ Table kernelDetails(const RankProfile& rank) {
   }
   std::ranges::stable_sort(entries, {}, &Entry::start);
 
-  DetailsWriter writer(rank);
-  for (const Entry& entry : entries) std::visit(writer, entry.event);
-  return std::move(writer.table);
+  if (entries.empty()) return {};
+  return [&rank, entries = std::move(entries)](const auto& consume) {
+    constexpr std::size_t kBatchRows = 1024;
+    DetailsWriter writer(rank);
+    for (const Entry& entry : entries) {
+      std::visit(writer, entry.event);
+      if (writer.table.rowCount() == kBatchRows)
+        consume(std::exchange(writer.table, Table(writer.table.sharedSchema())));
+    }
+    consume(writer.table);
+  };
 }
 
 }  // namespace rankscope::recipes

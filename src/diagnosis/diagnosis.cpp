@@ -16,6 +16,7 @@
 #include "diagnosis/reading.hpp"
 #include "diagnosis/results.hpp"
 #include "diagnosis/wording.hpp"
+#include "model/event_files.hpp"
 #include "rankscope/registry.hpp"
 #include "support/output_file.hpp"
 
@@ -154,7 +155,7 @@ const Registration<DiagnosisAnalysis> registration({
     .options = {baselineOption()},
     .tables = resultSchemas(),
     .files = {kVerdictFile},
-    .after = {kTopology, kOtherCaptures},
+    .after = {kTopology, kOtherCaptures, kEventFiles},
     .streamsMessages = true,
 });
 

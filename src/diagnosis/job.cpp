@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "diagnosis/set_aside.hpp"
+#include "model/event_files.hpp"
 #include "rankscope/strings.hpp"
 
 namespace rankscope::diagnosis {
@@ -124,6 +125,9 @@ void Job::read(std::span<const int> ranks, Parts more) {
   std::vector<int> wanted(ranks.begin(), ranks.end());
   std::ranges::sort(wanted);
   wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+  for (const int rank : wanted) {
+    if (eventBytesOf(cluster, rank) == 0U) read_[rank] |= more;
+  }
   std::erase_if(wanted, [&](int rank) { return hasRead(rank, more); });
   revisit(wanted, more, false);
   driver_.collectFrom(wanted);

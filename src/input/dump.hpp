@@ -1,9 +1,12 @@
 // A rank's files, found but not yet read.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "input/info_files.hpp"
 #include "rankscope/error.hpp"
 #include "rankscope/intervals.hpp"
 #include "rankscope/rank_info.hpp"
@@ -53,10 +56,13 @@ struct Dump {
   DumpFiles files{};
   Capture capture{};
   bool loose = false;  ///< its files lie outside the folders in which the profiler puts them
-  std::vector<Notice> oversized{};  ///< one for each file that is past its size limit
+  std::vector<Notice> oversized{};             ///< one for each file that is past its size limit
+  std::optional<std::uint64_t> eventBytes{};   ///< of the files from which its events are read
+  std::optional<ProfilerInfo> profilerInfo{};  ///< if that file was read in finding it
 
   void serialize(auto& archive) {
-    archive(rank, onlyDevice, producer, format, path, files, capture, loose, oversized);
+    archive(rank, onlyDevice, producer, format, path, files, capture, loose, oversized, eventBytes,
+            profilerInfo);
   }
 };
 

@@ -96,7 +96,7 @@ void readFromFiles(OpenDump& source, RankProfile& profile) {
   source.withFile(&DumpFiles::metadata,
                   [&](const std::string& path) { profile.metadata = readMetadataFile(path); });
   source.withFile(&DumpFiles::profilerInfo, [&](const std::string& path) {
-    ProfilerInfo recorded = readProfilerInfo(path);
+    ProfilerInfo recorded = dump.profilerInfo ? *dump.profilerInfo : readProfilerInfo(path);
     profile.info.level = recorded.level;
     profile.info.cannVersion = std::move(recorded.cannVersion);
     profile.info.frameworkVersion = std::move(recorded.frameworkVersion);

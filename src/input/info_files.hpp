@@ -24,6 +24,10 @@ struct ProfilerInfo {
   std::string frameworkVersion{};
   Ns endedAt = 0;
   Metadata::Entries settings{};  ///< under the keys of `profiler_settings.hpp`
+
+  void serialize(auto& archive) {
+    archive(rank, byMindSpore, level, cannVersion, frameworkVersion, endedAt, settings);
+  }
 };
 
 /// `profiler_info[_<rank>].json` of either framework, or msprof's `sample.json`.

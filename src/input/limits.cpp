@@ -1,11 +1,8 @@
 #include "input/limits.hpp"
 
-#include "input/archives.hpp"
-
 namespace rankscope::input {
 
-void checkSize(const std::string& path, FileKind kind) {
-  const std::uint64_t size = fileSize(path).value_or(0);
+void checkSize(const std::string& path, std::uint64_t size, FileKind kind) {
   if (size <= maxFileSize(kind)) return;
   constexpr double kGib = 1 << 30;
   throw LimitError(

@@ -50,8 +50,8 @@ constexpr std::uint64_t maxTakenOut(std::uint64_t size) {
 /// Of archives inside archives: a job's, of its hosts', of their ranks'.
 inline constexpr std::size_t kMaxArchiveDepth = 3;
 
-/// Throws `LimitError` if the file is too large. Opens nothing.
-void checkSize(const std::string& path, FileKind kind);
+/// Throws `LimitError` if `size` bytes are too many for the file.
+void checkSize(const std::string& path, std::uint64_t size, FileKind kind);
 
 /// The remedy for a limit that no profiler comes near.
 Text restoreOriginal();

@@ -6,9 +6,16 @@
 namespace rankscope {
 
 void writeCsv(const std::string& path, const Table& table) {
-  output::CsvFile file(path, output::textColumns(table.schema()));
-  file.append(table);
-  file.close();
+  writeCsv(path, [&](const auto& consume) { consume(table); });
+}
+
+void writeCsv(const std::string& path, const Batches& batches) {
+  std::optional<output::CsvFile> file;
+  batches([&](const Table& rows) {
+    if (!file) file.emplace(path, output::textColumns(rows.schema()));
+    file->append(rows);
+  });
+  if (file) file->close();
 }
 
 void writeWorkbook(const std::string& path, std::span<const Table> sheets) {

@@ -72,7 +72,10 @@ Producer producerOf(const Dump& dump, const ProfilerInfo& info) {
 
 /// Fills in what the files and the name of `dump` tell.
 Dump identified(Dump dump) {
-  const ProfilerInfo info = hintFrom(dump.files.profilerInfo, readProfilerInfo);
+  dump.profilerInfo = hintFrom(dump.files.profilerInfo, [](const std::string& path) {
+    return std::optional(readProfilerInfo(path));
+  });
+  const ProfilerInfo info = dump.profilerInfo.value_or(ProfilerInfo());
   dump.rank = rankOf(dump, info).value_or(-1);
   dump.producer = producerOf(dump, info);
   const bool hasDatabase = !dump.files.profilerDb.empty() || !dump.files.analysisDb.empty();

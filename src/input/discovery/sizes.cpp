@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "input/archives.hpp"
 #include "input/discovery.hpp"
 #include "input/summaries/summaries.hpp"
 
@@ -22,6 +23,12 @@ bool isRead(const std::string& file, const Dump& dump, Parts parts) {
   const bool needsEvents = !parts.without(kSummaryParts).dataParts().empty() ||
                            (lacksAnalysis && files.stepTrace.empty());
   return needsEvents && (files.profilerDb.empty() || dump.producer == Producer::MindSpore);
+}
+
+bool holdsEvents(const std::string& file, const DumpFiles& files) {
+  const auto isAmong = [&](const auto& paths) { return std::ranges::count(paths, file) > 0; };
+  if (!files.profilerDb.empty()) return file == files.profilerDb;
+  return isAmong(files.traces) || isAmong(files.kernelDetails) || isAmong(files.records);
 }
 
 }  // namespace
@@ -47,13 +54,16 @@ std::vector<SizedFile> filesOf(const Dump& dump) {
   return all;
 }
 
-void noteOversizedFiles(Dump& dump) {
+void measureFiles(Dump& dump) {
+  dump.eventBytes = 0;
   const DumpFiles& files = dump.files;
   for (const auto& [path, kind] : filesOf(dump)) {
     // These are parsed whole, for which a lower limit applies as they are opened.
     if (path == files.profilerInfo || path == files.metadata || path == files.deviceInfo) continue;
+    const std::uint64_t size = fileSize(path).value_or(0);
+    if (holdsEvents(path, files)) *dump.eventBytes += size;
     try {
-      checkSize(path, kind);
+      checkSize(path, size, kind);
     } catch (const LimitError& refusal) {
       dump.oversized.push_back(toNotice(refusal, Severity::Unreadable));
     }

@@ -17,7 +17,7 @@ struct SizedFile {
 /// Those that the dump has.
 std::vector<SizedFile> filesOf(const Dump& dump);
 
-/// Fills `Dump::oversized`.
-void noteOversizedFiles(Dump& dump);
+/// Fills `Dump::oversized` and `eventBytes`.
+void measureFiles(Dump& dump);
 
 }  // namespace rankscope::input

@@ -50,7 +50,7 @@ Visit visit(const std::string& path) {
   }
   const bool isDump = addFrameworkDump(folder, result.found) || addMsprofDump(folder, result.found);
   if (!isDump) addLooseDumps(folder, result.found);
-  for (Dump& dump : result.found.dumps) noteOversizedFiles(dump);
+  for (Dump& dump : result.found.dumps) measureFiles(dump);
 
   for (const auto& [name, isLink] : folder.subfolders) {
     if (holdsNoDumps(name) || (isDump && isPartOfDump(name))) continue;
@@ -150,7 +150,7 @@ Listing findDumpsOfFile(const std::string& path) {
     if (auto dump = listing.dumps.empty() ? dumpOfFile(path) : std::nullopt) {
       listing.dumps.push_back(*dump);
     }
-    for (Dump& dump : listing.dumps) noteOversizedFiles(dump);
+    for (Dump& dump : listing.dumps) measureFiles(dump);
   } catch (const Error& failure) {
     rethrowIfExhausted(failure);
     listing.notices.push_back(toNotice(failure, Severity::Unreadable));

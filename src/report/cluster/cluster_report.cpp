@@ -1,9 +1,7 @@
 // report.html as an analysis on the engine. Groups are condensed by their owners; the root adds
 // what other analyses found, and has a few ranks read again for detail.
-#include <filesystem>
-
-#include "input/dump.hpp"
 #include "model/dump_kinds.hpp"
+#include "model/event_files.hpp"
 #include "rankscope/registry.hpp"
 #include "report/budget.hpp"
 #include "report/cluster/detail.hpp"
@@ -18,23 +16,6 @@ namespace {
 
 constexpr const char* kReportFile = "report.html";
 
-/// Of the files that a rank's kernels, ops and host calls are read from.
-std::uintmax_t timelineBytes(const input::DumpFiles& files) {
-  std::vector<std::string> paths{files.profilerDb};
-  if (files.profilerDb.empty()) {
-    paths = files.traces;
-    paths.insert(paths.end(), files.kernelDetails.begin(), files.kernelDetails.end());
-    paths.push_back(files.communication);
-  }
-  std::uintmax_t total = 0;
-  for (const std::string& path : paths) {
-    std::error_code failure;
-    const std::uintmax_t bytes = std::filesystem::file_size(path, failure);
-    if (!failure) total += bytes;
-  }
-  return total;
-}
-
 class ClusterReport final : public Analysis {
  public:
   explicit ClusterReport(Settings settings) : settings_(std::move(settings)) {}
@@ -43,16 +24,9 @@ class ClusterReport final : public Analysis {
     sendTraffic(rank, traffic_, out);
   }
 
-  void mapFiles(const input::Dump& dump, WorkerEmitter& out) const override {
-    out.toRoot(timelineBytes(dump.files));
-  }
-
   void reduce(Cluster& cluster) override {
     Sources sources{cluster, topologyOf(cluster), diagnosis::diagnosisOf(cluster), gatherTraffic_,
                     detail_};
-    for (const Message& message : cluster.summaries()) {
-      sources.timelineBytes[message.rank] = message.as<std::uintmax_t>();
-    }
     // An ordered_json copies its members when it grows, so the large ones get their places first.
     Json data{{"input", settings_.input},
               {"kinds", kindsOf(cluster.ranks())},
@@ -96,7 +70,7 @@ const Registration<ClusterReport> registration({
     .name = kClusterReport,
     .wants = Part::OpSummaries | Part::Links | Part::CommOpsIfNoSummaries,
     .files = {kReportFile},
-    .after = {kTopology, diagnosis::kDiagnosis},
+    .after = {kTopology, diagnosis::kDiagnosis, kEventFiles},
     .revisitsOnlyToIllustrate = true,
 });
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "diagnosis/wording.hpp"
+#include "model/event_files.hpp"
 
 namespace rankscope::report {
 namespace {
@@ -52,9 +53,8 @@ std::vector<StepId> Sources::steps() const {
 }
 
 bool Sources::affordsEvents(int rank, bool areEvidence) const {
-  const auto bytes = timelineBytes.find(rank);
-  return bytes == timelineBytes.end() ||
-         bytes->second <= (areEvidence ? kLargestTimelineBytes : kSmallTimelineBytes);
+  return eventBytesOf(cluster, rank).value_or(0) <=
+         (areEvidence ? kLargestTimelineBytes : kSmallTimelineBytes);
 }
 
 StepId Sources::stepToShow(const diagnosis::Verdict* finding) const {

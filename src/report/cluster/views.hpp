@@ -21,8 +21,6 @@ struct Sources {
   const diagnosis::Diagnosis& diagnosis;
   const TrafficPhase& traffic;
   const DetailVisit& detail;
-  /// By rank: the size of the files that its timeline would be read from.
-  std::map<int, std::uintmax_t> timelineBytes{};
   std::vector<Text> leftOut{};  ///< the views say here what they had no room for
 
   /// The faults, then the imbalances: the order in which they get room and are shown.

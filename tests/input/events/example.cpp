@@ -113,7 +113,7 @@ ScratchDump& ScratchDump::withFile(std::string input::DumpFiles::*file,
 
 RankProfile ScratchDump::read(Parts parts) {
   RankProfile profile{.metadata = metadata};
-  input::noteOversizedFiles(dump);
+  input::measureFiles(dump);
   input::OpenDatabases databases;
   input::readEvents(dump, databases, parts, false, profile, notices);
   return profile;
