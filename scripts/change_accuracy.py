@@ -23,7 +23,7 @@ import harness
 
 MISSED = 0.05
 COST_ERROR = 0.15
-FALSE_ALARMS = 0.1  # as measured: it guards against getting worse, and is no target
+FALSE_ALARMS = 0.01
 LEAST_COST = 0.03  # of the step
 
 # What is put into `--fault all,...`, and the cause that it must be given.

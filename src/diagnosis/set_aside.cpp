@@ -44,7 +44,7 @@ bool warmsUp(const Steps& steps, const Peers& peers, const Rule& rules) {
     if (growth.back() > least) idlerHosts.insert(host);
   }
   const bool isScattered =
-      idlerHosts.size() > 1 && (hosts.size() == 1 || *idlerHosts.begin() != *idlerHosts.rbegin());
+      idlerHosts.size() > 2 && (hosts.size() == 1 || *idlerHosts.begin() != *idlerHosts.rbegin());
   const double far = rules["far_warm_up"].number() * period;
   return lowerQuartile(growth) > least / 2 || leastWithBarriers > far ||
          (isScattered && first.period > period + far);

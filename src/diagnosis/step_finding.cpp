@@ -16,6 +16,8 @@ constexpr std::size_t kFewestOps = 3;
 constexpr std::size_t kMostRepeats = 16;
 /// Of the ops, each kind weighing the same: those that may break the pattern.
 constexpr double kMostMismatches = 0.15;
+/// Of the step: how far apart the members of a group may leave a large op.
+constexpr double kTogether = 0.015;
 
 using Token = std::uint64_t;
 using Places = std::map<Token, std::vector<std::size_t>>;
@@ -102,6 +104,13 @@ StepId shiftBetween(const Marks& own, const Marks& other, bool areRecorded) {
     const bool isApart = std::abs(nearest->second.end - middle.end) > kWidestSkew;
     return namesAgree || (lags.empty() && !isApart) || isBetter(byTime, 0) ? byTime : 0;
   }
+  // Ops that end together in every step are the same, though a step or two may fit another shift
+  // by chance, and better.
+  const std::vector<double> lags = lagsOf(own, other, byTime);
+  const double period = static_cast<double>(own.rbegin()->second.end - own.begin()->second.end) /
+                        static_cast<double>(std::max<std::size_t>(own.size() - 1, 1));
+  if (std::ranges::all_of(lags, [&](double lag) { return std::abs(lag) < kTogether * period; }))
+    return byTime;
   // Hosts' clocks may be many short steps apart, while captures begin within a few.
   StepId best = byTime;
   for (StepId shift = -2; shift <= 2; ++shift) {

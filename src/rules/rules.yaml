@@ -380,6 +380,7 @@ diagnosis:
     load: {least: 0.07, least_once: 0.15, most: 100}
     attention: {least: 0.25, least_once: 100, most: 100}  # [NVRx]
     clock: {least: 0.06, least_once: 0.1, most: 0.1}  # 1800 to 1700 MHz
+    beyond_team: 0.02  # more compute time than a rank with the same data [qwen3]
     explained: 0.33  # of a slowdown, by the clock or by the cube: vector kernels feel both less
     same_traffic: 0.002  # more megabytes than this mean more tokens; equal shapes give equal sizes
     evenness: 0.7  # of its time that is slow; a busy expert slows only its own layers [simulated]
@@ -397,7 +398,7 @@ diagnosis:
     main_call: 0.5  # of the stalls, for one call to be named
     least_cost: 0.02  # [Lin]
   slow_dispatch:
-    pace: {least: 0.2, least_once: 1, most: 0.5}  # [FALCON]; a process jitters from step to step
+    pace: {least: 0.2, least_once: 0.8, most: 0.5}  # [FALCON]; a process jitters from step to step
     least_cost: 0.015  # [Lin]
   unexplained_idle:
     idle: {least: 0.06, least_once: 0.12, most: 100}  # healthy peers differ by up to 2.7% [qwen3]
@@ -444,6 +445,8 @@ diagnosis:
     replay_miss: 0.6  # of a saving: the most that the measured steps may add to it [simulated]
     rerun: 0.005  # of the step, by which a job's runs differ however steady each is [simulated]
     noise: 0.03  # of the step, with no cause to show for it: healthy peers differ by 2.7% [qwen3]
+    without_cause: 1.5  # times the noise, from which a difference is listed as unknown [simulated]
+    preemption_us: 20000  # as host_pause.silence
     work: 0.02  # more kernels, compute or traffic; like kernels agree within 2% [qwen3]
     device:
       pace: {shared: 0.02, alone: 0.05}  # likewise; and as slow_device.pace.least
@@ -451,8 +454,10 @@ diagnosis:
       beyond: 0.15  # a kernel that slows this much more than its clock or memory has its own cause
     host:
       pace: {shared: 0.1, alone: 0.2}  # healthy hosts are 10% apart [simulated]; [FALCON]
+      apart: 1.5  # deviations of the ranks from their twins, by which shared rises [simulated]
       pause_factor: 1.5  # [simulated]
-    transfer: {shared: 0.05, alone: 0.2}  # [simulated]; [FALCON]
+      many_pauses: 16  # in all, whose sum is then known within a quarter
+    transfer: {shared: 0.1, alone: 0.2}  # [simulated]; [FALCON]
     large_mb: 4  # from which an op's time is its links' rate, whatever its group
   opportunities:
     least_gain: 0.005  # of the step: what the advisor folds into one line

@@ -141,6 +141,17 @@ TEST(Changes, NoiseIsNone) {
   }
 }
 
+TEST(Changes, NorIsTheLuckOfHostsThatHoldTheirDevicesUp) {
+  for (std::uint64_t seed = 2; seed < 5; ++seed) {
+    Scenario later = twoHosts();
+    std::tie(later.dispatchUs, later.tail) = std::pair(300, 0.03);
+    std::tie(later.processSpread, later.hostJitter) = std::pair(0.05, 0.08);
+    Scenario earlier = later;
+    earlier.seed = seed;
+    EXPECT_THAT(Runs(earlier, later).changes(), IsEmpty()) << seed;
+  }
+}
+
 TEST(Changes, ARealDumpIsTheSameInBothFormats) {
   REQUIRE_SHARED_DATA();
   const Json verdict = verdictOf(realDump("qwen3-4rank"), realDump("qwen3-4rank-text"));

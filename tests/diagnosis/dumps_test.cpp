@@ -122,8 +122,7 @@ const Case kCases[] = {
     {"OverlappedGradients", "rank=5,cause=compute", [](Scenario& s) { s.overlapGradients = true; },
      0.2},
     {"AmidUnevenSequences", "rank=5,cause=compute", [](Scenario& s) { s.sequenceSpread = 0.3; }},
-    // The replay takes the time off all its kernels alike.
-    {"Memory", "rank=5,cause=memory,factor=3", [](Scenario&) {}, 0.3},
+    {"Memory", "rank=5,cause=memory,factor=3"},
     {"Allocator", "rank=6,cause=allocator"},
     {"Compilation", "rank=6,cause=compile"},
     {"Checkpoint", "rank=6,cause=checkpoint"},
@@ -132,7 +131,13 @@ const Case kCases[] = {
     {"LinkOfARing", "link=9-17,cause=bandwidth", asRings},
     {"Port", "port=9,cause=bandwidth", asRings},
     // No ring is left to show what a healthy one takes.
-    {"Uplink", "uplink=1,cause=bandwidth,factor=2.5", asRings, 0.3},
+    {"Uplink", "uplink=1,cause=bandwidth,factor=2.5", asRings},
+    {"UplinkThatHoldsAllBackNearlyAsMuch", "uplink=1,cause=bandwidth,factor=2.5",
+     [](Scenario& s) {
+       asRings(s);
+       std::tie(s.data, s.ringCoupling) = std::pair(3, 0.75);
+     }},
+    {"UplinkInOneStep", "uplink=1,cause=bandwidth,factor=3,step=14", asRings},
     {"Switch", "switch=0-1,cause=bandwidth,factor=4",
      [](Scenario& s) {
        asRings(s);
@@ -187,6 +192,15 @@ TEST(Simulated, ImbalancesAreNotFaults) {
     EXPECT_THAT(result.verdicts, IsEmpty()) << kind;
     EXPECT_THAT(result.imbalances, ::testing::Contains(::testing::Field(&Found::kind, kind)));
   }
+}
+
+TEST(Simulated, RingsThatAreAllSlowerThanAnyPortAreNotCalledHealthy) {
+  Scenario scenario = smallJob();
+  asRings(scenario);
+  scenario.faults = {simulation::parseFault("all,cause=bandwidth,transport=rdma,factor=4")};
+  const Diagnosed result = diagnoseSimulated(scenario);
+  EXPECT_THAT(result.verdicts, IsEmpty());
+  EXPECT_THAT(result.unjudged, HasSubstr("a slow switch or uplink may hold them all back"));
 }
 
 TEST(Simulated, HealthyJobsGetNoVerdict) {

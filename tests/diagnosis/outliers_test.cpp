@@ -53,6 +53,12 @@ TEST(Outliers, ThatTakeTurnsAreNoCulprits) {
   EXPECT_THAT(culpritsOf({{1, 0, 0}, {0, 1, 0}, even, even, even, even}), IsEmpty());
 }
 
+TEST(Outliers, ThatComeAgainAndAgainTakeNoTurns) {
+  std::vector byRank(8, std::vector<double>(20));
+  for (const int step : {2, 7, 12, 17}) byRank[1][step] = byRank[6][step + 1] = 1;
+  EXPECT_THAT(culpritsOf(byRank), ElementsAre(1, 6));
+}
+
 TEST(Outliers, NeedNotHaveEveryStep) {
   EXPECT_THAT(culpritsOf({{0, 0}, {0, NAN}, {NAN, 0.3}, {0, 0}}), ElementsAre(2));
 }

@@ -45,6 +45,29 @@ TEST(Timeline, OfADeviceBoundRankSpeedsUpUntilItsHostHoldsIt) {
   EXPECT_NEAR(lengthOf(activity, {.work = 0.1}), 100.4 * kMs, kMs);
 }
 
+// The host waits 50 ms for a kernel, and by its own clock is done 0.2 ms before that is.
+TEST(Timeline, DoesNotTakeASynchronisationThatReturnsEarlyForTheHostsOwnTime) {
+  const Pause sync{{2 * kMs, 51 * kMs - kMs / 5}, IdleCause::Sync};
+  const Activity activity{.window = {0, 62 * kMs},
+                          .work = {{{kMs, 51 * kMs}, kMs}, {{52 * kMs, 62 * kMs}, 52 * kMs}},
+                          .pauses = {&sync, 1}};
+  EXPECT_NEAR(lengthOf(activity, {}), 62 * kMs, kMs / 10);
+  EXPECT_NEAR(lengthOf(activity, {.work = 0.5}), (1 + 25 + 1 + 5) * kMs, kMs / 10);
+}
+
+// Without the allocator, the second kernel is launched in time and follows the first at once.
+TEST(Timeline, DropsTheSynchronisationOfAnAllocatorWithItsPause) {
+  const Pause pauses[] = {{{2 * kMs, 51 * kMs}, IdleCause::Sync},
+                          {{51 * kMs, 56 * kMs}, IdleCause::Allocator}};
+  const Activity activity{.window = {0, 76 * kMs},
+                          .work = {{{kMs, 51 * kMs}, kMs}, {{66 * kMs, 76 * kMs}, 66 * kMs}},
+                          .pauses = pauses};
+  Scales scales;
+  scales.pause(IdleCause::Allocator) = 0;
+  EXPECT_NEAR(lengthOf(activity, {}), 76 * kMs, kMs / 10);
+  EXPECT_NEAR(lengthOf(activity, scales), 61 * kMs, kMs / 10);
+}
+
 TEST(Timeline, PlayedUnchangedTakesAsLongAsRecorded) {
   EXPECT_TRUE(rc::check([] {
     const auto time = rc::gen::inRange<Ns>(1000, 3 * kMs);

@@ -19,7 +19,9 @@ struct Errors {
   Errors(const Snapshot& own, const Snapshot& other) {
     const double scale = std::min(own.step, other.step) *
                          std::sqrt(1.0 / std::ssize(own.periods) + 1.0 / std::ssize(other.periods));
-    ofWork = scale * std::min(own.unevenness, other.unevenness) / 2;
+    // A few batches may be alike by chance.
+    const double doubt = 1 + 2.0 / std::min(own.batches, other.batches);
+    ofWork = doubt * scale * std::min(own.unevenness, other.unevenness) / 2;
     const std::size_t steps = std::min(own.periods.size(), other.periods.size());
     ofSteps = ofWork;
     if (steps < 2) return;
@@ -122,7 +124,7 @@ class Accountant {
         "With steps so few or so uneven, a difference of up to {:.1f} ms may be noise; capture "
         "more steps to tell.",
         "迭代数少或波动大，{:.1f} ms 以内的差异都可能是噪声；请采集更多迭代再作判断。",
-        msFromNs(std::max(noise(), std::abs(difference_))));
+        msFromNs(std::max(noiseWithoutCause(), std::abs(difference_))));
   }
 
  private:
@@ -134,10 +136,13 @@ class Accountant {
   }
 
   /// What the hosts' luck decides, in the run that has less of it.
-  double unsteadyTime() const {
-    const auto in = [](const Budget& budget) {
+  double unsteadyTime(bool withUnknown) const {
+    const auto in = [&](const Budget& budget) {
       return timeIn(budget, BudgetPart::Wait, "jitter") +
-             timeIn(budget, BudgetPart::Idle, "dispatch");
+             timeIn(budget, BudgetPart::Idle, "dispatch") +
+             (withUnknown ? timeIn(budget, BudgetPart::Wait, "unknown") +
+                                timeIn(budget, BudgetPart::Idle, "unknown")
+                          : 0);
     };
     return 1e3 * std::min(in(diagnosis_.budget), in(diagnosis_.baseline.value().budget));
   }
@@ -154,14 +159,23 @@ class Accountant {
   double noise() const {
     const double steps = std::min(contrast_.own.periods.size(), contrast_.other.periods.size());
     return std::max(rules_["noise"].number() * step_ * (1 + 2 / steps), 3 * error()) +
-           unsteadyTime() / 2;
+           unsteadyTime(false) / 2;
+  }
+
+  /// The same where nothing shows a cause: then the time that the dumps do not explain may be luck
+  /// too, as may one preemption in the whole capture.
+  double noiseWithoutCause() const {
+    const double steps = std::min(contrast_.own.periods.size(), contrast_.other.periods.size());
+    return std::max(
+        rules_["without_cause"].number() * noise() + (unsteadyTime(true) - unsteadyTime(false)) / 2,
+        static_cast<double>(rules_["preemption_us"].duration()) / steps);
   }
 
   /// Whether more of the difference is left than noise and the replay's error explain.
   bool isBeyondReplay() const {
     const double replayed = rest_ > 0 ? losses_.saving : gains_.saving;
     return rest_ * difference_ > 0 &&
-           std::min(std::abs(difference_), std::abs(laterDifference())) > noise() &&
+           std::min(std::abs(difference_), std::abs(laterDifference())) > noiseWithoutCause() &&
            std::abs(rest_) > noise() + rules_["replay_miss"].number() * replayed;
   }
 
@@ -190,7 +204,7 @@ class Accountant {
         return other.cause == each.cause && 3 * other.ifAlone > each.ifAlone;
       });
       const bool isBorneOut =
-          !isMutual && factor * difference_ > 0 &&
+          !isMutual && cause != Cause::Unknown && factor * difference_ > 0 &&
           std::abs(difference_) > std::max(least() / 2, priced.usPerStep * 1e3 / 2);
       // What the steps do not bear out must be large enough to have been offset by something else.
       if (std::abs(factor) * ifAlone < (isBorneOut ? least() : std::max(least(), noise())))

@@ -106,7 +106,11 @@ void addNewFaults(const Contrast& contrast, const Diagnosis& diagnosis, Account&
     double found = 0;
     for (const Account::Priced& each : account.losses)
       found += isAlike(each) ? each.change.usPerStep : 0;
-    if (found >= fault.lostUsPerStep / 2 || !isNew(fault, contrast)) continue;
+    // A device that may only have more work than its peers, and is no slower than its twin, is
+    // none.
+    const bool mayBeWork = subjectOf(fault.cause) == Subject::Compute &&
+                           fault.confidence != Confidence::High && found == 0;
+    if (found >= fault.lostUsPerStep / 2 || mayBeWork || !isNew(fault, contrast)) continue;
     std::erase_if(account.losses, isAlike);
     account.saving += (fault.lostUsPerStep - found) * 1e3;
     const Text summary = contrast.either(

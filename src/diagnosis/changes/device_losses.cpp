@@ -127,12 +127,26 @@ class DeviceComparison {
     return device;
   }
 
-  /// Of the run in which it varies less: a fault on some ranks is no noise.
-  double spreadOf(const std::string& name) const {
+  /// For kernels whose time follows the data. On a few ranks, by the run in which it varies less:
+  /// their fault is no noise. On most, by the standard error of the two runs' means, and by more of
+  /// them where few batches tell it.
+  Thresholds aboveData(Thresholds least, const std::string& name) const {
     const auto in = [&](const Snapshot& run) {
       return run.spreads.contains(name) ? run.spreads.at(name) : 0;
     };
-    return std::min(in(contrast_.own), in(contrast_.other));
+    const auto [less, more] = std::minmax({in(contrast_.own), in(contrast_.other)});
+    const double batches = std::min(contrast_.own.batches, contrast_.other.batches);
+    const double error = std::hypot(less, std::min(more, 2 * less)) / std::sqrt(batches);
+    const double shared = std::max(least.shared, (3 + 6 / batches) * error);
+    return {shared, std::max(shared, least.above(less).alone)};
+  }
+
+  /// Among many ranks and kernels, some call always takes far longer than its like.
+  bool isBeyondChance(int rank, const Named& named, Thresholds least) const {
+    return contrast_.own.accuses(rank, {Cause::Compute, Cause::Memory, Cause::Frequency}) ||
+           (named.steps.size() > 1 && std::ranges::all_of(named.steps, [&](const auto& step) {
+              return step.second.excess() > std::max(least.alone, named.all.excess() / 2);
+            }));
   }
 
   void markChanged() {
@@ -143,8 +157,12 @@ class DeviceComparison {
     const Thresholds least = Thresholds::of(rules_["pace"]);
     for (const auto& [name, byRank] : excess) {
       const bool followsData = devices_.at(byRank.begin()->first).names.at(name).followsData;
-      for (const int rank : changedAmong(byRank, least.above(followsData ? spreadOf(name) : 0)))
-        devices_.at(rank).names.at(name).hasChanged = true;
+      const std::set<int> changed =
+          changedAmong(byRank, followsData ? aboveData(least, name) : least);
+      for (const int rank : changed) {
+        Named& named = devices_.at(rank).names.at(name);
+        named.hasChanged = 2 * changed.size() > byRank.size() || isBeyondChance(rank, named, least);
+      }
     }
   }
 
@@ -196,8 +214,10 @@ class DeviceComparison {
     std::map<Cause, WorkMix> mixes;
     std::map<std::string, Cause> causes;
     for (const auto& [name, named] : device.names) {
-      if (!named.hasChanged) continue;
       const bool isItsOwn = !common || named.all.excess() > reach + rules_["beyond"].number();
+      // A lower clock slows those too whose data hides it.
+      if (!named.hasChanged && (common != Cause::Frequency || isItsOwn || named.all.excess() <= 0))
+        continue;
       const Cause cause = causes[name] = isItsOwn ? Cause::Compute : *common;
       tallies_[cause].kernels += named.all;
       addTo(mixes[cause], named.kind, named.all.own - named.all.other);

@@ -5,6 +5,7 @@
 
 #include "diagnosis/changes/deviation.hpp"
 #include "diagnosis/changes/losses.hpp"
+#include "diagnosis/features/paces.hpp"
 #include "diagnosis/judge/host_series.hpp"
 #include "model/order_statistics.hpp"
 
@@ -32,9 +33,9 @@ struct HostPair {
     for (const auto& [name, calls] : own->calls) {
       const auto other = twin->calls.find(name);
       if (other != twin->calls.end() && calls.time > 0 && other->second.time > 0)
-        ratios.emplace_back(std::log(calls.mean() / other->second.mean()), calls.count);
+        ratios.emplace_back(calls.mean() - other->second.mean(), calls.count);
     }
-    return weightedMedian(std::move(ratios));
+    return callPaceOf(std::move(ratios));
   }
   /// Other launches than the twin's take other times.
   double launchExcess(double tolerance) const {
@@ -94,13 +95,37 @@ class HostComparison {
                                         own.launches * own.perLaunch * (1 - 1 / paces_.at(rank));
   }
 
+  /// Each start of a process may give it a better or a worse core. So a few ranks of a host count
+  /// only if they stand out in their own run too, or by far.
+  std::set<int> withoutJitter(const std::set<int>& slower) const {
+    if (2 * slower.size() > pairs_.size()) return slower;
+    const double far = std::log1p(
+        job_.rules["slow_dispatch"]["pace"][job_.steps.size() < 3 ? "least_once" : "most"]
+            .number());
+    std::map<int, int> votes;
+    for (const auto& entry : pairs_)
+      votes[job_.peers.of(entry.first).host] += slower.contains(entry.first) ? 1 : -1;
+    std::set<int> kept;
+    for (const int rank : slower) {
+      if (contrast_.own.accuses(rank, {Cause::Dispatch}) ||
+          votes.at(job_.peers.of(rank).host) > 1 || pairs_.at(rank).callExcess() > far)
+        kept.insert(rank);
+    }
+    return kept;
+  }
+
   void findDispatch() {
     std::map<int, double> excess;
     for (const auto& [rank, pair] : pairs_) excess[rank] = dispatchExcess(pair);
     Thresholds least = Thresholds::of(rules_["pace"]);
     // In another layout, calls of one name hold other calls.
     if (!contrast_.hasSameSizes) least.shared = least.alone;
-    const std::set<int> slower = changedAmong(excess, least);
+    // What sets the ranks of one run apart from their twins moves all of a host's together, too.
+    std::vector<double> all(excess.size());
+    std::ranges::transform(excess, all.begin(), [](const auto& entry) { return entry.second; });
+    least.shared +=
+        std::min(rules_["apart"].number() * robustDeviation(std::move(all)), least.alone);
+    const std::set<int> slower = withoutJitter(changedAmong(excess, least));
     if (slower.empty()) return;
     Loss loss{Cause::Dispatch};
     std::map<int, Scales> scales;
@@ -169,23 +194,28 @@ class HostComparison {
     double own = 0;
     double usual = 0;
     double most = 0;
+    double count = 0;
     for (const auto& [rank, pair] : pairs_) {
       own += pair.own->paused(pause).time;
+      count += pair.own->paused(pause).count * std::ssize(job_.steps);
       usual += usualOf(rank, pause);
       most = std::max(most, usualOf(rank, pause));
     }
     const double factor = rules_["pause_factor"].number();
     const double least = contrast_.rules["least_cost"].number() * contrast_.own.step / 4;
-    // Python's young collections come to every rank now and then.
+    // Python's young collections come to every rank now and then, and only many show a change.
+    const bool haveGrown = own > factor * usual &&
+                           (count >= std::ssize(pairs_) * std::ssize(job_.steps) ||
+                            (count >= rules_["many_pauses"].number() && own > 2 * factor * usual));
     const double shortest =
-        pause == IdleCause::Gc
+        pause == IdleCause::Gc && !haveGrown
             ? static_cast<double>(job_.rules["host_pause"]["pause"]["shortest_once_us"].duration())
             : 0;
     std::set<int> ranks;
     for (const auto& [rank, pair] : pairs_) {
       const Amount& paused = pair.own->paused(pause);
       const double limit = own > factor * usual ? usualOf(rank, pause) : factor * most;
-      const bool isChance = paused.count < 1 && paused.mean() < shortest;
+      const bool isChance = paused.mean() < shortest && !contrast_.own.accuses(rank, {Cause::Gc});
       const bool isOfDispatch = pause == IdleCause::HostCall && hasCallsOfItsPace(rank);
       if (paused.time > limit + least && !isChance && !isOfDispatch) ranks.insert(rank);
     }
@@ -247,6 +277,7 @@ class HostComparison {
     std::set<int> ranks;
     double own = 0;
     double other = 0;
+    double allocations = 0;
     for (const auto& [rank, pair] : pairs_) {
       const double syncs = pair.own->paused(IdleCause::Sync).count;
       const double twins = pair.twin->paused(IdleCause::Sync).count;
@@ -257,18 +288,27 @@ class HostComparison {
       if (!hasSameWork || syncs < twins + 1 || stalling_.contains(rank)) continue;
       ranks.insert(rank);
       loss.edit.inEveryStep.push_back({rank, {.syncs = false}});
+      allocations += pair.own->paused(IdleCause::Allocator).count -
+                     pair.twin->paused(IdleCause::Allocator).count;
       own += syncs;
       other += twins;
     }
-    if (ranks.empty()) return;
+    // A collection may cut one in two.
+    if (ranks.empty() || (2 * ranks.size() <= pairs_.size() &&
+                          (own - other) * std::ssize(job_.steps) < 2.0 * std::ssize(ranks)))
+      return;
     const auto [before, now] = contrast_.inOrder(own, other);
     loss.summary =
         tr("Hosts wait for their devices {:.1f} times a step {}, against {:.1f} in the baseline.",
            "{1}主机侧每迭代同步等待设备 {0:.1f} 次，基线为 {2:.1f} 次。", now / std::ssize(ranks),
            contrast_.where(ranks, pairs_.size()), before / std::ssize(ranks));
+    if (2 * allocations > own - other) loss.cause = Cause::Allocator;
     loss.evidence.push_back(
-        tr("A call such as .item(), .cpu() or synchronize() empties the device's queue.",
-           ".item()、.cpu()、synchronize() 等调用会清空设备的任务队列。"));
+        loss.cause == Cause::Allocator
+            ? tr("The allocator empties the device's queue before it frees memory.",
+                 "内存分配器在释放内存前会清空设备的任务队列。")
+            : tr("A call such as .item(), .cpu() or synchronize() empties the device's queue.",
+                 ".item()、.cpu()、synchronize() 等调用会清空设备的任务队列。"));
     losses_.push_back(std::move(loss));
   }
 

@@ -147,7 +147,9 @@ std::optional<Change> workChange(const Contrast& contrast, double paceLost) {
     describeKernels(loads, change.evidence);
   }
   if (differs(loads.now.ops, loads.before.ops, least) ||
-      differs(loads.now.megabytes, loads.before.megabytes, least + noise)) {
+      differs(loads.now.megabytes, loads.before.megabytes,
+              least + std::max(noise, 3 * std::hypot(contrast.own.trafficError,
+                                                     contrast.other.trafficError)))) {
     if (!hasOtherKernels)
       change.summary = tr("The job communicates another amount.", "任务的通信量发生变化。");
     Text line = tr("The mean rank has {:.0f} communication ops a step, against {:.0f}",

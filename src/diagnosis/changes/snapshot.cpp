@@ -88,16 +88,16 @@ HostSnapshot hostSnapshotOf(const HostFeatures& features, const Job& job) {
   HostSnapshot host;
   const auto steps = static_cast<double>(std::ranges::count_if(
       features.steps, [&](const auto& entry) { return job.steps.contains(entry.first); }));
-  const auto add = [&](Amount& to, const auto& timing) {
-    to = {to.count + timing.count / steps, to.time + timing.total / steps};
+  const auto add = [&](Amount& to, double count, double time) {
+    to = {to.count + count / steps, to.time + time / steps};
   };
   Amount launches;
   for (const auto& [id, step] : features.steps) {
     if (!job.steps.contains(id)) continue;
     for (const CallTiming& call : step.calls)
-      add(host.calls[nameKey(features.names[call.name])], call);
+      add(host.calls[nameKey(features.names[call.name])], call.count, call.logTotal);
     for (const PauseTiming& pause : step.pauses)
-      add(host.pauses[static_cast<std::size_t>(pause.cause)], pause);
+      add(host.pauses[static_cast<std::size_t>(pause.cause)], pause.count, pause.total);
     launches = {launches.count + step.launches, launches.time + step.dispatchTime};
     host.starved += step.idleFor(IdleCause::Dispatch) / steps;
   }
@@ -170,7 +170,24 @@ double unevennessOf(const Job& job) {
     }
     most = std::max(most, relativeDeviation(times));
   }
-  return most;
+  // A level that is taken from the same few steps hides some of their deviation.
+  const auto steps = static_cast<double>(job.steps.size());
+  return steps > 1 ? most * std::sqrt(steps / (steps - 1)) : most;
+}
+
+double trafficErrorOf(const Job& job) {
+  std::vector<double> totals;
+  for (const auto& entry : job.steps) {
+    double& total = totals.emplace_back();
+    for (const RankMeasure& measure : entry.second.ranks) total += measure.megabytes;
+  }
+  return relativeDeviation(totals) / std::sqrt(totals.size());
+}
+
+int batchesOf(const Job& job) {
+  std::set<int> teams;
+  for (const int rank : job.peers.cohorts.front()) teams.insert(job.peers.of(rank).team);
+  return static_cast<int>(teams.size() * job.steps.size());
 }
 
 void addTraffic(const Job& job, std::vector<GroupSnapshot>& groups) {
@@ -263,6 +280,13 @@ bool Snapshot::hasFault(Cause cause) const {
   return std::ranges::any_of(faults, [&](const auto& fault) { return fault.first == cause; });
 }
 
+bool Snapshot::accuses(int rank, std::initializer_list<Cause> causes) const {
+  return std::ranges::any_of(faults, [&](const auto& fault) {
+    return std::ranges::count(causes, fault.first) > 0 &&
+           std::ranges::count(fault.second, rank) > 0;
+  });
+}
+
 double workOf(const KernelKind& kind) {
   return kind.operations > 0 ? kind.operations : kind.bytes;
 }
@@ -304,6 +328,8 @@ Snapshot snapshotOf(Job& job, const Diagnosis& diagnosis) {
   Snapshot snapshot{
       .step = diagnosis.stepUs * 1e3,
       .unevenness = unevennessOf(job),
+      .trafficError = trafficErrorOf(job),
+      .batches = batchesOf(job),
       .skipsStartUp = skipsStartUp,
       .isGpu = job.cluster.ranks().front().producer == Producer::Gpu,
       .hasShapes = std::ranges::any_of(job.kernels, [](auto& k) { return k.second.hasShapes(); }),

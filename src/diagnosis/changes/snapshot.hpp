@@ -33,7 +33,7 @@ struct DeviceSnapshot {
 };
 
 struct HostSnapshot {
-  std::map<std::uint64_t, Amount> calls{};  ///< by `nameKey`
+  std::map<std::uint64_t, Amount> calls{};  ///< by `nameKey`; see `CallTiming::logTotal`
   std::array<Amount, kIdleCauseCount> pauses{};
   double launches = 0;
   double perLaunch = 0;  ///< 0 if launches were not recorded
@@ -90,6 +90,8 @@ struct Snapshot {
   std::vector<double> periods{};  ///< of each step
   /// Of one rank's compute time in one step from that of its stage, as a share of it.
   double unevenness = 0;
+  double trafficError = 0;    ///< the standard error of its megabytes a step, as a share of them
+  int batches = 1;            ///< in all its steps: how often it drew new data
   bool skipsStartUp = false;  ///< its first step is left out, though the verdict kept it
   bool isGpu = false;
   bool hasShapes = false;
@@ -110,10 +112,12 @@ struct Snapshot {
   /// Empty unless all its groups are complete.
   std::set<std::size_t> groupSizes() const;
   bool hasFault(Cause cause) const;
+  /// Whether a verdict with one of these causes names it.
+  bool accuses(int rank, std::initializer_list<Cause> causes) const;
 
   void serialize(auto& archive) {
-    archive(step, periods, unevenness, skipsStartUp, isGpu, hasShapes, faults, sizes, stages, ranks,
-            groups, rates, spreads);
+    archive(step, periods, unevenness, trafficError, batches, skipsStartUp, isGpu, hasShapes,
+            faults, sizes, stages, ranks, groups, rates, spreads);
   }
 };
 

@@ -1,6 +1,7 @@
 #include "diagnosis/features/host_features.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace rankscope::diagnosis {
 namespace {
@@ -67,7 +68,8 @@ class HostMeasurer {
       if (!isOrdinary_[name]) continue;
       if (std::ssize(timings) <= name) timings.resize(name + 1);
       timings[name] = {name, timings[name].count + 1,
-                       timings[name].total + static_cast<double>(call->span.length())};
+                       timings[name].logTotal +
+                           std::log(static_cast<double>(std::max<Ns>(call->span.length(), 1)))};
     }
   }
 

@@ -15,7 +15,9 @@ namespace rankscope::diagnosis {
 struct CallTiming {
   Index name = 0;
   std::int32_t count = 0;
-  double total = 0;
+  /// The sum of the logarithms of their lengths. A mean of the lengths would be that of the few
+  /// calls in which the thread lost its core.
+  double logTotal = 0;
 };
 
 struct PauseTiming {

@@ -49,6 +49,15 @@ double exponentOf(std::span<const Sample> samples) {
   return slopes.empty() ? 1 : std::clamp(weightedMedian(std::move(slopes)), 0.0, 1.5);
 }
 
+using Ratios = std::vector<std::pair<double, double>>;  ///< with their weights
+
+/// What most of many have in common.
+double commonOf(Ratios ratios) {
+  std::vector<double> plain(ratios.size());
+  std::ranges::transform(ratios, plain.begin(), &Ratios::value_type::first);
+  return plain.size() < kFewestNames ? NAN : lowerQuartile(plain);
+}
+
 class PaceFinder {
  public:
   PaceFinder(const Job& job, const Represented& represented)
@@ -60,8 +69,8 @@ class PaceFinder {
     }
   }
 
-  /// The weighted median over each rank's families; or, if `common`, the lower quartile of many.
-  Paces paces(bool common = false) {
+  /// `centreOf` takes the ratios of a rank's families in one step, of which there are some.
+  Paces paces(double (*centreOf)(Ratios)) {
     Paces paces;
     for (auto& [rank, steps] : ratios_) {
       std::vector<double>& own = paces[rank];
@@ -69,12 +78,7 @@ class PaceFinder {
         double weight = 0;
         for (const auto& ratio : shared) weight += ratio.second;
         if (weight < kLeastShared * total) shared.insert(shared.end(), local.begin(), local.end());
-        std::vector<double> plain(shared.size());
-        std::ranges::transform(shared, plain.begin(), &Ratios::value_type::first);
-        const bool isKnown = shared.size() >= (common ? kFewestNames : 1);
-        own.push_back(!isKnown ? NAN
-                      : common ? lowerQuartile(plain)
-                               : weightedMedian(std::move(shared)));
+        own.push_back(shared.empty() ? NAN : centreOf(std::move(shared)));
       }
     }
     std::erase_if(paces, [](auto& entry) {
@@ -84,7 +88,6 @@ class PaceFinder {
   }
 
  private:
-  using Ratios = std::vector<std::pair<double, double>>;  ///< with their weights
   struct StepRatios {
     Ratios shared;  ///< with another host
     Ratios local;
@@ -257,7 +260,7 @@ DevicePaces devicePacesOf(const Job& job) {
   const auto pacesOf = [&](Bound bound) {
     PaceFinder finder(job, represented);
     finder.add(families.at(bound));
-    Paces paces = finder.paces(bound == kAnyName);
+    Paces paces = finder.paces(bound == kAnyName ? commonOf : weightedMedian);
     extendToLookalikes(paces, job);
     return paces;
   };
@@ -265,6 +268,18 @@ DevicePaces devicePacesOf(const Job& job) {
                     hasShapes};
   if (paces.cube.empty()) paces.cube = pacesOf(kSmall);
   return paces;
+}
+
+double callPaceOf(Ratios ratios) {
+  constexpr double kFarthest = 1.5;
+  const double median = weightedMedian(ratios);
+  double total = 0;
+  double weights = 0;
+  for (const auto& [ratio, weight] : ratios) {
+    total += weight * std::clamp(ratio, median - kFarthest, median + kFarthest);
+    weights += weight;
+  }
+  return weights > 0 ? total / weights : 0;
 }
 
 Paces callPacesOf(const Job& job) {
@@ -277,15 +292,15 @@ Paces callPacesOf(const Job& job) {
       if (own == host.steps.end()) continue;
       // Weighted by their number: a call that wraps a whole pass follows the work, not the host.
       for (const CallTiming& call : own->second.calls) {
-        if (call.total > 0)
+        if (call.logTotal > 0)
           families[host.names[call.name]].push_back(
-              {rank, step, 0, std::log(call.total / call.count), static_cast<double>(call.count)});
+              {rank, step, 0, call.logTotal / call.count, static_cast<double>(call.count)});
       }
     }
   }
   PaceFinder finder(job, represented);
   finder.add(families);
-  return finder.paces();
+  return finder.paces(callPaceOf);
 }
 
 }  // namespace rankscope::diagnosis

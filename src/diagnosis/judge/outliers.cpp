@@ -53,7 +53,7 @@ class Comparison {
     const auto steps = static_cast<double>(usual_.size());
     const double noise = noiseOfSteps();
     const double spread =
-        std::max({spreadOf(known(levels_)), noise / std::sqrt(steps),
+        std::max({spreadOf(known(levels_)), limits_.drifts ? noise : noise / std::sqrt(steps),
                   // Of four, two that are slow would pass for the spread.
                   clusters_.size() > kEnoughClusters
                       ? spreadOf(ofClusters([&](std::size_t i) { return levels_[i]; }))

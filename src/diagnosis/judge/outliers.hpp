@@ -27,6 +27,7 @@ struct Limits {
   double standsApart = 0;
   bool isRelative = false;   ///< the values are excesses already
   bool followsData = false;  ///< so that few peers show their spread best from step to step
+  bool drifts = false;       ///< slowly, so that many steps average none of its noise out
 
   /// For values that are logarithms.
   Limits ofPaces() const;

@@ -31,8 +31,9 @@ class PaceTests {
         found.try_emplace(outlier.id, SlowPace{measure, outlier, mayBeWork});
     };
     for (Outlier& outlier :
-         culpritsAmong(seriesOf(paces, &Role::team, nullptr), limitsNamed("pace")))
-      keep(outlier, false);
+         culpritsAmong(seriesOf(paces, &Role::team, nullptr), limitsNamed("pace"))) {
+      if (outlastsItsTeam(outlier)) keep(outlier, false);
+    }
     Limits loose = limitsNamed(limits);
     loose.followsData = true;
     for (Outlier& outlier : culpritsAmong(seriesOf(paces, peers, &Role::team), loose)) {
@@ -61,6 +62,19 @@ class PaceTests {
                         cluster != nullptr ? role.*cluster : rank, values});
     }
     return series;
+  }
+
+  /// A team is too small to show the noise of a few kernels. But it does the same work, so that a
+  /// slow member must compute for longer.
+  bool outlastsItsTeam(const Outlier& outlier) const {
+    const auto timeOf = [&](int rank) {
+      return whenStruck(outlier, job_.byStep(rank, &RankMeasure::computing));
+    };
+    const Role& own = job_.peers.of(outlier.id);
+    return std::ranges::any_of(batches_.at(own.batch), [&](int mate) {
+      return job_.peers.of(mate).team == own.team &&
+             timeOf(outlier.id) > (1 + rules_["beyond_team"].number()) * timeOf(mate);
+    });
   }
 
   /// A fault does not strike exactly the ranks that share their data, unless they are a host.

@@ -36,7 +36,13 @@ class Playhead {
 
     bool isHostBound = false;
     if (timeline_->hasLaunches) {
-      if (now.syncedTo != kNone && scales.syncs) host = std::max(host, syncAt(now.syncedTo).end);
+      if (now.syncedTo != kNone && scales.syncs) {
+        // Before it frees memory, the allocator waits for the device: that goes with its pause.
+        const double kept = now.cause == IdleCause::Allocator
+                                ? scales.pauses[static_cast<std::size_t>(now.cause)]
+                                : 1;
+        host += std::max(0.0, syncAt(now.syncedTo).end - host) * std::min(kept, 1.0);
+      }
       host += dispatchTime(now, scales) +
               now.pause * scales.pauses[static_cast<std::size_t>(now.cause)];
       const double launched = host + now.afterLaunch * workScale;

@@ -50,12 +50,13 @@ bool isComputeType(std::string_view taskType) {
   return std::ranges::any_of(kPrefixes, [&](auto prefix) { return taskType.starts_with(prefix); });
 }
 
-std::optional<FlowKind> flowKind(std::string_view category) {
+std::optional<FlowKind> flowKind(std::string_view category, Producer producer) {
   if (category == "async_npu") return FlowKind::Issue;
   if (category == "HostToDevice") return FlowKind::Launch;
   if (category == "fwdbwd" || category == "forward_backward") return FlowKind::Backward;
   if (category == "MsTx") return FlowKind::Mark;
-  return std::nullopt;
+  // Each release of PyTorch's profiler has its own name for the arrow that ends at a GPU's kernel.
+  return producer == Producer::Gpu ? std::optional(FlowKind::Launch) : std::nullopt;
 }
 
 bool linksWantedEvents(FlowKind kind, const Request& request) {
@@ -173,7 +174,7 @@ void TraceCollector::addName(const TraceEvent& event) {
 }
 
 void TraceCollector::addFlowEnd(const TraceEvent& event) {
-  const std::optional<FlowKind> kind = flowKind(event[Field::Category]);
+  const std::optional<FlowKind> kind = flowKind(event[Field::Category], request_.dump.producer);
   if (!kind || !linksWantedEvents(*kind, request_)) return;
   if (*kind == FlowKind::Launch && sawConnectionIds_) return;
   const std::optional<Ns> time = event.time(Field::Time);

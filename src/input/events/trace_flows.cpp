@@ -100,6 +100,9 @@ void resolveFlows(const Request& request, const TraceLayout& layout, RankProfile
 
   // On a GPU, the framework op launches its work itself.
   if (request.dump.producer != Producer::Gpu) return;
+  forEachFlow(layout, FlowKind::Launch, [&](const Flow& flow) {
+    work.forEachAt(flow.to, [&](DeviceEvent& event) { event.frameworkCall = originOf(flow, ops); });
+  });
   forEachDeviceMember(profile, [&](auto& events) {
     for (DeviceEvent& event : events) {
       if (event.launch == kNoRow) continue;

@@ -135,6 +135,15 @@ TEST(Trace, OfAGpuIn2021HasOtherCategories) {
   EXPECT_THAT(only("op", lines), ElementsAre(HasSubstr(" ncclKernel_AllReduce_RING ")));
 }
 
+TEST(Trace, OfAGpuWithoutCorrelationIdsIsLinkedByFlowsOfAnyName) {
+  const Lines lines = linesOfTrace(
+      jsonArray({slice("aten::add", 1, 5, 0, 50, R"(, "cat": "cpu_op")"),
+                 slice("add", 0, 7, 60, 70, R"(, "cat": "kernel")"),
+                 flowEnd('s', "to_gpu", 4, 1, 5, 10), flowEnd('f', "to_gpu", 4, 0, 7, 60)}),
+      Producer::Gpu);
+  EXPECT_THAT(only("kernel", lines), ElementsAre(HasSubstr(" by aten::add ")));
+}
+
 RC_GTEST_PROP(Trace, CutOffAnywhereGivesOneNoticeAndNoEvent, (unsigned seed)) {
   const std::string whole = exampleTrace();
   ScratchDump dump;

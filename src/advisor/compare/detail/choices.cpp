@@ -41,7 +41,7 @@ const std::vector<OptionSpec>& detailOptions() {
        "Replace an operator with more kernels than this, at least 4, by those inside it"},
       {"op_name_map", OptionType::Text, "Names that stand for each other: \"{'old':'new'}\""},
       {"gpu_flow_cat", OptionType::Text,
-       "Accepted for msprof-analyze's scripts; GPU kernels are linked by their correlation ids"},
+       "Accepted for msprof-analyze's scripts; GPU flows of any category are followed"},
       {"use_kernel_type", kFlag, "Add up KernelCompare by type and core, not type and shapes"},
       {"disable_module", kFlag, "Compare operators even if modules were recorded"},
       {"disable_details", kFlag, "Leave out the sheets that have a row for each call"}};

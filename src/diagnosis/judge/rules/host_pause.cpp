@@ -138,8 +138,9 @@ class PauseRule {
         std::ranges::copy_if(series.values, std::back_inserter(others),
                              [](double v) { return v > 0; });
     }
-    return std::ranges::count_if(outlier.excess, [](double e) { return e > 0; }) < 3 ||
-           length < rules_["beyond_young"].number() * lowerMedian(others);
+    const bool isRare = std::ssize(job_.steps) < rules_["long_capture"].whole() &&
+                        std::ranges::count_if(outlier.excess, [](double e) { return e > 0; }) < 3;
+    return isRare || length < rules_["beyond_young"].number() * lowerMedian(others);
   }
 
   /// A silence with no call to show for it is waiting if most ranks have it, or if the device idles

@@ -29,10 +29,16 @@ Suspect accuse(const Outlier& slow, const Outlier* byCalls, const std::set<int>&
   const std::vector<double> busy =
       ofHost(slow.id, job, [](const HostStep& step) { return step.dispatchTime; });
   const std::vector<double> perLaunch = ofHost(slow.id, job, timePerLaunch);
+  const std::vector<double> ofPeer =
+      verdict.peer ? ofHost(*verdict.peer, job, timePerLaunch) : perLaunch;
   for (std::size_t step = 0; step < busy.size(); ++step) {
     if (!(slow.excess[step] > 0)) continue;
     // All that the host does is slow, its stalls and its part in loading data too.
-    Scales scales{.dispatch = std::exp(-slow.excess[step])};
+    // The pace of its calls leaves out most of what it loses in bursts.
+    const bool hasTwin = byCalls == &slow && verdict.peer &&
+                         job.peers.of(*verdict.peer).cohort == job.peers.of(slow.id).cohort;
+    Scales scales{.dispatch = std::exp(-std::fmax(slow.excess[step],
+                                                  hasTwin ? perLaunch[step] - ofPeer[step] : NAN))};
     if (!std::isnan(perLaunch[step]))
       scales.perLaunch = std::exp(perLaunch[step]) * scales.dispatch;
     for (const IdleCause cause : {IdleCause::Unknown, IdleCause::HostCall, IdleCause::Gc})
@@ -60,6 +66,26 @@ Suspect accuse(const Outlier& slow, const Outlier* byCalls, const std::set<int>&
   return suspect;
 }
 
+/// A host that waits in a call that was not recorded seems slow too, but its device is not starved.
+/// And a few short stalls raise the time for a launch, above all in few steps.
+bool standsWithoutCalls(const Outlier& slow, const Limits& limits, const Job& job) {
+  const auto meanOf = [&](const std::function<double(const HostStep&)>& valueOf) {
+    return meanOfKnown(ofHost(slow.id, job, valueOf));
+  };
+  const double starved =
+      meanOf([](const HostStep& step) { return step.idleFor(IdleCause::Dispatch); });
+  if (!slow.isLasting ||
+      starved < job.rules["slow_dispatch"]["least_cost"].number() * job.meanPeriod)
+    return false;
+  const double excess = whenStruck(slow, slow.excess);
+  if (job.steps.size() > 2) return excess >= limits.most;
+  const double lost =
+      meanOf([](const HostStep& step) { return step.dispatchTime; }) * (1 - std::exp(-excess));
+  return excess >= limits.leastOnce &&
+         lost >=
+             static_cast<double>(job.rules["host_pause"]["silence"]["shortest_once_us"].duration());
+}
+
 Suspects findSlowHosts(const Job& job) {
   std::vector<Series> calls;
   for (auto& [rank, values] : callPacesOf(job))
@@ -71,24 +97,24 @@ Suspects findSlowHosts(const Job& job) {
       launches.push_back({entry.first, 2 * role.cohort + (role.lane == 0 ? 1 : 0), role.host,
                           ofHost(entry.first, job, timePerLaunch)});
   }
-  const Limits limits = limitsOf(job.rules["slow_dispatch"]["pace"], job.rules).ofPaces();
-  const std::vector<Outlier> byCalls = culpritsAmong(calls, limits);
+  Limits limits = limitsOf(job.rules["slow_dispatch"]["pace"], job.rules).ofPaces();
+  limits.drifts = true;
+  std::vector<Outlier> byCalls = culpritsAmong(calls, limits);
   std::vector<Outlier> byLaunches = culpritsAmong(launches, limits);
   std::set<int> accused;
   for (const Outlier& outlier : byCalls) accused.insert(outlier.id);
-  // A host that waits in a call that was not recorded seems slow too, but its device is not
-  // starved. And a few short stalls raise the time for a launch, so that it must rise by more.
-  const auto starved = [&](int rank) {
-    return meanOfKnown(
-        ofHost(rank, job, [](const HostStep& step) { return step.idleFor(IdleCause::Dispatch); }));
-  };
+  // Where the launches stand out, the calls need only bear that out.
+  for (const Outlier& outlier : byLaunches) {
+    const auto own = std::ranges::find(calls, outlier.id, &Series::id);
+    if (own == calls.end() || whenStruck(outlier, own->values) <= limits.most ||
+        !accused.insert(outlier.id).second)
+      continue;
+    Outlier& confirming = byCalls.emplace_back(outlier);
+    for (std::size_t step = 0; step < outlier.excess.size(); ++step)
+      confirming.excess[step] = outlier.excess[step] > 0 ? own->values[step] : 0;
+  }
   std::erase_if(byLaunches, [&](const Outlier& outlier) {
-    return !accused.contains(outlier.id) &&
-           (!outlier.isLasting ||
-            whenStruck(outlier, outlier.excess) <
-                (job.steps.size() < 3 ? limits.leastOnce : limits.most) ||
-            starved(outlier.id) <
-                job.rules["slow_dispatch"]["least_cost"].number() * job.meanPeriod);
+    return !accused.contains(outlier.id) && !standsWithoutCalls(outlier, limits, job);
   });
   for (const Outlier& outlier : byLaunches) accused.insert(outlier.id);
 
