@@ -1,4 +1,4 @@
-#include <malloc.h>
+
 
 #include <algorithm>
 #include <csignal>
@@ -38,11 +38,6 @@ int main(int argc, char** argv) {
   // Past a limit on file size, or into a closed pipe, a write should fail and not end the process.
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
-#ifdef __GLIBC__
-  // Each rank reuses the memory of the last. Mapping it anew takes a third of the time to read one.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
 
   const std::vector<std::string> words(argv + 1, argv + argc);
   cli::Console console{.isAgent = std::count(words.begin(), words.end(), "--agent") > 0};

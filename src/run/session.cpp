@@ -2,6 +2,7 @@
 #include "rankscope/run.hpp"
 #include "run/selection.hpp"
 #include "run/steps.hpp"
+#include "support/allocator.hpp"
 
 namespace rankscope {
 
@@ -12,6 +13,7 @@ struct Session::State {
 };
 
 Session::Session() : state_(std::make_unique<State>()) {
+  keepFreedMemory();
   if (isRoot()) state_->engine.emplace(state_->processes, state_->worker);
 }
 

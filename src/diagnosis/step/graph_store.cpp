@@ -1,10 +1,9 @@
 #include "diagnosis/step/graph_store.hpp"
 
-#include <malloc.h>
-
 #include <algorithm>
 
 #include "diagnosis/step/mail.hpp"
+#include "support/allocator.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -15,10 +14,8 @@ constexpr std::size_t kMostOpsKept = 1'800'000;
 
 }  // namespace
 
-void returnFreedMemory([[maybe_unused]] std::size_t opsPerStep) {
-#ifdef __GLIBC__
-  if (opsPerStep > kMostOpsKept) malloc_trim(0);
-#endif
+void shrinkIfLarge(std::size_t opsPerStep) {
+  if (opsPerStep > kMostOpsKept) returnFreedMemory();
 }
 
 std::shared_ptr<BuiltStep> GraphStore::makeNew(const Inbox& mail, int edition) {
@@ -54,7 +51,7 @@ void GraphStore::put(const Inbox& mail, std::shared_ptr<BuiltStep> built, std::s
       return;
     }
   }
-  returnFreedMemory(opsPerStep);
+  shrinkIfLarge(opsPerStep);
   out.toOwner(mail.key, *built, kShelfRound);
 }
 

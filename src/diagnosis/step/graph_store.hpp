@@ -18,7 +18,7 @@ struct BuiltStep {
 };
 
 /// Before the work on a large step. Its new threads would else each keep what earlier ones freed.
-void returnFreedMemory(std::size_t opsPerStep);
+void shrinkIfLarge(std::size_t opsPerStep);
 
 /// Keeps some in memory. The others are shelved as mail to their own keys, which the engine puts on
 /// disk. `mail` is that of the shard. Thread-safe.

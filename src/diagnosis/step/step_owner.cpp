@@ -95,7 +95,7 @@ class StepOwner::State {
              WorkerEmitter& out) {
     if (request->sharding.count == 1) return work(mail, *request, Shards())(out);
 
-    returnFreedMemory(request->sharding.opsPerStep);
+    shrinkIfLarge(request->sharding.opsPerStep);
     auto thread = std::make_unique<ShardThread>(
         ShardKey::parse(mail.key), request->sharding.count,
         [this, mail, request](const Shards& shards) { return work(mail, *request, shards); });

@@ -8,11 +8,11 @@
 #include <type_traits>
 
 #include "input/events/id_map.hpp"
-#include "input/events/large_rows.hpp"
 #include "input/events/linking.hpp"
 #include "input/events/recorded.hpp"
 #include "input/plausible_times.hpp"
 #include "input/reader.hpp"
+#include "support/allocator.hpp"
 
 namespace rankscope::input::events {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "input/events/id_map.hpp"
-#include "input/events/large_rows.hpp"
+#include "support/allocator.hpp"
 
 namespace rankscope::input::events {
 

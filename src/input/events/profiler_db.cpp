@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "input/events/arrange.hpp"
-#include "input/events/large_rows.hpp"
 #include "input/events/linking.hpp"
+#include "support/allocator.hpp"
 
 namespace rankscope::input::events {
 namespace {

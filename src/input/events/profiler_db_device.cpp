@@ -1,8 +1,8 @@
 #include <utility>
 
-#include "input/events/large_rows.hpp"
 #include "input/events/linking.hpp"
 #include "input/events/profiler_db.hpp"
+#include "support/allocator.hpp"
 
 namespace rankscope::input::events {
 namespace {

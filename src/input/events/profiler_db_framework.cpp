@@ -2,10 +2,10 @@
 #include <span>
 #include <utility>
 
-#include "input/events/large_rows.hpp"
 #include "input/events/linking.hpp"
 #include "input/events/profiler_db.hpp"
 #include "rankscope/strings.hpp"
+#include "support/allocator.hpp"
 
 namespace rankscope::input::events {
 namespace {
