@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the jobs that have a speed target, beside msprof-analyze if its command is given.
 
-Dumps are written into the work folder when first needed: 6 GB, and 9 GB more for XL and D1024.
+Dumps are written into the work folder when first needed: 6 GB, and 18 GB for the large ones.
 """
 
 import fnmatch
@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import harness
+import sweep
 import timing
 from timing import Bench, Figures, RunFailed, Words
 
@@ -35,14 +36,17 @@ DENSE = (
     "--fault rank=61,cause=compute,factor=1.3"
 )
 DENSE_DUMPS = {"D128": f"{DENSE} --dp 2", "D1024": f"{DENSE} --dp 16"}
-ONLY_IF_NAMED = ("XL", "D1024")
+SHAPES = {shape.name: shape for shape in sweep.SHAPES}
+ONLY_IF_NAMED = ("XL", "D1024", *SHAPES)
+# Its second rank is the input and its first the baseline.
+TWO_RANKS = "two ranks of M"
 GROWTHS = (("cluster-L", "cluster-XL"), ("diagnosis-D128", "diagnosis-D1024"))
 
 
 @dataclass(frozen=True)
 class Job:
     name: str
-    dump: str  # a preset of `rankscope simulate`, one of DENSE_DUMPS, or "real"
+    dump: str  # a preset of `rankscope simulate`, one of DENSE_DUMPS or SHAPES, or "real"
     words: Words
     peer_runs: tuple[Words, ...]  # what the peer needs to do the same, one run after another
     target: str
@@ -66,12 +70,15 @@ JOBS = (
     Job("diagnosis-D128", "D128", DIAGNOSIS, (CLUSTER,), "40x"),
     # The peer would need more than 24 GB for this one.
     Job("diagnosis-D1024", "D1024", DIAGNOSIS, (), "9 times the time of D128"),
+    like_for_like("cluster-kernels", "kernels", CLUSTER, "8x"),
+    like_for_like("cluster-trace", "trace", CLUSTER, "8x"),
     *(like_for_like(name, "M", recipe(name), "8x") for name in NINE_RECIPES),
     Job("nine-recipes", "M", recipe(*NINE_RECIPES), tuple(map(recipe, NINE_RECIPES)), "18x"),
     like_for_like("computational_op_masking", "M", recipe("computational_op_masking"), "100x"),
     like_for_like("advisor-S", "S", ADVISOR, "100x"),
     # The peer exhausts 24 GB of memory on this one.
     Job("advisor-M", "M", ADVISOR, (), "3 s, 1 GB"),
+    like_for_like("compare", TWO_RANKS, ("compare",), "20x"),
 )
 
 
@@ -83,18 +90,30 @@ class Targets:
     def dump_of(self, job: Job) -> Path:
         if job.dump == "real":
             return self.bench.real_dumps[0]
+        if job.dump in SHAPES:
+            return SHAPES[job.dump].dump(self.bench, 1)
+        if job.dump == TWO_RANKS:
+            return self.ranks_of_m()[1]
         options = DENSE_DUMPS.get(job.dump, f"--preset {job.dump}")
         return self.bench.simulated(job.dump, options.split())
 
+    def ranks_of_m(self) -> list[Path]:
+        return sorted(self.bench.simulated("M", ["--preset", "M"]).glob("*_ascend_pt"))
+
+    def with_baseline(self, job: Job, words: Words) -> Words:
+        return (*words, "-bp", str(self.ranks_of_m()[0])) if job.dump == TWO_RANKS else words
+
     def ours(self, job: Job, launcher: Sequence[str]) -> Figures:
-        return self.bench.ours(job.words, self.dump_of(job), launcher)
+        return self.bench.ours(self.with_baseline(job, job.words), self.dump_of(job), launcher)
 
     def theirs(self, job: Job) -> Figures | None:
         if not self.bench.peer or not job.peer_runs:
             return None
         for words in job.peer_runs:
             if (job.dump, words) not in self.peer_figures:
-                self.peer_figures[job.dump, words] = self.bench.theirs(words, self.dump_of(job))
+                self.peer_figures[job.dump, words] = self.bench.theirs(
+                    self.with_baseline(job, words), self.dump_of(job)
+                )
         runs = [self.peer_figures[job.dump, words] for words in job.peer_runs]
         return Figures(sum(r.seconds for r in runs), max(r.megabytes for r in runs))
 
@@ -157,7 +176,7 @@ def main() -> int:
     parser = timing.argument_parser(__doc__)
     names = ", ".join(job.name for job in JOBS)
     parser.add_argument(
-        "jobs", nargs="*", help=f"names or patterns of: {names} [all but those on XL and D1024]"
+        "jobs", nargs="*", help=f"names or patterns of: {names} [all but those on large dumps]"
     )
     arguments = parser.parse_args()
     jobs = select_jobs(arguments.jobs, bool(arguments.real_dump))
