@@ -97,7 +97,7 @@ std::vector<std::string> selectAnalyses(const std::vector<std::string>& modes,
                                         const Settings& settings) {
   // Recipes come first, so that the summary ends with the verdict.
   std::vector<std::string> ordered = modes;
-  std::ranges::stable_partition(ordered, std::not_fn(givesVerdict));
+  std::stable_partition(ordered.begin(), ordered.end(), std::not_fn(givesVerdict));
   std::vector<std::string> selected;
   for (const std::string& mode : ordered) {
     if (cluster::isMode(mode)) {

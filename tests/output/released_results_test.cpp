@@ -20,9 +20,8 @@ class ReleasedResults : public ThreeRanks {
  protected:
   ReleasedResults() {
     for (const std::string& folder : {temp.path(), untouched.path()}) {
-      const Finished unpacked =
-          runCommand({"tar", "-xzf", sourcePath("tests/output/released_results.tar.gz"), "-C",
-                      folder});
+      const Finished unpacked = runCommand(
+          {"tar", "-xzf", sourcePath("tests/output/released_results.tar.gz"), "-C", folder});
       if (unpacked.status != 0) throw std::runtime_error(unpacked.err);
     }
   }

@@ -29,6 +29,15 @@ std::pair<std::set<int>, std::set<int>> ranksWithPeers(const Job& job) {
   return {std::move(inStage), std::move(inJob)};
 }
 
+std::set<int> ranksWithLinks(const Job& job) {
+  std::set<int> linked;
+  for (const auto& entry : job.steps) {
+    for (const LinkMeasure& link : entry.second.links)
+      linked.insert({link.source, link.destination});
+  }
+  return linked;
+}
+
 Text noDeviceData() {
   return tr("its dump has no step times and no kernels", "其数据中没有迭代耗时和算子");
 }
@@ -62,11 +71,7 @@ Coverage coverageOf(const Job& job, const DevicePaces& paces, const Settings& se
     add(rank, Subject::Compute, absent);
 
   const auto [inStage, inJob] = ranksWithPeers(job);
-  std::set<int> linked;
-  for (const auto& entry : job.steps) {
-    for (const LinkMeasure& link : entry.second.links)
-      linked.insert({link.source, link.destination});
-  }
+  const std::set<int> linked = ranksWithLinks(job);
   const Text noPeer =
       tr("no other rank runs the same layers or kernels; `rankscope advisor all` examines it on "
          "its own",

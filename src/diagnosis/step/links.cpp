@@ -99,8 +99,8 @@ std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers) {
     const Norm& norm = norms.emplace_back(normOf(traffic));
     // If all large ops cross a slow switch, smaller ones show what a link can do at least.
     Norm& ofLarge = largeNorms[Transport::Rdma];
-    if (std::get<Transport>(key) == Transport::Rdma && norm.isOfSeveral && traffic.front()->use->megabytes >= 1 &&
-        kWidestFamilies * norm.rate < ofLarge.rate)
+    if (std::get<Transport>(key) == Transport::Rdma && norm.isOfSeveral &&
+        traffic.front()->use->megabytes >= 1 && kWidestFamilies * norm.rate < ofLarge.rate)
       ofLarge = norm;
   }
 
