@@ -43,9 +43,12 @@ constexpr Named<int> kElementBytes[] = {
 
 template <typename Value, std::size_t N>
 std::optional<Value> lookUp(const Named<Value> (&entries)[N], std::string_view name) {
+  // Called for every row, and nearly always with the listed spelling.
   for (const auto& [spelling, value] : entries) {
-    if (spelling.size() == name.size() && (spelling == name || equalsIgnoringCase(spelling, name)))
-      return value;
+    if (spelling == name) return value;
+  }
+  for (const auto& [spelling, value] : entries) {
+    if (equalsIgnoringCase(spelling, name)) return value;
   }
   return std::nullopt;
 }

@@ -169,8 +169,7 @@ void readNamedEvents(const Request& request, const sqlite::Database& database,
   }
   if (framework.valid()) addFrameworkCalls(source, framework.get());
 
-  const bool hasEvents = profile.filledParts().hasAny(kNamedParts);
-  if (!hasEvents || hasRows(database, "STRING_IDS")) return;
+  if (hasRows(database, "STRING_IDS") || !profile.filledParts().hasAny(kNamedParts)) return;
   addOnce({Severity::Warning, request.dump.rank, request.dump.files.profilerDb,
            tr("its events have no names, as STRING_IDS is empty", "STRING_IDS 为空，事件没有名称"),
            tr("stop the capture before copying the file", "请先停止采集再拷贝该文件")},
