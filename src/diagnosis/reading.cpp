@@ -94,7 +94,7 @@ std::vector<int> idleSuspects(const Job& job) {
   for (const Outlier& outlier : findOutliers(inStage, limits)) suspects.push_back(outlier.id);
   // A stage that lies on one host has its peers in other stages.
   for (const Outlier& outlier :
-       findOutliers(inJob, limitsOf(job.rules["host_pause"]["silence"], job.rules))) {
+       findOutliers(inJob, limitsOf(job.rules["reading"]["idle_across_stages"], job.rules))) {
     if (job.liesOnOneHost(job.peers.cohorts[job.peers.of(outlier.id).cohort]))
       suspects.push_back(outlier.id);
   }
@@ -209,6 +209,17 @@ void readForBudget(Job& job) {
   }
   if (stalled > job.rules["reading"]["stall_share"].number() * job.meanPeriod)
     job.read(ranks, kHostParts);
+
+  // Each rank has such pauses at its own moments, which a borrowed timeline shows only by its ops,
+  // and not by those that run in the background.
+  const double paused = mostOf(job, [](const HostStep& step) {
+    return step.paused(IdleCause::Allocator) + step.paused(IdleCause::Gc);
+  });
+  const std::vector<int> all = job.ranks();
+  const Rule& rules = job.rules["reading"];
+  if (paused > rules["stall_share"].number() &&
+      shareOf(&RankMeasure::overlapped, all, job) > rules["least_overlap"].number())
+    job.read(evenSample(all, rules["sample"].whole(1)), kHostParts);
 }
 
 void readForPrices(Job& job, const std::set<int>& suspects, double excess) {

@@ -366,9 +366,11 @@ diagnosis:
   reading:
     same_time: 0.025  # ranks whose compute differs by less are alike: half of slow_device.least
     idle: {least: 0.005, least_once: 0.015, most: 0.1}  # below what any host rule accuses
+    idle_across_stages: {least: 0.02, least_once: 0.1, most: 0.04}  # as host_pause.least_cost
     idle_share: 0.05  # from which a stage's host calls are read: the advisor's high priority
     stall_share: 0.02  # or from which, summed over the stages, its long gaps are: host_pause.least_cost
     overlap_share: 0.05  # from which a price needs more ranks' kernels [simulated]
+    least_overlap: 0.005  # from which the price of pauses does, if they reach stall_share [simulated]
     hiding_share: 0.25  # of the step: a delay from which the hosts' limit may lie behind it [simulated]
     barrier_share: 0.03  # idle in barriers or unexplained stalls, which hides the culprit's
     references: 6  # healthy ranks read beside suspects: enough for a spread

@@ -106,10 +106,9 @@ void addNewFaults(const Contrast& contrast, const Diagnosis& diagnosis, Account&
     double found = 0;
     for (const Account::Priced& each : account.losses)
       found += isAlike(each) ? each.change.usPerStep : 0;
-    // A device that may only have more work than its peers, and is no slower than its twin, is
-    // none.
-    const bool mayBeWork = subjectOf(fault.cause) == Subject::Compute &&
-                           fault.confidence != Confidence::High && found == 0;
+    // Where a device may only have more work than its peers, its twin is the better judge.
+    const bool mayBeWork =
+        subjectOf(fault.cause) == Subject::Compute && fault.confidence != Confidence::High;
     if (found >= fault.lostUsPerStep / 2 || mayBeWork || !isNew(fault, contrast)) continue;
     std::erase_if(account.losses, isAlike);
     account.saving += (fault.lostUsPerStep - found) * 1e3;

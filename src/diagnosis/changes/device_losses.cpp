@@ -333,7 +333,10 @@ class DeviceComparison {
       excess[rank] = times[rank].excess();
     }
     const double noise = std::min(contrast_.own.unevenness, contrast_.other.unevenness);
-    const std::set<int> slower = changedAmong(excess, Thresholds::of(rules_["pace"]).above(noise));
+    std::set<int> slower = changedAmong(excess, Thresholds::of(rules_["pace"]).above(noise));
+    if (2 * slower.size() <= excess.size())
+      std::erase_if(slower,
+                    [&](int rank) { return !contrast_.own.accuses(rank, {Cause::Compute}); });
     if (slower.empty()) return {};
     Loss loss{.cause = Cause::Compute,
               .evidence = {withoutShapes()},

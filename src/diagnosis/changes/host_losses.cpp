@@ -118,8 +118,8 @@ class HostComparison {
     std::map<int, double> excess;
     for (const auto& [rank, pair] : pairs_) excess[rank] = dispatchExcess(pair);
     Thresholds least = Thresholds::of(rules_["pace"]);
-    // In another layout, calls of one name hold other calls.
-    if (!contrast_.hasSameSizes) least.shared = least.alone;
+    // In another layout, calls of one name hold other calls. And one step is mostly its luck.
+    if (!contrast_.hasSameSizes || job_.steps.size() < 2) least.shared = least.alone;
     // What sets the ranks of one run apart from their twins moves all of a host's together, too.
     std::vector<double> all(excess.size());
     std::ranges::transform(excess, all.begin(), [](const auto& entry) { return entry.second; });
@@ -195,9 +195,11 @@ class HostComparison {
     double usual = 0;
     double most = 0;
     double count = 0;
+    std::size_t pausing = 0;
     for (const auto& [rank, pair] : pairs_) {
       own += pair.own->paused(pause).time;
       count += pair.own->paused(pause).count * std::ssize(job_.steps);
+      pausing += pair.own->paused(pause).count > 0 ? 1 : 0;
       usual += usualOf(rank, pause);
       most = std::max(most, usualOf(rank, pause));
     }
@@ -207,15 +209,20 @@ class HostComparison {
     const bool haveGrown = own > factor * usual &&
                            (count >= std::ssize(pairs_) * std::ssize(job_.steps) ||
                             (count >= rules_["many_pauses"].number() && own > 2 * factor * usual));
-    const double shortest =
-        pause == IdleCause::Gc && !haveGrown
-            ? static_cast<double>(job_.rules["host_pause"]["pause"]["shortest_once_us"].duration())
-            : 0;
+    const Cause cause = pause == IdleCause::Gc ? Cause::Gc : Cause::HostCall;
+    // And any call may be the one in which a thread loses its core.
+    const bool mayBeChance = pause == IdleCause::Gc
+                                 ? !haveGrown
+                                 : pause == IdleCause::HostCall && 2 * pausing <= pairs_.size();
+    const auto shortest = static_cast<double>(
+        job_.rules["host_pause"][pause == IdleCause::Gc ? "pause" : "silence"]["shortest_once_us"]
+            .duration());
     std::set<int> ranks;
     for (const auto& [rank, pair] : pairs_) {
       const Amount& paused = pair.own->paused(pause);
       const double limit = own > factor * usual ? usualOf(rank, pause) : factor * most;
-      const bool isChance = paused.mean() < shortest && !contrast_.own.accuses(rank, {Cause::Gc});
+      const bool isChance =
+          mayBeChance && paused.mean() < shortest && !contrast_.own.accuses(rank, {cause});
       const bool isOfDispatch = pause == IdleCause::HostCall && hasCallsOfItsPace(rank);
       if (paused.time > limit + least && !isChance && !isOfDispatch) ranks.insert(rank);
     }

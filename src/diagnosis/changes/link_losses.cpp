@@ -90,8 +90,11 @@ class LinkComparison {
     const auto distance = [&](const GroupSnapshot* other) {
       const bool hasOtherRole =
           !group.role.empty() && !other->role.empty() && other->role != group.role;
-      return std::tuple(hasOtherRole, other->members != group.members,
-                        std::abs(other->ops - group.ops),
+      // Of several groups over the same ranks, only their times tell gradients from scalars.
+      const bool hasSizes = group.megabytes > 0 && other->megabytes > 0;
+      const double unlike = std::abs(std::log((1 + other->ops) / (1 + group.ops))) +
+                            (hasSizes ? 0 : std::abs(std::log(other->transfer / group.transfer)));
+      return std::tuple(hasOtherRole, other->members != group.members, unlike,
                         std::abs(other->megabytes - group.megabytes));
     };
     const GroupSnapshot* twin = std::ranges::min(family->second, {}, distance);
@@ -121,8 +124,10 @@ class LinkComparison {
         linkExcess(group.links, twin->links) - std::max(0.0, std::log(byOps / bySize));
     if (!group.isComplete || !twin->isComplete) return ofLinks;
     if (!knowsSizes && !(contrast_.hasSameSizes && contrast_.hasSameTraffic)) return NAN;
-    // The wait for a partner that was not matched looks like a transfer.
-    return group.isPointToPoint && ofLinks < least_.shared ? ofLinks : excess;
+    // The wait for a partner that was not matched looks like a transfer, and an op is as slow as
+    // the unluckiest of its links.
+    return (group.isPointToPoint || excess < least_.alone) && ofLinks < least_.shared ? ofLinks
+                                                                                      : excess;
   }
 
   std::vector<GroupPair> slowerAmong(const std::vector<GroupPair>& pairs) const {
