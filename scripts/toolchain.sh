@@ -133,6 +133,9 @@ copy_headers() {
     mkdir -p "$LIBRARIES/licences/common/${package%%:*}"
     cp "/usr/share/doc/${package%%:*}/copyright" "$LIBRARIES/licences/common/${package%%:*}"
   done
+  # RapidJSON 1.1.0 has an operator that no one can call, and that GCC 14 refuses to parse.
+  sed -i '/GenericStringRef& operator=(const GenericStringRef& rhs) {/d' \
+    "$TOOLCHAIN/headers/include/rapidjson/document.h"
 }
 
 # compile_package SOURCE_PACKAGE CMAKE_OPTION...
