@@ -71,7 +71,7 @@ void Job::survey(const std::map<int, OpPattern>& patterns) {
   driver_.ask(ids, lenders, {},
               [&](StepId id, StepReply reply) { steps[id] = std::move(*reply.report); });
   if (steps.empty()) throw CannotRun(tr("no step could be read again", "无法重新读取任何迭代"));
-  otherSteps = setAside(steps, peers, rules["steps"], !plan_.cutsPeriods, notes);
+  otherSteps = setAside(steps, peers, rules, !plan_.cutsPeriods, notes);
   size = cluster.jobSize();
   for (const Group& group : peers.groups) size = std::max(size, std::ssize(group.globalRanks));
   for (const RankMeasure& measure : steps.begin()->second.ranks)

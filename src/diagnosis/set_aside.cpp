@@ -21,11 +21,19 @@ double laterPeriod(const Steps& steps) {
   return medianOver(std::next(steps.begin()), steps.end(), [](auto& s) { return s.period; });
 }
 
+/// Whether most of `excess` is the idle time of one rank, which no other comes near. `growth` is by
+/// rank.
+bool isOneRanksStall(std::vector<double> growth, double excess, double standsApart) {
+  std::ranges::sort(growth, std::greater());
+  return growth.size() > 1 && growth[0] > excess / 2 && growth[0] > standsApart * growth[1];
+}
+
 /// Start-up leaves most devices idle, where a fault does so to few and the rest wait in their ops.
 /// At a barrier they idle too, but for the one that computes longest. And where ranks meet often,
 /// most hosts start up while their devices wait for another: it then shows on a few, here and
 /// there.
-bool warmsUp(const Steps& steps, const Peers& peers, const Rule& rules) {
+bool warmsUp(const Steps& steps, const Peers& peers, const Rule& all) {
+  const Rule& rules = all["steps"];
   const StepReport& first = steps.begin()->second;
   const StepReport& later = std::next(steps.begin())->second;
   const double period = laterPeriod(steps);
@@ -43,6 +51,8 @@ bool warmsUp(const Steps& steps, const Peers& peers, const Rule& rules) {
     hosts.insert(host);
     if (growth.back() > least) idlerHosts.insert(host);
   }
+  if (isOneRanksStall(growth, first.period - period, all["outliers"]["stands_apart"].number()))
+    return false;
   const bool isScattered =
       idlerHosts.size() > 2 && (hosts.size() == 1 || *idlerHosts.begin() != *idlerHosts.rbegin());
   const double far = rules["far_warm_up"].number() * period;
@@ -84,11 +94,11 @@ Steps setAside(Steps& steps, const Peers& peers, const Rule& rules, bool areMark
   }
   const auto opsOf = [](const StepReport& step) { return static_cast<double>(step.ops); };
   if (const auto last = std::prev(steps.end());
-      steps.size() > 1 &&
-      opsOf(last->second) < rules["cut_off"].number() * medianOver(steps.begin(), last, opsOf)) {
+      steps.size() > 1 && opsOf(last->second) < rules["steps"]["cut_off"].number() *
+                                                    medianOver(steps.begin(), last, opsOf)) {
     take(last, tr("the capture ends before it does", "采集在其结束前已停止"));
   }
-  if (steps.size() > 1 && opensLate(steps, rules)) {
+  if (steps.size() > 1 && opensLate(steps, rules["steps"])) {
     take(steps.begin(),
          tr("the ranks began the capture up to {:.1f} ms apart",
             "各 rank 开始采集的时间最多相差 {:.1f} ms", msFromNs(steps.begin()->second.startSkew)));

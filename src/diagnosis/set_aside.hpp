@@ -11,7 +11,7 @@ namespace rankscope::diagnosis {
 
 /// Moves them out of `steps`, which keeps at least one, and says so in `notes`: steps that some
 /// ranks lack, a first that is slow on all ranks or that they began far apart, and a last that is
-/// cut off.
+/// cut off. `rules` are the diagnosis's.
 std::map<StepId, StepReport> setAside(std::map<StepId, StepReport>& steps, const Peers& peers,
                                       const Rule& rules, bool areMarked, std::vector<Text>& notes);
 

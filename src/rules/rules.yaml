@@ -385,6 +385,7 @@ diagnosis:
     beyond_team: 0.02  # more compute time than a rank with the same data [qwen3]
     explained: 0.33  # of a slowdown, by the clock or by the cube: vector kernels feel both less
     same_traffic: 0.002  # more megabytes than this mean more tokens; equal shapes give equal sizes
+    hiccup: 0.67  # of its loss in a single run of one kernel: chance, unless it costs much [simulated]
     evenness: 0.7  # of its time that is slow; a busy expert slows only its own layers [simulated]
     least_cost: 0.01  # [Lin]
   host_pause:

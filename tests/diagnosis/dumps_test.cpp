@@ -159,6 +159,13 @@ const Case kCases[] = {
        s.workload = simulation::Workload::Decode;
        s.steps = 8;
      }},
+    {"DecodingBesideReplicasThatWaitForIt", "rank=2,cause=compute,factor=2",
+     [](Scenario& s) {
+       onOneStage(s, 2, 4);
+       s.workload = simulation::Workload::Decode;
+       std::tie(s.steps, s.barrier, s.dispatchUs) = std::tuple(8, simulation::Barrier::Silent, 6);
+     },
+     0.2},
     {"BehindASilentBarrier", "rank=5,cause=compute",
      [](Scenario& s) { s.barrier = simulation::Barrier::Silent; }},
     {"AfterASlowFirstStep", "rank=5,cause=compute",
@@ -201,6 +208,32 @@ TEST(Simulated, RingsThatAreAllSlowerThanAnyPortAreNotCalledHealthy) {
   const Diagnosed result = diagnoseSimulated(scenario);
   EXPECT_THAT(result.verdicts, IsEmpty());
   EXPECT_THAT(result.unjudged, HasSubstr("a slow switch or uplink may hold them all back"));
+}
+
+TEST(Simulated, RingsFarSlowerThanAnotherGroupsAreNotCalledHealthy) {
+  Scenario scenario = smallJob();
+  std::tie(scenario.data, scenario.summariesOnly) = std::pair(8, true);
+  scenario.faults = {simulation::parseFault("switch=0-1,cause=bandwidth,factor=2")};
+  EXPECT_THAT(diagnoseSimulated(scenario).unjudged,
+              HasSubstr("share their ports or a slow switch"));
+}
+
+TEST(Simulated, LookalikesOfAFaultAreNotAccused) {
+  const std::pair<const char*, std::uint64_t> jobs[] = {
+      {"links within a host that a slow uplink holds back", 72923},
+      {"one rank's stall in the first step, which is no warm-up", 70766},
+      {"a starved process on a host that is a little slow", 90389},
+      {"longer sequences, without shapes", 90768},
+  };
+  for (const auto& [what, seed] : jobs) {
+    const TempDir dumps;
+    std::vector<::testing::Matcher<const Found&>> expected;
+    for (const simulation::TrueFinding& fault :
+         simulation::simulate(simulation::randomScenario(seed), dumps.path()).verdicts)
+      expected.push_back(Is(fault.kind, fault.ranks, fault.cause));
+    EXPECT_THAT(diagnoseDumps(dumps.path()).verdicts, ::testing::ElementsAreArray(expected))
+        << what;
+  }
 }
 
 TEST(Simulated, HealthyJobsGetNoVerdict) {

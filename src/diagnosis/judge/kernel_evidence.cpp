@@ -75,6 +75,15 @@ std::vector<Text> describeSlowKernels(const KernelFeatures& own, const KernelFea
   return lines;
 }
 
+double longestHiccup(const KernelFeatures& own, const KernelFeatures& peer,
+                     std::span<const StepId> steps) {
+  Ns longest = 0;
+  for (const KernelDifference& kernel : Joined(own, peer, steps).rows) {
+    if (kernel.peer.count > 0) longest = std::max(longest, kernel.suspect.max - kernel.peer.max);
+  }
+  return static_cast<double>(longest);
+}
+
 std::vector<Text> describeExtraWork(const KernelFeatures& own, const KernelFeatures& peer,
                                     std::span<const StepId> steps) {
   const Joined joined(own, peer, steps);

@@ -14,6 +14,11 @@ std::string kernelLabel(std::string_view type, std::string_view shapes);
 std::vector<Text> describeSlowKernels(const KernelFeatures& own, const KernelFeatures& peer,
                                       std::span<const StepId> steps);
 
+/// Nanoseconds by which one run of a kernel of `own` outlasts the longest like it of `peer`, at
+/// most.
+double longestHiccup(const KernelFeatures& own, const KernelFeatures& peer,
+                     std::span<const StepId> steps);
+
 /// What `own` runs more of.
 std::vector<Text> describeExtraWork(const KernelFeatures& own, const KernelFeatures& peer,
                                     std::span<const StepId> steps);

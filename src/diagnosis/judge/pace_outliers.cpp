@@ -10,7 +10,8 @@ namespace {
 
 class PaceTests {
  public:
-  explicit PaceTests(const Job& job) : job_(job), rules_(job.rules["slow_device"]) {
+  PaceTests(const Job& job, const DevicePaces& paces)
+      : job_(job), rules_(job.rules["slow_device"]), paces_(paces) {
     for (const auto& [rank, role] : job.peers.roles) batches_[role.batch].push_back(rank);
   }
 
@@ -39,7 +40,7 @@ class PaceTests {
     for (Outlier& outlier : culpritsAmong(seriesOf(paces, peers, &Role::team), loose)) {
       const bool hasNoSpread = outlier.others < 2 || job_.steps.size() < 2;
       if ((measure == Measure::Attention && hasNoSpread) || batchIsAlike(outlier, paces) ||
-          movesMore(outlier))
+          movesMore(outlier) || hasLongerSequences(outlier))
         continue;
       if (peers != nullptr ||
           job_.liesOnOneHost(job_.peers.cohorts[job_.peers.of(outlier.id).cohort]))
@@ -111,6 +112,16 @@ class PaceTests {
     return usual > 0 && own > usual * (1 + rules_["same_traffic"].number());
   }
 
+  /// They slow attention by the square of the matmuls' factor, where a fault slows both alike.
+  bool hasLongerSequences(const Outlier& outlier) const {
+    const auto excessOf = [&](const Paces& paces) {
+      return paces.contains(outlier.id) ? whenStruck(outlier, paces.at(outlier.id)) : NAN;
+    };
+    const double cube = excessOf(paces_.cube);
+    return !paces_.hasShapes && cube > whenStruck(outlier, outlier.excess) / 3 &&
+           excessOf(paces_.attention) > 1.5 * cube;
+  }
+
   bool looksLikeExperts(const Outlier& outlier) const {
     const double evenness = whenStruck(outlier, job_.byStep(outlier.id, &RankMeasure::evenness));
     return job_.peers.hasExperts && evenness > 0 && evenness < rules_["evenness"].number();
@@ -120,6 +131,7 @@ class PaceTests {
 
   const Job& job_;
   const Rule& rules_;
+  const DevicePaces& paces_;
   std::map<int, std::vector<int>> batches_;
 };
 
@@ -158,7 +170,7 @@ std::map<int, SlowPace> findSlowPaces(const Job& job, const DevicePaces& paces) 
       computing[rank] = logarithms(job.byStep(rank, &RankMeasure::computing), 1);
   }
 
-  PaceTests tests(job);
+  PaceTests tests(job, paces);
   if (paces.hasShapes) {
     tests.acrossTheJob(Measure::Cube, paces.cube, "pace");
     tests.acrossTheJob(Measure::Memory, paces.memory, "pace");

@@ -108,6 +108,19 @@ void dropEchoes(Suspects& faults) {
   });
 }
 
+/// A joint price names no suspect that was cleared.
+void dropClearedPartners(Suspects& faults) {
+  std::map<Cause, std::set<int>> accused;
+  for (const Suspect& fault : faults)
+    accused[fault.verdict.cause].insert(fault.verdict.ranks.begin(), fault.verdict.ranks.end());
+  for (Suspect& fault : faults) {
+    Verdict& verdict = fault.verdict;
+    std::erase_if(verdict.pricedWith,
+                  [&](int rank) { return !accused.at(verdict.cause).contains(rank); });
+    if (verdict.pricedWith.size() <= verdict.ranks.size()) verdict.pricedWith.clear();
+  }
+}
+
 Replayed meanOf(const Results& results, std::size_t scenario) {
   Replayed mean;
   const auto steps = static_cast<double>(results.size());
@@ -172,6 +185,7 @@ Prices price(Suspects suspects, std::vector<Edit> others, Job& job) {
     return std::pair(fault.verdict.lostUsPerStep, fault.verdict.lostUsIfAlone);
   });
   dropEchoes(prices.faults);
+  dropClearedPartners(prices.faults);
   if (prices.faults.empty()) prices.mended = prices.recorded;
   return prices;
 }

@@ -53,6 +53,21 @@ double rateOfRings(const LinksByStep& links) {
   return milliseconds > 0 ? megabytes / milliseconds : 0;
 }
 
+std::optional<SlowerRings> slowerRingsOf(const LinksByStep& links, double least) {
+  std::map<Index, double> rates;
+  SlowerRings slower;
+  forEachOfRing(links, [&](const LinkMeasure& use) {
+    rates[use.group] = std::max(rates[use.group], expectedRateOf(use));
+    slower.bestRate = std::max(slower.bestRate, expectedRateOf(use));
+  });
+  forEachOfRing(links, [&](const LinkMeasure& use) {
+    if ((1 + least) * rates.at(use.group) >= slower.bestRate) return;
+    slower.ranks.insert(use.source);
+    slower.rate = std::max(slower.rate, rates.at(use.group));
+  });
+  return slower.ranks.empty() ? std::nullopt : std::optional(slower);
+}
+
 std::vector<Hop> hopsOf(const LinksByStep& links, const Peers& peers) {
   constexpr std::size_t kFewestLinks = 3;
   std::map<std::pair<int, int>, std::pair<Hop, std::vector<double>>> byHosts;

@@ -21,6 +21,16 @@ LinksByStep linksOf(const Job& job, double least);
 /// GB/s that the rings' links are expected to move; 0 without any.
 double rateOfRings(const LinksByStep& links);
 
+/// Rings that all run far below those of other groups, so that none has a healthy like.
+struct SlowerRings {
+  std::set<int> ranks{};
+  double rate = 0;  ///< GB/s, as is the next
+  double bestRate = 0;
+};
+
+/// Those that are expected to take `least`, a share, longer than the fastest group's.
+std::optional<SlowerRings> slowerRingsOf(const LinksByStep& links, double least);
+
 /// The rings' links between two hosts, which an uplink or a switch slows alike. Their median is far
 /// steadier than one link.
 struct Hop {

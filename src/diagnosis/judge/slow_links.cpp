@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "diagnosis/judge/rings.hpp"
-
 namespace rankscope::diagnosis {
 namespace {
 
@@ -211,6 +209,7 @@ SlowLinks findSlowLinks(const Job& job) {
       links.slow, [](const auto& entry) { return entry.second.heldBackRate.has_value(); });
   if (rate > 0 && rate < rules["held_back"]["slowest_port_gb_per_s"].number() && !isExplained)
     links.allSlowAt = rate;
+  links.slowerRings = slowerRingsOf(all, rules["unlike"].number());
   return links;
 }
 

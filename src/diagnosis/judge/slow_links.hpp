@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "diagnosis/judge/rings.hpp"
 #include "diagnosis/judge/suspect.hpp"
 
 namespace rankscope::diagnosis {
@@ -29,6 +30,7 @@ struct SlowLinks {
   std::map<std::pair<int, Transport>, std::set<int>> neighbours;
   /// GB/s of the rings' links, where that is less than any port's and no slower ones explain it.
   std::optional<double> allSlowAt{};
+  std::optional<SlowerRings> slowerRings{};
 };
 
 SlowLinks findSlowLinks(const Job& job);

@@ -17,8 +17,15 @@ Suspects mergeByHost(Suspects ofRanks, const Job& job,
   for (auto& [key, members] : byHost) {
     const Cause cause = key.second;
     const std::vector<int> mates = job.hostMates(members.front().verdict.ranks.front());
-    const auto eligible =
+    auto eligible =
         std::ranges::count_if(mates, [&](int mate) { return !canShow || canShow(mate, cause); });
+    // One that is far slower than the rest of its host has a fault of its own.
+    if (members.size() > 1 &&
+        members[0].delay > job.rules["outliers"]["stands_apart"].number() * members[1].delay) {
+      merged.push_back(std::move(members.front()));
+      members.erase(members.begin());
+      --eligible;
+    }
     // A host can be slow only beside another.
     if (members.size() < 2 || mates.size() == job.peers.roles.size() ||
         static_cast<double>(members.size()) <

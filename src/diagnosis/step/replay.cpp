@@ -253,6 +253,41 @@ class Replayer {
   std::vector<Outcome> outcomes_;
 };
 
+/// By island, when it began, if the islands are copies of one stage that a barrier on the hosts
+/// keeps in step. Else empty.
+std::map<Index, double> startsInLockstep(const Graph& graph) {
+  const TrackOutline& first = graph.census.front();
+  std::map<Index, double> starts;
+  for (const TrackOutline& track : graph.census) {
+    if (track.opCount == 0 || track.cohort != first.cohort) return {};
+    const auto start = static_cast<double>(track.span.start - first.span.start);
+    double& earliest = starts.try_emplace(track.island, start).first->second;
+    earliest = std::min(earliest, start);
+  }
+  if (starts.size() < 2) return {};
+  const bool hasBarrier = graph.shards.any(
+      std::ranges::any_of(graph.tracks, [](const Track& track) { return track.hiddenWait > 0; }));
+  return hasBarrier ? starts : std::map<Index, double>();
+}
+
+/// Islands in lockstep take as long as the slowest; others each save their own time.
+double savingOf(const Outcome& changed, const Outcome& recorded,
+                const std::map<Index, double>& lockstepStarts) {
+  const auto slowestOf = [&](const Outcome& outcome) {
+    double slowest = 0;
+    for (const auto& [island, start] : lockstepStarts)
+      slowest = std::max(slowest, outcome.ends.at(island) - start);
+    return slowest;
+  };
+  if (!lockstepStarts.empty()) return slowestOf(recorded) - slowestOf(changed);
+  double most = 0;
+  for (const auto& [island, end] : changed.ends) {
+    const double saving = recorded.ends.at(island) - end;
+    if (std::abs(saving) > std::abs(most)) most = saving;
+  }
+  return most;
+}
+
 }  // namespace
 
 std::vector<Replayed> replay(const Graph& graph, const Norms& norms, StepId step,
@@ -285,16 +320,13 @@ std::vector<Replayed> replay(const Graph& graph, const Norms& norms, StepId step
     for (std::size_t run = 0; run < total.size(); ++run) total[run] += more[run];
   });
 
+  const std::map<Index, double> lockstepStarts = startsInLockstep(graph);
   std::vector<Replayed> results;
   const auto ranks = static_cast<double>(graph.census.size());
   for (const std::vector<std::size_t>& scenario : whatIf.scenarios) {
     const Outcome& outcome = outcomes[runs.at(scenario)];
-    Replayed result{0, outcome.waiting / ranks, outcome.waitingForStages / ranks};
-    for (const auto& [island, end] : outcome.ends) {
-      const double saving = outcomes.front().ends.at(island) - end;
-      if (std::abs(saving) > std::abs(result.saving)) result.saving = saving;
-    }
-    results.push_back(result);
+    results.push_back({savingOf(outcome, outcomes.front(), lockstepStarts), outcome.waiting / ranks,
+                       outcome.waitingForStages / ranks});
   }
   return results;
 }

@@ -53,6 +53,12 @@ class DeviceRule {
            "rank {} 每迭代计算 {:.1f} ms，同类 rank 完成同样的计算需要 {:.1f} ms。", rank,
            msFromNs(own), msFromNs(usual)));
     explainByKernels(slow, struck, verdict);
+    if (isOneHiccup(suspect, struck)) {
+      verdict.confidence = Confidence::Low;
+      suspect.leastCost = job_.rules["unexplained_idle"]["least_cost_once"].number();
+      verdict.evidence.push_back(
+          tr("Most of that is a single run of one kernel.", "其中大部分来自某个算子的单次执行。"));
+    }
     explainByClock(slow, std::log(own / usual), suspect);
     suspect.holdsItsDevice = verdict.confidence == Confidence::High;
     suspect.isProven = suspect.holdsItsDevice && struck.size() == lost.size();
@@ -136,6 +142,16 @@ class DeviceRule {
         job_.peers.of(*peer).cohort != job_.peers.of(rank).cohort)
       return 0;
     return std::clamp(report.of(*peer)->idle - report.of(rank)->idle, 0.0, lost);
+  }
+
+  /// Any device has a slow kernel now and then; a slow one has many.
+  bool isOneHiccup(const Suspect& suspect, std::span<const StepId> struck) const {
+    const KernelFeatures* own = job_.kernelsOf(suspect.verdict.ranks.front());
+    const KernelFeatures* peer =
+        suspect.verdict.peer ? job_.kernelsOf(*suspect.verdict.peer) : nullptr;
+    return own != nullptr && peer != nullptr &&
+           longestHiccup(*own, *peer, struck) >
+               rules_["hiccup"].number() * suspect.delay * static_cast<double>(job_.steps.size());
   }
 
   void explainByKernels(const SlowPace& slow, std::span<const StepId> struck, Verdict& verdict) {

@@ -19,8 +19,13 @@ class LinkRule {
 
   Suspects find() && {
     setFollowersAside();
-    explainByHosts();
-    explainByPorts();
+    const std::vector<LinkSet> whole = rings(/*byTransport=*/false);
+    // A ring that crosses hosts holds back the links within them.
+    for (const bool isRdma : {true, false}) {
+      explainByHosts(isRdma);
+      explainByPorts(isRdma);
+      for (const LinkSet& ring : whole) followExplained(ring);
+    }
     explainByRings();
     const bool isWide =
         std::ssize(open_) >= rules_["network_links"].whole() &&
@@ -43,12 +48,13 @@ class LinkRule {
     return {ranks.begin(), ranks.end()};
   }
 
-  /// The open links of each group and transport, as far as they touch each other.
-  std::vector<LinkSet> rings() const {
+  /// The open links of each group, as far as they touch each other.
+  std::vector<LinkSet> rings(bool byTransport = true) const {
     std::map<std::pair<Index, Transport>, LinkSet> byGroup;
     for (const LinkEnds& ends : open_) {
       for (const Index group : links_.slow.at(ends).groups)
-        byGroup[{group, links_.slow.at(ends).transport}].insert(ends);
+        byGroup[{group, byTransport ? links_.slow.at(ends).transport : Transport::Rdma}].insert(
+            ends);
     }
     std::vector<LinkSet> all;
     for (const auto& entry : byGroup) {
@@ -61,17 +67,29 @@ class LinkRule {
     return all;
   }
 
+  double slowdownOf(LinkEnds ends) const { return links_.slow.at(ends).slowdown; }
+  LinkEnds slowestOf(const LinkSet& links) const {
+    return std::ranges::max(links, {}, [&](LinkEnds ends) { return slowdownOf(ends); });
+  }
+
+  /// Those of the ring's open links that are slowed by less than `factor` times as much.
+  void follow(LinkEnds leader, double factor, const LinkSet& ring) {
+    for (const LinkEnds& ends : ring) {
+      if (slowdownOf(ends) < factor * slowdownOf(leader) && open_.erase(ends) > 0)
+        followers_[leader].insert(ends);
+    }
+  }
+
   /// A ring's links wait for its slowest, and are mended with it.
   void setFollowersAside() {
-    const auto slowdownOf = [&](LinkEnds ends) { return links_.slow.at(ends).slowdown; };
-    for (const LinkSet& ring : rings()) {
-      const LinkEnds slowest = std::ranges::max(ring, {}, slowdownOf);
-      for (const LinkEnds& ends : ring) {
-        if (slowdownOf(ends) < rules_["follows"].number() * slowdownOf(slowest) &&
-            open_.erase(ends) > 0)
-          followers_[slowest].insert(ends);
-      }
-    }
+    for (const LinkSet& ring : rings()) follow(slowestOf(ring), rules_["follows"].number(), ring);
+  }
+
+  /// Beside a slow port or uplink, a link of the ring needs no cause of its own to be as slow.
+  void followExplained(const LinkSet& ring) {
+    LinkSet leaders = ring;
+    std::erase_if(leaders, [&](LinkEnds ends) { return !explained_.contains(ends); });
+    if (!leaders.empty()) follow(slowestOf(leaders), 1 / rules_["follows"].number(), ring);
   }
 
   /// The open ones among the links of `ranks`, if they are most of them and
@@ -123,11 +141,12 @@ class LinkRule {
     }
   }
 
-  void explainByHosts() {
+  void explainByHosts(bool isRdma) {
     std::map<int, LinkSet> candidates;
     std::set<std::pair<int, Transport>> tried;
     for (const LinkEnds& ends : open_) {
       const Transport transport = links_.slow.at(ends).transport;
+      if ((transport == Transport::Rdma) != isRdma) continue;
       for (const int host : {hostOf(ends.first), hostOf(ends.second)}) {
         if (host < 0 || !tried.emplace(host, transport).second) continue;
         const std::vector<int>& ranks = job_.topology.hosts[host].ranks;
@@ -144,11 +163,13 @@ class LinkRule {
         });
   }
 
-  void explainByPorts() {
+  void explainByPorts(bool isRdma) {
     std::map<int, LinkSet> candidates;
     for (const LinkEnds& ends : open_) {
+      const Transport transport = links_.slow.at(ends).transport;
+      if ((transport == Transport::Rdma) != isRdma) continue;
       for (const int rank : {ends.first, ends.second}) {
-        LinkSet links = mostlySlow({&rank, 1}, links_.slow.at(ends).transport);
+        LinkSet links = mostlySlow({&rank, 1}, transport);
         if (!links.empty()) candidates[rank].merge(links);
       }
     }
@@ -217,6 +238,16 @@ Suspects slowLink(Job& job) {
     for (const auto& entry : links.neighbours) {
       if (entry.first.second == Transport::Rdma) job.undecidedLinks[entry.first.first] = reason;
     }
+  }
+  if (const std::optional<SlowerRings>& rings = links.slowerRings) {
+    const Text reason = tr(
+        "its RDMA links in one kind of group all move {:.1f} GB/s, and in another {:.1f} GB/s, so "
+        "they share their ports or a slow switch; test them with hccl_test, or give a baseline "
+        "with -bp",
+        "其通信域的 RDMA 链路带宽都只有 {:.1f} GB/s，另一通信域为 {:.1f} "
+        "GB/s，可能是共用端口或经过慢交换机；请用 hccl_test 测试，或用 -bp 指定基线",
+        rings->rate, rings->bestRate);
+    for (const int rank : rings->ranks) job.undecidedLinks.try_emplace(rank, reason);
   }
   return LinkRule(job, links).find();
 }
