@@ -51,8 +51,8 @@ TEST(Timeline, DoesNotTakeASynchronisationThatReturnsEarlyForTheHostsOwnTime) {
   const Activity activity{.window = {0, 62 * kMs},
                           .work = {{{kMs, 51 * kMs}, kMs}, {{52 * kMs, 62 * kMs}, 52 * kMs}},
                           .pauses = {&sync, 1}};
-  EXPECT_NEAR(lengthOf(activity, {}), 62 * kMs, kMs / 10);
-  EXPECT_NEAR(lengthOf(activity, {.work = 0.5}), (1 + 25 + 1 + 5) * kMs, kMs / 10);
+  EXPECT_NEAR(lengthOf(activity, {}), 62 * kMs, 0.1 * kMs);
+  EXPECT_NEAR(lengthOf(activity, {.work = 0.5}), (1 + 25 + 1 + 5) * kMs, 0.1 * kMs);
 }
 
 // Without the allocator, the second kernel is launched in time and follows the first at once.
@@ -64,8 +64,8 @@ TEST(Timeline, DropsTheSynchronisationOfAnAllocatorWithItsPause) {
                           .pauses = pauses};
   Scales scales;
   scales.pause(IdleCause::Allocator) = 0;
-  EXPECT_NEAR(lengthOf(activity, {}), 76 * kMs, kMs / 10);
-  EXPECT_NEAR(lengthOf(activity, scales), 61 * kMs, kMs / 10);
+  EXPECT_NEAR(lengthOf(activity, {}), 76 * kMs, 0.1 * kMs);
+  EXPECT_NEAR(lengthOf(activity, scales), 61 * kMs, 0.1 * kMs);
 }
 
 TEST(Timeline, PlayedUnchangedTakesAsLongAsRecorded) {

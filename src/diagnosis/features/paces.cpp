@@ -270,7 +270,7 @@ DevicePaces devicePacesOf(const Job& job) {
   return paces;
 }
 
-double callPaceOf(Ratios ratios) {
+double callPaceOf(const Ratios& ratios) {
   constexpr double kFarthest = 1.5;
   const double median = weightedMedian(ratios);
   double total = 0;
