@@ -35,7 +35,7 @@ struct HostPair {
       if (other != twin->calls.end() && calls.time > 0 && other->second.time > 0)
         ratios.emplace_back(calls.mean() - other->second.mean(), calls.count);
     }
-    return callPaceOf(std::move(ratios));
+    return callPaceOf(ratios);
   }
   /// Other launches than the twin's take other times.
   double launchExcess(double tolerance) const {

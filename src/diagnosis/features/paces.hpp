@@ -33,7 +33,7 @@ DevicePaces devicePacesOf(const Job& job);
 
 /// Of the logarithms of calls' ratios, and their numbers. It is their mean, since bursts slow only
 /// some; but a call that blocks counts as no more than a few times slower than most.
-double callPaceOf(std::vector<std::pair<double, double>> ratios);
+double callPaceOf(const std::vector<std::pair<double, double>>& ratios);
 
 /// Of like host calls, for the ranks whose calls were read.
 Paces callPacesOf(const Job& job);
