@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "model/order_statistics.hpp"
@@ -70,7 +71,7 @@ class PaceFinder {
   }
 
   /// `centreOf` takes the ratios of a rank's families in one step, of which there are some.
-  Paces paces(double (*centreOf)(Ratios)) {
+  Paces paces(const std::function<double(Ratios)>& centreOf) {
     Paces paces;
     for (auto& [rank, steps] : ratios_) {
       std::vector<double>& own = paces[rank];
