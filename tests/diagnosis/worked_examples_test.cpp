@@ -201,6 +201,24 @@ TEST(Diagnosis, NamesEachOfTwoHostsWithEquallyManySlowLinks) {
               ElementsAre(Is("host", {2, 3}, "bandwidth"), Is("host", {18, 19}, "bandwidth")));
 }
 
+TEST(Diagnosis, LinksThatCarryAFewBytesDoNotClearAHost) {
+  // Hosts of two ranks form rings of four, and host 1 slows its links. The ring of all ranks sums
+  // one number, which takes as long on any link.
+  std::vector<TimelineSketch> ranks;
+  for (int rank = 0; rank < 32; ++rank) {
+    const int host = rank / 2;
+    const int place = host % 4;
+    const std::string ring = fmt::format("ring{}_{}", host / 4, rank % 2);
+    ranks.emplace_back(rank, "host" + std::to_string(host))
+        .compute(100)
+        .op("allReduce", ring, host < 4 ? 125 : 105)
+        .link(ring, place, (place + 1) % 4, 100, host < 2 ? 25 : 5)
+        .op("allReduce", "all", 126)
+        .link("all", rank, (rank + 8) % 32, 4e-6, 0.1);
+  }
+  EXPECT_THAT(diagnose(std::move(ranks)).verdicts, ElementsAre(Is("host", {2, 3}, "bandwidth")));
+}
+
 TEST(Diagnosis, NamesOnlyTheGroupWhereLinksWereNotRecorded) {
   std::vector<TimelineSketch> ranks;
   for (int rank = 0; rank < 9; ++rank) {

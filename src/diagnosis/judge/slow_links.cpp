@@ -9,6 +9,7 @@ namespace {
 struct LinkHistory {
   std::vector<std::pair<std::size_t, const LinkMeasure*>> uses;  ///< with their steps
   bool hasLike = false;
+  bool showsRate = false;
 
   /// By step, the logarithm of its time over that of its like, in the slower direction. Drops the
   /// uses of a direction that is within `least` of its like.
@@ -59,6 +60,7 @@ SlowLinks outliersAmong(const LinksByStep& all, const Job& job) {
       LinkHistory& history = byEnds[{std::minmax(use.source, use.destination), use.transport}];
       history.uses.emplace_back(step, &use);
       history.hasLike = history.hasLike || use.hasLike;
+      history.showsRate = history.showsRate || use.megabytes >= kTellingMb;
     }
   }
   Limits limits = limitsOf(rules["pace"], job.rules).ofPaces();
@@ -67,11 +69,8 @@ SlowLinks outliersAmong(const LinksByStep& all, const Job& job) {
   std::vector<decltype(byEnds)::const_pointer> entries;
   std::vector<Series> series;
   for (auto& entry : byEnds) {
-    const auto& [ends, transport] = entry.first;
-    links.neighbours[{ends.first, transport}].insert(ends.second);
-    links.neighbours[{ends.second, transport}].insert(ends.first);
     const auto id = static_cast<int>(series.size());
-    series.push_back({id, static_cast<int>(transport), id,
+    series.push_back({id, static_cast<int>(entry.first.second), id,
                       entry.second.measure(job.steps.size(), limits.least / 2)});
     entries.push_back(&entry);
   }
@@ -93,6 +92,12 @@ SlowLinks outliersAmong(const LinksByStep& all, const Job& job) {
     }
   }
   std::erase_if(links.slow, [](const auto& entry) { return entry.second.uses.empty(); });
+  for (const auto& [key, history] : byEnds) {
+    const auto& [ends, transport] = key;
+    if (!history.showsRate && !links.slow.contains(ends)) continue;
+    links.neighbours[{ends.first, transport}].insert(ends.second);
+    links.neighbours[{ends.second, transport}].insert(ends.first);
+  }
   return links;
 }
 

@@ -26,7 +26,8 @@ struct SlowLink {
 
 struct SlowLinks {
   std::map<LinkEnds, SlowLink> slow;
-  /// Of every link that was compared, by rank and transport: the ranks at the other ends.
+  /// Of every link that is slow or carries enough to show that it is not, by rank and transport:
+  /// the ranks at the other ends.
   std::map<std::pair<int, Transport>, std::set<int>> neighbours;
   /// GB/s of the rings' links, where that is less than any port's and no slower ones explain it.
   std::optional<double> allSlowAt{};

@@ -100,7 +100,7 @@ std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers) {
     // If all large ops cross a slow switch, smaller ones show what a link can do at least.
     Norm& ofLarge = largeNorms[Transport::Rdma];
     if (std::get<Transport>(key) == Transport::Rdma && norm.isOfSeveral &&
-        traffic.front()->use->megabytes >= 1 && kWidestFamilies * norm.rate < ofLarge.rate)
+        traffic.front()->use->megabytes >= kTellingMb && kWidestFamilies * norm.rate < ofLarge.rate)
       ofLarge = norm;
   }
 
@@ -119,7 +119,8 @@ std::vector<LinkMeasure> measureLinks(const Graph& graph, const Peers& peers) {
       } else if (!norm.isOfSeveral) {
         continue;
       }
-      if (traffic->destination < 0 || (use.milliseconds < leastMs && use.megabytes < 1)) continue;
+      if (traffic->destination < 0 || (use.milliseconds < leastMs && use.megabytes < kTellingMb))
+        continue;
       measures.push_back(
           {traffic->source, traffic->destination, traffic->group, use.family, use.transport,
            use.megabytes > 1.5 * use.bestMegabytes, hasLike, traffic->isLarge(), false,

@@ -10,6 +10,9 @@ namespace rankscope::diagnosis {
 
 struct Graph;
 
+/// The time of less traffic in a step is mostly latency, whatever the link's rate.
+constexpr double kTellingMb = 1;
+
 /// One direction of a link, for one op family of one group. Pointer-free.
 struct LinkMeasure {
   int source = 0;  ///< global, as is the destination
