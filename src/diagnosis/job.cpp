@@ -126,7 +126,9 @@ void Job::read(std::span<const int> ranks, Parts more) {
   std::ranges::sort(wanted);
   wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
   for (const int rank : wanted) {
-    if (eventBytesOf(cluster, rank) == 0U) read_[rank] |= more;
+    const std::optional<EventSource> source = eventSourceOf(cluster, rank);
+    const bool hasNoMore = source && (source->bytes == 0 || (!source->hasTimeline && hasRead(rank)));
+    if (hasNoMore) read_[rank] |= more;
   }
   std::erase_if(wanted, [&](int rank) { return hasRead(rank, more); });
   revisit(wanted, more, false);

@@ -142,6 +142,20 @@ double mostOf(const Job& job, const auto& timeOf) {
   return most;
 }
 
+/// Of the step: what a slow host would need to launch the kernels of the rank that has most.
+double slowestDispatchShare(const Job& job) {
+  std::int64_t most = 0;
+  for (const auto& [rank, kernels] : job.kernels) {
+    for (const auto& [id, step] : kernels.steps) {
+      std::int64_t count = 0;
+      for (const KindTiming& row : step.timings) count += row.timing.count;
+      most = std::max(most, count);
+    }
+  }
+  const double perLaunch = 1e3 * job.rules["reading"]["slowest_launch_us"].number();
+  return static_cast<double>(most) * perLaunch / job.meanPeriod;
+}
+
 bool anyHasHost(const Job& job) {
   return std::ranges::any_of(job.hosts,
                              [](const auto& entry) { return !entry.second.steps.empty(); });
@@ -227,13 +241,13 @@ void readForPrices(Job& job, const std::set<int>& suspects, double excess) {
   const std::vector<int> all = job.ranks();
   const std::vector<int> sample = evenSample(all, rules["sample"].whole(1));
   if (!suspects.empty() && !job.lookalikes.empty()) {
+    const double limitShare = rules["host_share"].number() * (1 - excess / job.meanPeriod);
     // While all wait for a far slower rank, no device idles, however near the hosts' limit is.
-    const bool mayHideLimit = excess > rules["hiding_share"].number() * job.meanPeriod;
+    const bool mayHideLimit = excess > rules["hiding_share"].number() * job.meanPeriod &&
+                              slowestDispatchShare(job) > limitShare;
     if (mayHideLimit && !anyHasHost(job)) job.read(std::array{*suspects.begin()}, kHostParts);
     const double hostShare = mostOf(job, [&](const HostStep& step) { return step.dispatchTime; });
-    const bool nearsHostLimit =
-        (mayHideLimit || idlesMuch(job)) && hostShare > 0.5 - excess / job.meanPeriod;
-    if (nearsHostLimit) {
+    if ((mayHideLimit || idlesMuch(job)) && hostShare > limitShare) {
       job.read(std::vector(suspects.begin(), suspects.end()), kHostParts);
       job.read(sample, kHostParts);
     } else if (shareOf(&RankMeasure::overlapped, all, job) > rules["overlap_share"].number()) {

@@ -9,11 +9,14 @@ namespace {
 class EventFileSizes final : public EventFiles {
  public:
   void mapFiles(const input::Dump& dump, WorkerEmitter& out) const override {
-    if (dump.eventBytes) out.toRoot(*dump.eventBytes);
+    if (!dump.eventBytes) return;
+    const input::DumpFiles& files = dump.files;
+    out.toRoot(EventSource{*dump.eventBytes, !files.profilerDb.empty() || !files.traces.empty() ||
+                                                 !files.records.empty()});
   }
   void reduce(Cluster& cluster) override {
     for (const Message& message : cluster.summaries())
-      bytesByRank[message.rank] = message.as<std::uint64_t>();
+      byRank[message.rank] = message.as<EventSource>();
   }
 };
 

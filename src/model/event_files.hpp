@@ -1,4 +1,4 @@
-// What it would cost to read a rank's events, for the analyses that read only some ranks'.
+// What reading a rank's events would cost and yield, for the analyses that read only some ranks'.
 #pragma once
 
 #include <cstdint>
@@ -12,15 +12,23 @@ namespace rankscope {
 /// The engine's analysis that gives `EventFiles`. Name it in `after`.
 inline constexpr const char* kEventFiles = "event_files";
 
-struct EventFiles : Analysis {
-  std::map<int, std::uint64_t> bytesByRank;
+struct EventSource {
+  std::uint64_t bytes = 0;  ///< 0 for a dump of summaries alone
+  /// A database or a trace. Without one there are no host calls and no clock.
+  bool hasTimeline = false;
+
+  void serialize(auto& archive) { archive(bytes, hasTimeline); }
 };
 
-/// 0 for a dump of summaries alone; absent for a rank that came from no files.
-inline std::optional<std::uint64_t> eventBytesOf(const Cluster& cluster, int rank) {
-  const auto& bytes = cluster.finding(kEventFiles).result<EventFiles>().bytesByRank;
-  const auto found = bytes.find(rank);
-  return found == bytes.end() ? std::nullopt : std::optional(found->second);
+struct EventFiles : Analysis {
+  std::map<int, EventSource> byRank;
+};
+
+/// Absent for a rank that came from no files.
+inline std::optional<EventSource> eventSourceOf(const Cluster& cluster, int rank) {
+  const auto& sources = cluster.finding(kEventFiles).result<EventFiles>().byRank;
+  const auto found = sources.find(rank);
+  return found == sources.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace rankscope

@@ -372,6 +372,8 @@ diagnosis:
     overlap_share: 0.05  # from which a price needs more ranks' kernels [simulated]
     least_overlap: 0.005  # from which the price of pauses does, if they reach stall_share [simulated]
     hiding_share: 0.25  # of the step: a delay from which the hosts' limit may lie behind it [simulated]
+    host_share: 0.5  # of the step without the delay: dispatch that takes longer may limit it [simulated]
+    slowest_launch_us: 150  # hosts take 113 to 141 us a launch in the real dumps of small models
     barrier_share: 0.03  # idle in barriers or unexplained stalls, which hides the culprit's
     references: 6  # healthy ranks read beside suspects: enough for a spread
     sample: 32  # ranks read to price a fault in a job that overlaps or is host-bound

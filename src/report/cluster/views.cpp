@@ -53,7 +53,7 @@ std::vector<StepId> Sources::steps() const {
 }
 
 bool Sources::affordsEvents(int rank, bool areEvidence) const {
-  return eventBytesOf(cluster, rank).value_or(0) <=
+  return eventSourceOf(cluster, rank).value_or(EventSource()).bytes <=
          (areEvidence ? kLargestTimelineBytes : kSmallTimelineBytes);
 }
 
