@@ -146,6 +146,7 @@ std::vector<Connected> readCalls(const ProfilerDb& source, const sqlite::Databas
   std::vector<FrameworkCall>& calls = scan.calls;
   reserveLarge(calls, maxRows(database, "PYTORCH_API"));
   scan.names.reserve(calls.capacity());
+  if (wantsStacks || wantsShapes) reserveLarge(scan.details, calls.capacity());
   const auto textOf = [&](sqlite::Value id) {
     return id.isNull() ? std::string_view() : source.strings.text(id.integer());
   };
