@@ -127,7 +127,8 @@ void Job::read(std::span<const int> ranks, Parts more) {
   wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
   for (const int rank : wanted) {
     const std::optional<EventSource> source = eventSourceOf(cluster, rank);
-    const bool hasNoMore = source && (source->bytes == 0 || (!source->hasTimeline && hasRead(rank)));
+    const bool hasNoMore =
+        source && (source->bytes == 0 || (!source->hasTimeline && hasRead(rank)));
     if (hasNoMore) read_[rank] |= more;
   }
   std::erase_if(wanted, [&](int rank) { return hasRead(rank, more); });

@@ -363,6 +363,10 @@ diagnosis:
     deviations: 3  # the usual three sigma,
     per_test: 0.5  # and this many more for each e-fold of tests, as for an exponential tail
     stands_apart: 3  # times the next offender's excess; else they take turns [simulated]
+    few: 0.25  # unless no more than this share offend, and so often
+    chance: 0.01  # that turns would have it with this probability [simulated]
+    clear_gap: 1.5  # spreads between the fast and the rest: the fast alone then give the spread [simulated]
+    enough_clusters: 4  # hosts or teams, for their differences to tell the spread [simulated]
   reading:
     same_time: 0.025  # ranks whose compute differs by less are alike: half of slow_device.least
     idle: {least: 0.005, least_once: 0.015, most: 0.1}  # below what any host rule accuses
@@ -387,6 +391,8 @@ diagnosis:
     beyond_team: 0.02  # more compute time than a rank with the same data [qwen3]
     explained: 0.33  # of a slowdown, by the clock or by the cube: vector kernels feel both less
     same_traffic: 0.002  # more megabytes than this mean more tokens; equal shapes give equal sizes
+    longer_sequences: 1.5  # attention's excess over the matmuls': 2 for those, 1 for a fault
+    same_work: 0.1  # two estimates of a loss that agree this closely show peers with the same work [simulated]
     hiccup: 0.67  # of its loss in a single run of one kernel: chance, unless it costs much [simulated]
     evenness: 0.7  # of its time that is slow; a busy expert slows only its own layers [simulated]
     least_cost: 0.01  # [Lin]
@@ -399,6 +405,7 @@ diagnosis:
     common: 0.25  # and are this share of them, pauses come to all in turn [simulated]
     beyond_young: 2.5  # times the others' collections, for one that is as short as those [simulated]
     long_capture: 8  # steps, from which a named pause may be shorter than that [simulated]
+    recurring: 3  # steps: a pause in fewer may be a preemption, or a collection that comes to all [simulated]
     lone_reader: 0.1  # of the step, with no other dataloader to compare with [simulated]
     main_call: 0.5  # of the stalls, for one call to be named
     least_cost: 0.02  # [Lin]
@@ -411,6 +418,8 @@ diagnosis:
     steady_share: 0.35  # of its own time: more than the slowest healthy host adds [simulated],
     steady_share_if_bound: 0.7  # twice that where the healthy hosts hold their devices back too,
     steady_factor: 3  # or this many times its peers' idle time
+    idle_of_overlap: 0.1  # of its overlapped time: the least idle time that its peers count as having [simulated]
+    enough_ops: 8  # in a step, to tell a stall from a steady lag [simulated]
     stall_share: 0.6  # of the excess in two gaps: a stall, not a steady lag
     least_cost: 0.025  # twice the replay's error [Lin]
     least_cost_once: 0.055  # its error in one step of ten [Lin]
@@ -425,8 +434,11 @@ diagnosis:
       of_port: 0.92  # the most that their fastest links then reach [simulated]
       slowest_port_gb_per_s: 10  # 80% of 100 Gbit/s, from which msprof-analyze calls RDMA slow
       contrast: 0.1  # between the slowest two hosts' links and the fastest: half of pace.least
+      fewest_links: 3  # between two hosts, for a median of them
       follows: 0.87  # as above, of the medians between two hosts, which are steadier
     timeout_us: 1000000  # no slow link takes this long over one op: it is an RDMA timeout
+    timeout_factor: 4  # if its traffic also takes this many times as long as it should [simulated]
+    spared_share: 0.1  # of a slow link's traffic has ops at full speed: it retransmits [simulated]
     least_cost: 0.015  # [Lin]
   slow_group:
     pace: {least: 0.25, least_once: 1, most: 1}  # [FALCON], with room for the clocks' errors
@@ -436,12 +448,15 @@ diagnosis:
     most_ranks: 0.6  # of a host's ranks with one cause make it the host's
   price:
     least_mean_cost: 0.01  # of the mean step [Lin]
+    least_of_worst_step: 0.1  # a step that a fault costs less was not struck: the replay's error [simulated]
     proven_delay: 0.05  # of the step: a device or link proven to lose this much stands even if other work hides it
     jointly_within: 2  # ranks of one cause whose delays are within this factor get one price
+    unmatched_share: 0.05  # of the ops lack a counterpart: a note says that costs may be too low
   imbalance:
     heavy_stage: 0.06  # more compute than a typical stage: beyond slow_device.pace.least,
     far_heavier_stage: 0.25  # or this much, even if moving its work would gain little [NVRx]
     heavy_rank: 0.03  # more than the mean of its stage: beyond the noise of [qwen3]
+    also_heavy: 0.6  # of the heaviest's excess: those that have as much are named with it [simulated]
     least_cost: 0.01  # [Lin]
   changes:
     least_cost: 0.02  # of the step, as host_pause.least_cost,

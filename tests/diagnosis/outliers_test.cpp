@@ -16,7 +16,11 @@ constexpr Limits kLimits{.least = 0.05,
                          .most = 100,
                          .deviations = 3,
                          .perTest = 0.5,
-                         .standsApart = 3};
+                         .standsApart = 3,
+                         .few = 0.25,
+                         .chance = 0.01,
+                         .clearGap = 1.5,
+                         .enoughClusters = 4};
 
 std::vector<Series> seriesOf(const std::vector<std::vector<double>>& byRank) {
   std::vector<Series> all;

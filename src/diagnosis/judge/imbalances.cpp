@@ -8,9 +8,6 @@
 namespace rankscope::diagnosis {
 namespace {
 
-/// Of the heaviest's excess: those that have as much are named with it.
-constexpr double kAlsoHeavy = 0.6;
-
 /// Compute time by step and rank, without what the faults add.
 using Work = std::map<StepId, std::map<int, double>>;
 
@@ -35,6 +32,10 @@ Verdict priced(Kind kind, const std::map<StepId, double>& savings) {
   }
   verdict.lostUsIfAlone = verdict.lostUsPerStep;
   return verdict;
+}
+
+double alsoHeavy(const Job& job) {
+  return job.rules["imbalance"]["also_heavy"].number();
 }
 
 bool costsEnough(const Verdict& verdict, const Job& job) {
@@ -81,7 +82,7 @@ std::optional<Verdict> findHeavyStages(const Prices& prices, const Work& work, c
       job.rules["imbalance"][costsEnough(*verdict, job) ? "heavy_stage" : "far_heavier_stage"];
   if (heaviestLoad <= usualLoad * (1 + least.number())) return std::nullopt;
   for (const auto& [load, cohort] : loads) {
-    if (load - usualLoad < kAlsoHeavy * (heaviestLoad - usualLoad)) continue;
+    if (load - usualLoad < alsoHeavy(job) * (heaviestLoad - usualLoad)) continue;
     verdict->ranks.insert(verdict->ranks.end(), cohorts[cohort].begin(), cohorts[cohort].end());
   }
   std::sort(verdict->ranks.begin(), verdict->ranks.end());
@@ -139,7 +140,7 @@ Unevenness measureUnevenness(const Work& work, const Job& job) {
       if (spread.most < spread.mean * (1 + job.rules["imbalance"]["heavy_rank"].number())) continue;
       if (spread.most - spread.mean > widest.most - widest.mean) widest = spread;
       for (const auto& [load, rank] : loads) {
-        if (load - spread.mean > kAlsoHeavy * (spread.most - spread.mean)) ++heavySteps[rank];
+        if (load - spread.mean > alsoHeavy(job) * (spread.most - spread.mean)) ++heavySteps[rank];
       }
     }
   }

@@ -10,9 +10,6 @@
 namespace rankscope::diagnosis {
 namespace {
 
-/// With fewer clusters, their differences say little of the spread.
-constexpr std::size_t kEnoughClusters = 4;
-
 using Members = std::vector<const Series*>;
 
 std::vector<double> known(std::vector<double> values) {
@@ -55,7 +52,7 @@ class Comparison {
     const double spread =
         std::max({spreadOf(known(levels_)), limits_.drifts ? noise : noise / std::sqrt(steps),
                   // Of four, two that are slow would pass for the spread.
-                  clusters_.size() > kEnoughClusters
+                  clusters_.size() > limits_.enoughClusters
                       ? spreadOf(ofClusters([&](std::size_t i) { return levels_[i]; }))
                       : 0});
     const double lasting = limitFor(spread, count, limits_.least);
@@ -98,7 +95,6 @@ class Comparison {
 
   /// Whether the same few stand out again and again, as turns would seldom have it.
   bool recurs(const std::vector<Outlier>& found, const auto& counts) const {
-    constexpr double kChance = 0.01;
     const auto all = static_cast<double>(members_.size());
     double offenders = 0;
     double offences = 0;
@@ -110,7 +106,8 @@ class Comparison {
       offences += static_cast<double>(
           std::ranges::count_if(outlier.excess, [](double e) { return e > 0; }));
     }
-    return 4 * offenders <= all && choices * std::pow(offenders / all, offences) < kChance;
+    return offenders <= limits_.few * all &&
+           choices * std::pow(offenders / all, offences) < limits_.chance;
   }
 
   std::vector<double> ofClusters(const auto& valueOf) const {
@@ -134,7 +131,7 @@ class Comparison {
     for (std::size_t fast = std::max<std::size_t>(3, levels.size() / 4); fast < levels.size();
          ++fast) {
       const double gap = levels[fast] - levels[fast - 1];
-      if (gap < std::max(limits_.least, 1.5 * ofAll)) continue;
+      if (gap < std::max(limits_.least, limits_.clearGap * ofAll)) continue;
       const double ofFast =
           pairwiseDeviation({levels.begin(), levels.begin() + static_cast<std::ptrdiff_t>(fast)});
       if (gap > limits_.deviations * ofFast) return std::min(ofAll, ofFast);
@@ -144,7 +141,7 @@ class Comparison {
 
   /// The deviation from step to step, on a typical member of a typical cluster.
   double noiseOfSteps() const {
-    const bool ofValues = limits_.followsData && clusters_.size() < kEnoughClusters;
+    const bool ofValues = limits_.followsData && clusters_.size() < limits_.enoughClusters;
     std::vector<double> noises = ofClusters([&](std::size_t i) {
       const std::vector<double> own = known(ofValues ? members_[i]->values : residuals_[i]);
       double total = 0;
@@ -201,8 +198,16 @@ Limits Limits::ofPaces() const {
 
 Limits limitsOf(const Rule& own, const Rule& rules) {
   const Rule& test = rules["outliers"];
-  return {own["least"].number(),       own["least_once"].number(), own["most"].number(),
-          test["deviations"].number(), test["per_test"].number(),  test["stands_apart"].number()};
+  return {.least = own["least"].number(),
+          .leastOnce = own["least_once"].number(),
+          .most = own["most"].number(),
+          .deviations = test["deviations"].number(),
+          .perTest = test["per_test"].number(),
+          .standsApart = test["stands_apart"].number(),
+          .few = test["few"].number(),
+          .chance = test["chance"].number(),
+          .clearGap = test["clear_gap"].number(),
+          .enoughClusters = static_cast<std::size_t>(test["enough_clusters"].whole(1))};
 }
 
 std::vector<Outlier> findOutliers(const std::vector<Series>& all, const Limits& limits) {

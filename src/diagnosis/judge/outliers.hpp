@@ -18,6 +18,7 @@ struct Series {
   std::vector<double> values{};  ///< by step; NaN where unknown
 };
 
+/// The numbers are explained in rules.yaml.
 struct Limits {
   double least = 0;
   double leastOnce = 0;
@@ -25,6 +26,10 @@ struct Limits {
   double deviations = 0;
   double perTest = 0;
   double standsApart = 0;
+  double few = 0;
+  double chance = 0;
+  double clearGap = 0;
+  std::size_t enoughClusters = 0;
   bool isRelative = false;   ///< the values are excesses already
   bool followsData = false;  ///< so that few peers show their spread best from step to step
   bool drifts = false;       ///< slowly, so that many steps average none of its noise out

@@ -118,8 +118,9 @@ class PaceTests {
       return paces.contains(outlier.id) ? whenStruck(outlier, paces.at(outlier.id)) : NAN;
     };
     const double cube = excessOf(paces_.cube);
-    return !paces_.hasShapes && cube > whenStruck(outlier, outlier.excess) / 3 &&
-           excessOf(paces_.attention) > 1.5 * cube;
+    return !paces_.hasShapes &&
+           cube > rules_["explained"].number() * whenStruck(outlier, outlier.excess) &&
+           excessOf(paces_.attention) > rules_["longer_sequences"].number() * cube;
   }
 
   bool looksLikeExperts(const Outlier& outlier) const {

@@ -6,9 +6,6 @@
 namespace rankscope::diagnosis {
 namespace {
 
-/// Of a fault's worst step: a step that it costs less was not struck.
-constexpr double kLeastOfWorstStep = 0.1;
-
 using Results = std::map<StepId, std::vector<Replayed>>;
 
 /// Suspects of one kind and cause that are about as late hide each other, and get one price.
@@ -52,13 +49,14 @@ bool settle(Suspect& suspect, const Party& party, std::size_t allMended, const R
   }
   verdict.lostUsPerStep /= std::max<double>(1, costs.size());
   verdict.lostUsIfAlone /= std::max<double>(1, costs.size());
+  const Rule& rules = job.rules["price"];
+  const double least = rules["least_of_worst_step"].number() * worst;
   double share = 0;
   for (const auto& [step, cost] : costs) {
-    if (cost <= kLeastOfWorstStep * worst || !suspect.edit.steps.contains(step)) continue;
+    if (cost <= least || !suspect.edit.steps.contains(step)) continue;
     verdict.steps.push_back(step);
     share += cost / job.steps.at(step).period;
   }
-  const Rule& rules = job.rules["price"];
   // Only firm evidence accuses a rank for what another fault hides.
   const bool isFirm =
       verdict.confidence >= (verdict.isOfHost() ? Confidence::High : Confidence::Medium);

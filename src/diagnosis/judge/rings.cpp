@@ -68,8 +68,7 @@ std::optional<SlowerRings> slowerRingsOf(const LinksByStep& links, double least)
   return slower.ranks.empty() ? std::nullopt : std::optional(slower);
 }
 
-std::vector<Hop> hopsOf(const LinksByStep& links, const Peers& peers) {
-  constexpr std::size_t kFewestLinks = 3;
+std::vector<Hop> hopsOf(const LinksByStep& links, const Peers& peers, std::size_t fewestLinks) {
   std::map<std::pair<int, int>, std::pair<Hop, std::vector<double>>> byHosts;
   forEachOfRing(links, [&](const LinkMeasure& use) {
     if (!peers.roles.contains(use.destination)) return;
@@ -82,7 +81,7 @@ std::vector<Hop> hopsOf(const LinksByStep& links, const Peers& peers) {
   for (auto& entry : byHosts) {
     auto& [hop, slowdowns] = entry.second;
     hop.slowdown = lowerMedian(slowdowns);
-    if (hop.links.size() >= kFewestLinks) hops.push_back(std::move(hop));
+    if (hop.links.size() >= fewestLinks) hops.push_back(std::move(hop));
   }
   std::ranges::stable_sort(hops, std::greater(), &Hop::slowdown);
   return hops;

@@ -38,8 +38,8 @@ struct Hop {
   double slowdown = 0;  ///< the median of their times over what is expected of them
 };
 
-/// Those of several links, the slowest first.
-std::vector<Hop> hopsOf(const LinksByStep& links, const Peers& peers);
+/// The slowest first.
+std::vector<Hop> hopsOf(const LinksByStep& links, const Peers& peers, std::size_t fewestLinks);
 
 /// Of the rings' links, the share that lies in one ring with some of `slow`.
 double shareHeldBack(const LinksByStep& links, const std::set<LinkEnds>& slow);

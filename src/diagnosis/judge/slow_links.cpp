@@ -43,13 +43,13 @@ bool retransmits(const LinkHistory& history, const Outlier& outlier, const Rule&
   for (const auto& [step, use] : history.uses) {
     if (use->transport != Transport::Rdma || !(outlier.excess[step] > 0)) continue;
     if (use->worstMilliseconds > std::max<double>(timeoutMs, use->milliseconds / 2) &&
-        use->milliseconds > 4 * use->expectedMilliseconds) {
+        use->milliseconds > rules["timeout_factor"].number() * use->expectedMilliseconds) {
       return true;
     }
     all += use->megabytes;
     spared += use->bestSlowdown > 0 && use->bestSlowdown < fullSpeed ? use->megabytes : 0;
   }
-  return spared > all / 10;
+  return spared > rules["spared_share"].number() * all;
 }
 
 SlowLinks outliersAmong(const LinksByStep& all, const Job& job) {
@@ -110,7 +110,7 @@ double portRateOf(const Job& job) {
 void addSlowestHops(const LinksByStep& all, double rate, const Job& job, SlowLinks& links) {
   const Rule& rules = job.rules["slow_link"];
   const Rule& own = rules["held_back"];
-  const std::vector<Hop> hops = hopsOf(all, job.peers);
+  const std::vector<Hop> hops = hopsOf(all, job.peers, own["fewest_links"].whole(1));
   if (hops.empty()) return;
   const auto lossOf = [&](const Hop& hop) { return hop.slowdown * portRateOf(job) / rate - 1; };
   const double contrast = hops.front().slowdown / hops.back().slowdown - 1;
@@ -152,11 +152,14 @@ void addSlowestHops(const LinksByStep& all, double rate, const Job& job, SlowLin
 }  // namespace
 
 Suspect SlowLink::suspect(LinkEnds ends, const Job& job) const {
-  Suspect suspect{
-      {.kind = Kind::Link,
-       .cause = retransmits ? Cause::Retransmission : Cause::Bandwidth,
-       .confidence = std::min(mostConfidence, others > 3 ? Confidence::High : Confidence::Medium),
-       .ranks = {ends.first, ends.second}}};
+  Suspect suspect{{.kind = Kind::Link,
+                   .cause = retransmits ? Cause::Retransmission : Cause::Bandwidth,
+                   .confidence = std::min(mostConfidence,
+                                          static_cast<std::int64_t>(others) >=
+                                                  job.rules["outliers"]["enough_clusters"].whole()
+                                              ? Confidence::High
+                                              : Confidence::Medium),
+                   .ranks = {ends.first, ends.second}}};
   suspect.isProven = suspect.verdict.confidence == Confidence::High;
   suspect.leastCost = job.rules["slow_link"]["least_cost"].number();
   // The slower direction counts: the two run at once.

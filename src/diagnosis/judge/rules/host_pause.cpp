@@ -139,7 +139,8 @@ class PauseRule {
                              [](double v) { return v > 0; });
     }
     const bool isRare = std::ssize(job_.steps) < rules_["long_capture"].whole() &&
-                        std::ranges::count_if(outlier.excess, [](double e) { return e > 0; }) < 3;
+                        std::ranges::count_if(outlier.excess, [](double e) { return e > 0; }) <
+                            rules_["recurring"].whole();
     return isRare || length < rules_["beyond_young"].number() * lowerMedian(others);
   }
 

@@ -130,7 +130,9 @@ class DeviceRule {
       const double direct = computing - lowerMedian(times);
       const bool isSameWork =
           (inTeam && !job_.peers.hasExperts) || (times.size() > 1 && spread < direct / 2);
-      if (direct > 0 && (isSameWork || std::abs(direct - byClass) < byClass / 10)) return direct;
+      if (direct > 0 &&
+          (isSameWork || std::abs(direct - byClass) < rules_["same_work"].number() * byClass))
+        return direct;
     }
     return byClass;
   }
@@ -211,7 +213,8 @@ class DeviceRule {
     if (!(drop > rules_["explained"].number() * slowdown) &&
         drop < std::log1p(rules_["clock"]["least"].number()))
       return;
-    if (own == FrequencySample::kIdleMegahertz && slowdown < drop / 3) return;
+    if (own == FrequencySample::kIdleMegahertz && slowdown < rules_["explained"].number() * drop)
+      return;
     verdict.cause = Cause::Frequency;
     verdict.confidence = Confidence::High;
     verdict.evidence.insert(

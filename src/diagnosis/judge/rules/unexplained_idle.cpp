@@ -6,9 +6,6 @@
 namespace rankscope::diagnosis {
 namespace {
 
-/// With fewer ops, a stall cannot be told from a steady lag.
-constexpr Index kEnoughOps = 8;
-
 /// Whether their hosts stay ahead of their devices.
 bool peersHaveSlack(const Outlier& outlier, const Job& job) {
   return whenStruck(outlier, outlier.usual) < job.rules["reading"]["idle_share"].number();
@@ -40,7 +37,8 @@ bool isBeyondHealthyHosts(const Outlier& outlier, const std::set<int>& accused, 
                  (meanOf(outlier.id, &RankMeasure::computing) + reference) ||
          idle - reference >
              rules["steady_factor"].number() *
-                 std::max(reference, meanOf(outlier.id, &RankMeasure::overlapped) / 10);
+                 std::max(reference, rules["idle_of_overlap"].number() *
+                                         meanOf(outlier.id, &RankMeasure::overlapped));
 }
 
 std::optional<Suspect> accuse(const Outlier& outlier, const std::set<int>& accused, bool hasEquals,
@@ -62,13 +60,15 @@ std::optional<Suspect> accuse(const Outlier& outlier, const std::set<int>& accus
       meanOf(*peer, &RankMeasure::computing) - meanOf(rank, &RankMeasure::computing) > excess / 2)
     return std::nullopt;
   const bool hasFewOps = std::ranges::all_of(job.steps, [&](const auto& step) {
-    return step.second.of(rank) == nullptr || step.second.of(rank)->opCount < kEnoughOps;
+    return step.second.of(rank) == nullptr ||
+           step.second.of(rank)->opCount < rules["enough_ops"].whole();
   });
   const bool isSteady =
       !hasFewOps && meanOf(rank, &RankMeasure::stallShare) < rules["stall_share"].number();
   // A step or two may each hold a preemption, or a collection that comes to all in turn.
   const bool mayBePassing =
-      std::ranges::count_if(outlier.excess, [](double e) { return e > 0; }) < 3 &&
+      std::ranges::count_if(outlier.excess, [](double e) { return e > 0; }) <
+          job.rules["host_pause"]["recurring"].whole() &&
       excess <
           static_cast<double>(job.rules["host_pause"]["silence"]["shortest_once_us"].duration());
   const bool mayBeJitter = isSteady ? !isBeyondHealthyHosts(outlier, accused, job)
