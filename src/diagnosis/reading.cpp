@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "diagnosis/judge/outliers.hpp"
+#include "model/event_files.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -142,18 +143,21 @@ double mostOf(const Job& job, const auto& timeOf) {
   return most;
 }
 
-/// Of the step: what a slow host would need to launch the kernels of the rank that has most.
-double slowestDispatchShare(const Job& job) {
-  std::int64_t most = 0;
-  for (const auto& [rank, kernels] : job.kernels) {
-    for (const auto& [id, step] : kernels.steps) {
-      std::int64_t count = 0;
-      for (const KindTiming& row : step.timings) count += row.timing.count;
-      most = std::max(most, count);
-    }
-  }
-  const double perLaunch = 1e3 * job.rules["reading"]["slowest_launch_us"].number();
-  return static_cast<double>(most) * perLaunch / job.meanPeriod;
+/// Whether the host calls of `rank` are dear to read, and even a slow host would launch its kernels
+/// in less than `share` of the step.
+bool isFarFromHostLimit(int rank, double share, const Job& job) {
+  const Rule& rules = job.rules["reading"];
+  const auto bytes = eventSourceOf(job.cluster, rank).value_or(EventSource()).bytes;
+  const KernelFeatures* kernels = job.kernelsOf(rank);
+  if (kernels == nullptr || static_cast<double>(bytes) < 1e6 * rules["dear_mb"].number())
+    return false;
+  const double slowestLaunch = static_cast<double>(rules["slowest_launch_us"].duration());
+  return std::ranges::all_of(kernels->steps, [&](const auto& entry) {
+    double launches = 0;
+    for (const KindTiming& row : entry.second.timings)
+      launches += static_cast<double>(row.timing.count);
+    return launches * slowestLaunch < share * job.meanPeriod;
+  });
 }
 
 bool anyHasHost(const Job& job) {
@@ -244,7 +248,7 @@ void readForPrices(Job& job, const std::set<int>& suspects, double excess) {
     const double limitShare = rules["host_share"].number() * (1 - excess / job.meanPeriod);
     // While all wait for a far slower rank, no device idles, however near the hosts' limit is.
     const bool mayHideLimit = excess > rules["hiding_share"].number() * job.meanPeriod &&
-                              slowestDispatchShare(job) > limitShare;
+                              !isFarFromHostLimit(*suspects.begin(), limitShare, job);
     if (mayHideLimit && !anyHasHost(job)) job.read(std::array{*suspects.begin()}, kHostParts);
     const double hostShare = mostOf(job, [&](const HostStep& step) { return step.dispatchTime; });
     if ((mayHideLimit || idlesMuch(job)) && hostShare > limitShare) {

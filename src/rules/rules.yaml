@@ -377,7 +377,8 @@ diagnosis:
     least_overlap: 0.005  # from which the price of pauses does, if they reach stall_share [simulated]
     hiding_share: 0.25  # of the step: a delay from which the hosts' limit may lie behind it [simulated]
     host_share: 0.5  # of the step without the delay: dispatch that takes longer may limit it [simulated]
-    slowest_launch_us: 150  # hosts take 113 to 141 us a launch in the real dumps of small models
+    dear_mb: 200  # of a rank's events, half a second's reading: from here on a host is taken to need
+    slowest_launch_us: 150  # at most this long; the real dumps of small models show 113 to 141 us
     barrier_share: 0.03  # idle in barriers or unexplained stalls, which hides the culprit's
     references: 6  # healthy ranks read beside suspects: enough for a spread
     sample: 32  # ranks read to price a fault in a job that overlaps or is host-bound

@@ -166,6 +166,12 @@ const Case kCases[] = {
        std::tie(s.steps, s.barrier, s.dispatchUs) = std::tuple(8, simulation::Barrier::Silent, 6);
      },
      0.2},
+    // Mended, the job would be bound by its hosts, which nothing on the devices shows.
+    {"ThatHidesTheHostsLimit", "rank=1,cause=compute,factor=3",
+     [](Scenario& s) {
+       onOneStage(s, 2, 2);
+       std::tie(s.smallKernels, s.dispatchUs) = std::pair(64, 400);
+     }},
     {"BehindASilentBarrier", "rank=5,cause=compute",
      [](Scenario& s) { s.barrier = simulation::Barrier::Silent; }},
     {"AfterASlowFirstStep", "rank=5,cause=compute",
@@ -224,6 +230,7 @@ TEST(Simulated, LookalikesOfAFaultAreNotAccused) {
       {"one rank's stall in the first step, which is no warm-up", 70766},
       {"a starved process on a host that is a little slow", 90389},
       {"longer sequences, without shapes", 90768},
+      {"one long allocation in ten steps, which delays nobody", 201796},
   };
   for (const auto& [what, seed] : jobs) {
     const TempDir dumps;

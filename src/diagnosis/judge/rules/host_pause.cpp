@@ -193,7 +193,9 @@ class PauseRule {
     const auto idleOf = [&](int of) { return job_.meanOf(of, &RankMeasure::idle); };
     suspect.holdsItsDevice = verdict.confidence == Confidence::High && verdict.peer &&
                              idleOf(rank) - idleOf(*verdict.peer) > suspect.delay / 2;
-    suspect.isProven = suspect.holdsItsDevice && !isAssorted();
+    // Any call takes long once in a while.
+    const bool isOnce = suspect.edit.steps.size() == 1 && paused.size() > 2;
+    suspect.isProven = suspect.holdsItsDevice && !isAssorted() && !isOnce;
     const Text activity = pause_ == IdleCause::Gc ? tr("collecting garbage", "垃圾回收")
                           : pause_ == IdleCause::Dataloader ? tr("in the dataloader", "数据加载")
                           : isNamed                         ? tr("in {}", "调用 {} ", call)
