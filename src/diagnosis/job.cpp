@@ -193,6 +193,16 @@ double Job::meanOf(int rank, double RankMeasure::*member) const {
   return meanOfKnown(byStep(rank, member));
 }
 
+bool Job::hasManyUnmatchedOps() const {
+  double ops = 0;
+  double unmatched = 0;
+  for (const auto& entry : steps) {
+    ops += static_cast<double>(entry.second.ops);
+    unmatched += static_cast<double>(entry.second.unmatchedOps);
+  }
+  return unmatched > rules["price"]["unmatched_share"].number() * ops;
+}
+
 double meanOfKnown(std::span<const double> values) {
   double total = 0;
   double count = 0;

@@ -39,6 +39,8 @@ class Job {
   std::vector<double> byStep(int rank, double RankMeasure::*member) const;
   /// Over the steps that the rank has.
   double meanOf(int rank, double RankMeasure::*member) const;
+  /// Whether so many ops lack a counterpart that delays cannot be followed.
+  bool hasManyUnmatchedOps() const;
   /// Whether the step numbers are the capture's own.
   bool isMarked() const { return !plan_.cutsPeriods && stepIds.back() != kNoStep; }
 

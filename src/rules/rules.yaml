@@ -393,6 +393,7 @@ diagnosis:
     explained: 0.33  # of a slowdown, by the clock or by the cube: vector kernels feel both less
     same_traffic: 0.002  # more megabytes than this mean more tokens; equal shapes give equal sizes
     longer_sequences: 1.5  # attention's excess over the matmuls': 2 for those, 1 for a fault
+    packed_share: 0.15  # of the ranks have attention that varies by pace.least_once: packing [simulated]
     same_work: 0.1  # two estimates of a loss that agree this closely show peers with the same work [simulated]
     hiccup: 0.67  # of its loss in a single run of one kernel: chance, unless it costs much [simulated]
     evenness: 0.7  # of its time that is slow; a busy expert slows only its own layers [simulated]

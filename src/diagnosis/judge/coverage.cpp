@@ -164,8 +164,7 @@ std::vector<Text> limitsOf(const Job& job, const DevicePaces& paces) {
            "多个设备空闲最长 {:.1f} ms，直到另一 rank 到达（如主机侧 barrier）；不归咎于这些设备。",
            msFromNs(hiddenWait)));
   }
-  if (static_cast<double>(all.unmatchedOps) >
-      job.rules["price"]["unmatched_share"].number() * static_cast<double>(all.ops)) {
+  if (job.hasManyUnmatchedOps()) {
     notes.push_back(
         tr("{} of {} communication ops have no counterpart on the other ranks, so costs may be too "
            "low; start profiling in the same step on all ranks.",

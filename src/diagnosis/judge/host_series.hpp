@@ -16,6 +16,24 @@ bool mayTakeTurns(const std::set<int>& ranks, const Job& job);
 /// shows a fault of its host in its calls alone.
 Suspects withHostMates(Job& job, const std::function<Suspects()>& find);
 
+/// For `Suspect::heldUp`.
+double idleBeyondPeer(const Suspect& suspect, const Job& job);
+
+/// How much longer than the rest of its stage each device idles, step by step.
+class IdleBursts {
+ public:
+  explicit IdleBursts(const Job& job);
+
+  /// Whether other ranks, of any stage, idle about as long in the steps that spare `outlier`, and
+  /// so often that chance would give some rank as many.
+  bool comeInTurn(const Outlier& outlier) const;
+
+ private:
+  const Job& job_;
+  std::map<int, std::vector<double>> byRank_;
+  std::vector<std::vector<double>> byStep_;  ///< ascending
+};
+
 /// "The device of rank 5 sits idle for ...". `peer` may be absent.
 Text describeIdle(const Outlier& outlier, std::optional<int> peer, const Job& job);
 

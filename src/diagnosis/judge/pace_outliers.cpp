@@ -37,7 +37,9 @@ class PaceTests {
     }
     Limits loose = limitsNamed(limits);
     loose.followsData = true;
-    for (Outlier& outlier : culpritsAmong(seriesOf(paces, peers, &Role::team), loose)) {
+    const std::vector<Outlier> outliers = culpritsAmong(seriesOf(paces, peers, &Role::team), loose);
+    if (measure == Measure::Attention && followsPacking(paces, outliers)) return;
+    for (const Outlier& outlier : outliers) {
       const bool hasNoSpread = outlier.others < 2 || job_.steps.size() < 2;
       if ((measure == Measure::Attention && hasNoSpread) || batchIsAlike(outlier, paces) ||
           movesMore(outlier) || hasLongerSequences(outlier))
@@ -97,6 +99,23 @@ class PaceTests {
     if (batch.size() < 2 || !std::ranges::all_of(batch, isSlowToo)) return false;
     return !job_.liesOnOneHost(batch) ||
            !std::ranges::all_of(job_.hostMates(outlier.id), isSlowToo);
+  }
+
+  /// Packed sequences change the time of attention from step to step, at equal shapes. Where other
+  /// ranks show that, it says nothing of a device.
+  bool followsPacking(const Paces& paces, const std::vector<Outlier>& outliers) const {
+    std::set<int> slow;
+    for (const Outlier& outlier : outliers) slow.insert(outlier.id);
+    const double steady = limitsNamed("pace").leastOnce;
+    const auto varying = std::ranges::count_if(paces, [&](const auto& entry) {
+      double least = NAN;
+      double most = NAN;
+      for (const double pace : entry.second)
+        std::tie(least, most) = std::pair(std::fmin(least, pace), std::fmax(most, pace));
+      return !slow.contains(entry.first) && most - least > steady;
+    });
+    return static_cast<double>(varying) >
+           rules_["packed_share"].number() * static_cast<double>(paces.size() - slow.size());
   }
 
   /// More tokens make larger messages.

@@ -68,15 +68,18 @@ bool settle(Suspect& suspect, const Party& party, std::size_t allMended, const R
       cost * 1e3 >= rules["least_mean_cost"].number() * job.meanPeriod) {
     return true;
   }
-  if (suspect.delay < rules["proven_delay"].number() * job.meanPeriod) return false;
-  // A delay may pass through ranks without a dump, or fall on a step that was not captured.
-  const bool isHidden = suspect.holdsItsDevice && (job.size > std::ssize(job.peers.roles) ||
-                                                   (verdict.isOfHost() && job.steps.size() == 1));
+  const double proven = rules["proven_delay"].number() * job.meanPeriod;
+  if (suspect.delay < proven) return false;
+  // A delay may pass through ranks without a dump or ops without a counterpart, or fall on a step
+  // that was not captured.
+  const bool isHidden = suspect.heldUp >= proven &&
+                        (job.size > std::ssize(job.peers.roles) || job.hasManyUnmatchedOps() ||
+                         (verdict.isOfHost() && job.steps.size() == 1));
   if (!isHidden && !suspect.isProven) return false;
   verdict.steps.clear();
   for (const auto& entry : suspect.edit.steps) verdict.steps.push_back(entry.first);
   if (isHidden) {
-    verdict.lostUsPerStep = verdict.lostUsIfAlone = suspect.delay / 1e3;
+    verdict.lostUsPerStep = verdict.lostUsIfAlone = suspect.heldUp / 1e3;
     verdict.evidence.push_back(
         tr("The cost is its own delay: the dumps do not show how much of that holds up the job.",
            "损失按其自身延迟计算：现有数据无法确定其中多少拖慢了整个任务。"));

@@ -13,12 +13,12 @@ namespace rankscope::diagnosis {
 
 struct Suspect {
   Verdict verdict;
-  Edit edit{};                  ///< that mends it
-  double delay = 0;             ///< ns in the mean step: roughly, the most that it can cost
-  double leastCost = 0;         ///< of the steps that it struck
-  bool isProven = false;        ///< it stands even if the replay finds little cost
-  bool holdsItsDevice = false;  ///< for `delay`, on firm evidence
-  Text caveat{};                ///< what its dump left undecided: a note, if it is kept
+  Edit edit{};            ///< that mends it
+  double delay = 0;       ///< ns in the mean step: roughly, the most that it can cost
+  double leastCost = 0;   ///< of the steps that it struck
+  bool isProven = false;  ///< it stands even if the replay finds little cost
+  double heldUp = 0;      ///< the part of `delay` that its device loses, on firm evidence
+  Text caveat{};          ///< what its dump left undecided: a note, if it is kept
 };
 using Suspects = std::vector<Suspect>;
 

@@ -190,12 +190,10 @@ class PauseRule {
     if (isAssorted() && !isNamed)
       verdict.cause = pause_ == IdleCause::Unknown ? Cause::Unknown : Cause::Dispatch;
     if (outlier.others == 0 || (isAssorted() && !isNamed)) verdict.confidence = Confidence::Medium;
-    const auto idleOf = [&](int of) { return job_.meanOf(of, &RankMeasure::idle); };
-    suspect.holdsItsDevice = verdict.confidence == Confidence::High && verdict.peer &&
-                             idleOf(rank) - idleOf(*verdict.peer) > suspect.delay / 2;
+    suspect.heldUp = idleBeyondPeer(suspect, job_);
     // Any call takes long once in a while.
     const bool isOnce = suspect.edit.steps.size() == 1 && paused.size() > 2;
-    suspect.isProven = suspect.holdsItsDevice && !isAssorted() && !isOnce;
+    suspect.isProven = suspect.heldUp > suspect.delay / 2 && !isAssorted() && !isOnce;
     const Text activity = pause_ == IdleCause::Gc ? tr("collecting garbage", "垃圾回收")
                           : pause_ == IdleCause::Dataloader ? tr("in the dataloader", "数据加载")
                           : isNamed                         ? tr("in {}", "调用 {} ", call)

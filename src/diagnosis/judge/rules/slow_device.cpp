@@ -60,8 +60,8 @@ class DeviceRule {
           tr("Most of that is a single run of one kernel.", "其中大部分来自某个算子的单次执行。"));
     }
     explainByClock(slow, std::log(own / usual), suspect);
-    suspect.holdsItsDevice = verdict.confidence == Confidence::High;
-    suspect.isProven = suspect.holdsItsDevice && struck.size() == lost.size();
+    if (verdict.confidence == Confidence::High) suspect.heldUp = suspect.delay;
+    suspect.isProven = suspect.heldUp > 0 && struck.size() == lost.size();
     return suspect;
   }
 

@@ -63,6 +63,8 @@ Suspect accuse(const Outlier& slow, const Outlier* byCalls, const std::set<int>&
         "其主机每次下发耗时 {:.0f} µs，同类 rank 为 {:.0f} µs。",
         std::exp(whenStruck(slow, perLaunch)) / 1e3, std::exp(whenStruck(slow, slow.usual)) / 1e3));
   }
+  const double beyondJitter = std::log1p(job.rules["slow_dispatch"]["pace"]["least_once"].number());
+  if (whenStruck(slow, slow.excess) > beyondJitter) suspect.heldUp = idleBeyondPeer(suspect, job);
   return suspect;
 }
 
@@ -99,6 +101,8 @@ Suspects findSlowHosts(const Job& job) {
   }
   Limits limits = limitsOf(job.rules["slow_dispatch"]["pace"], job.rules).ofPaces();
   limits.drifts = true;
+  // One peer shows no spread.
+  if (job.peers.roles.size() == 2) limits.least = limits.most;
   std::vector<Outlier> byCalls = culpritsAmong(calls, limits);
   std::vector<Outlier> byLaunches = culpritsAmong(launches, limits);
   std::set<int> accused;

@@ -128,11 +128,13 @@ Suspects unexplainedIdle(Job& job) {
     if (job.liesOnOneHost(cohort) && accused.insert(outlier.id).second)
       outliers.push_back(std::move(outlier));
   }
+  if (outliers.empty()) return {};
+  const IdleBursts bursts(job);
   Suspects suspects;
   for (std::size_t i = 0; i < outliers.size(); ++i) {
     const HostFeatures* host = job.hostOf(outliers[i].id);
     if (host != nullptr && host->hasLaunches()) continue;
-    if (mayTakeTurns(accused, job)) {
+    if (mayTakeTurns(accused, job) || bursts.comeInTurn(outliers[i])) {
       job.undecidedHosts.insert(outliers[i].id);
     } else if (auto suspect = accuse(outliers[i], accused, i < withEquals, job))
       suspects.push_back(std::move(*suspect));
