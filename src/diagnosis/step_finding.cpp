@@ -42,11 +42,13 @@ std::size_t phaseOf(std::span<const Token> period, std::span<const StepOp> ops) 
   std::map<Token, std::size_t> counts;
   std::size_t most = 0;
   for (const Token token : period) most = std::max(most, ++counts[token]);
+  // Twice a step is rare, however few the microbatches.
+  const std::size_t mostOfRare = std::max(most / 2, std::min<std::size_t>(2, most - 1));
   std::tuple<std::size_t, Token, std::size_t> best{};
   std::size_t run = 0;
   for (std::size_t i = 0; i < 2 * period.size(); ++i) {
     const Token token = period[i % period.size()];
-    run = 2 * counts[token] <= most ? run + 1 : 0;
+    run = counts[token] <= mostOfRare ? run + 1 : 0;
     if (std::pair(run, token) > std::pair(std::get<0>(best), std::get<1>(best)))
       best = {run, token, (i + 1) % period.size()};
   }
