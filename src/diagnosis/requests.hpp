@@ -5,7 +5,7 @@
 #include "diagnosis/features/host_features.hpp"
 #include "diagnosis/features/kernel_features.hpp"
 #include "diagnosis/peers.hpp"
-#include "diagnosis/step_finding.hpp"
+#include "diagnosis/step_alignment.hpp"
 #include "rankscope/phases.hpp"
 
 namespace rankscope::diagnosis {

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "facts/clocks.hpp"
 #include "rankscope/matching.hpp"
-#include "rankscope/statistics.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -16,8 +14,6 @@ constexpr std::size_t kFewestOps = 3;
 constexpr std::size_t kMostRepeats = 16;
 /// Of the ops, each kind weighing the same: those that may break the pattern.
 constexpr double kMostMismatches = 0.15;
-/// Of the step: how far apart the members of a group may leave a large op.
-constexpr double kTogether = 0.015;
 
 using Token = std::uint64_t;
 using Places = std::map<Token, std::vector<std::size_t>>;
@@ -42,13 +38,15 @@ std::size_t phaseOf(std::span<const Token> period, std::span<const StepOp> ops) 
   std::map<Token, std::size_t> counts;
   std::size_t most = 0;
   for (const Token token : period) most = std::max(most, ++counts[token]);
-  // Twice a step is rare, however few the microbatches.
-  const std::size_t mostOfRare = std::max(most / 2, std::min<std::size_t>(2, most - 1));
+  // However few the microbatches, their transfers are not rare, and two collectives a step are.
+  const auto isTransfer = [](const StepOp& op) { return isPointToPoint(op.kind); };
+  const bool hasMicrobatches = most > 2 || std::ranges::any_of(ops, isTransfer);
+  const std::size_t mostOfRare = std::max<std::size_t>(most / 2, hasMicrobatches ? 2 : 0);
   std::tuple<std::size_t, Token, std::size_t> best{};
   std::size_t run = 0;
   for (std::size_t i = 0; i < 2 * period.size(); ++i) {
     const Token token = period[i % period.size()];
-    run = counts[token] <= mostOfRare ? run + 1 : 0;
+    run = counts[token] <= mostOfRare && !isTransfer(ops[i % period.size()]) ? run + 1 : 0;
     if (std::pair(run, token) > std::pair(std::get<0>(best), std::get<1>(best)))
       best = {run, token, (i + 1) % period.size()};
   }
@@ -64,74 +62,6 @@ std::size_t phaseOf(std::span<const Token> period, std::span<const StepOp> ops) 
       return (end + period.size() + 1 - back) % period.size();
   }
   return end;
-}
-
-using Marks = std::map<StepId, Landmark>;
-
-/// The differences of the ends of `own` from those of `other`, with `shift` added to its steps.
-std::vector<double> lagsOf(const Marks& own, const Marks& other, StepId shift) {
-  std::vector<double> lags;
-  for (const auto& [step, mark] : own) {
-    if (const auto same = other.find(step + shift); same != other.end())
-      lags.push_back(static_cast<double>(mark.end - same->second.end));
-  }
-  return lags;
-}
-
-/// The right shift leaves a constant lag, that of the clocks. Where several do, as with steps of
-/// equal length, the clocks are taken to be close. Recorded numbers stand unless the names of the
-/// ops or their timing contradict them.
-StepId shiftBetween(const Marks& own, const Marks& other, bool areRecorded) {
-  const Landmark& middle = std::next(own.begin(), std::ssize(own) / 2)->second;
-  const auto nearest = std::ranges::min_element(
-      other, {}, [&](const auto& entry) { return std::abs(entry.second.end - middle.end); });
-  const StepId byTime = nearest->first - middle.step;
-  const auto wander = [&](StepId shift) {
-    const std::vector<double> lags = lagsOf(own, other, shift);
-    if (lags.size() < 2) return lags.empty() ? 1e18 : 0.0;
-    return std::ranges::max(lags) - std::ranges::min(lags);
-  };
-  const auto isBetter = [&](StepId shift, StepId than) {
-    return lagsOf(own, other, shift).size() > 1 && wander(than) > 5 * wander(shift) + kClockSlack;
-  };
-  if (areRecorded) {
-    // Captures that begin apart count their ops apart, so equal names prove nothing against this.
-    const std::vector<double> lags = lagsOf(own, other, 0);
-    if (!lags.empty() && std::abs(lags.front()) <
-                             std::abs(static_cast<double>(nearest->second.end - middle.end)) / 2)
-      return 0;
-    const auto same = other.find(middle.step);
-    const bool namesAgree =
-        nearest->second.op == middle.op && (same == other.end() || same->second.op != middle.op);
-    const bool isApart = std::abs(nearest->second.end - middle.end) > kWidestSkew;
-    return namesAgree || (lags.empty() && !isApart) || isBetter(byTime, 0) ? byTime : 0;
-  }
-  // Ops that end together in every step are the same, though a step or two may fit another shift
-  // by chance, and better.
-  const std::vector<double> lags = lagsOf(own, other, byTime);
-  const double period = static_cast<double>(own.rbegin()->second.end - own.begin()->second.end) /
-                        static_cast<double>(std::max<std::size_t>(own.size() - 1, 1));
-  if (std::ranges::all_of(lags, [&](double lag) { return std::abs(lag) < kTogether * period; }))
-    return byTime;
-  // Hosts' clocks may be many short steps apart, while captures begin within a few.
-  StepId best = byTime;
-  for (StepId shift = -2; shift <= 2; ++shift) {
-    if (isBetter(shift, best)) best = shift;
-  }
-  return best;
-}
-
-/// By group.
-std::map<std::uint64_t, std::vector<int>> membersOf(
-    const std::map<int, std::vector<Landmark>>& landmarks) {
-  std::map<std::uint64_t, std::vector<int>> members;
-  for (const auto& [rank, marks] : landmarks) {
-    for (const Landmark& mark : marks) {
-      std::vector<int>& ranks = members[mark.group];
-      if (ranks.empty() || ranks.back() != rank) ranks.push_back(rank);
-    }
-  }
-  return members;
 }
 
 }  // namespace
@@ -168,62 +98,6 @@ std::vector<Ns> findPeriods(const RankStep& capture) {
     return bounds.size() > 2 && std::ranges::is_sorted(bounds) ? bounds : std::vector<Ns>();
   }
   return {};
-}
-
-std::vector<Landmark> landmarksOf(const RankSteps& steps) {
-  std::map<std::pair<std::uint64_t, StepId>, Landmark> last;
-  for (const auto& [id, step] : steps) {
-    const std::vector<Ns> bounds = id == kNoStep ? findPeriods(step) : std::vector<Ns>();
-    if (id == kNoStep && (steps.size() > 1 || bounds.empty())) continue;
-    std::set<std::pair<std::uint16_t, StepId>> seen;
-    for (auto op = step.ops.rbegin(); op != step.ops.rend(); ++op) {
-      const auto later = std::ranges::upper_bound(bounds, op->span.start);
-      const bool isOutside = id == kNoStep && (later == bounds.begin() || later == bounds.end());
-      const StepId own = id == kNoStep ? later - bounds.begin() - 1 : id;
-      if (isOutside || isPointToPoint(op->kind) || !endsTogether(op->kind) ||
-          !seen.emplace(op->group, own).second) {
-        continue;
-      }
-      const std::uint64_t group = nameKey(step.groups[op->group]);
-      last[{group, own}] = {group, id == kNoStep ? 0 : op->name, own, op->span.end};
-    }
-  }
-  std::vector<Landmark> landmarks;
-  landmarks.reserve(last.size());
-  for (const auto& entry : last) landmarks.push_back(entry.second);
-  return landmarks;
-}
-
-std::map<int, StepId> alignSteps(const std::map<int, std::vector<Landmark>>& landmarks) {
-  std::map<std::uint64_t, std::vector<int>> members = membersOf(landmarks);
-  const auto marksOf = [&](int rank, std::uint64_t group) {
-    Marks marks;
-    const std::vector<Landmark>& all = landmarks.at(rank);
-    for (auto mark = std::ranges::lower_bound(all, group, {}, &Landmark::group);
-         mark != all.end() && mark->group == group; ++mark)
-      marks.emplace(mark->step, *mark);
-    return marks;
-  };
-  std::map<int, StepId> shifts;
-  for (const auto& entry : landmarks) {
-    if (!shifts.emplace(entry.first, 0).second) continue;
-    for (std::vector open{entry.first}; !open.empty();) {
-      const int rank = open.back();
-      open.pop_back();
-      for (const Landmark& mark : landmarks.at(rank)) {
-        const auto group = members.extract(mark.group);
-        const Marks known = group ? marksOf(rank, mark.group) : Marks();
-        for (const int other : group ? group.mapped() : std::vector<int>()) {
-          if (shifts.contains(other)) continue;
-          shifts[other] =
-              shifts[rank] + shiftBetween(marksOf(other, mark.group), known, mark.op != 0);
-          open.push_back(other);
-        }
-      }
-    }
-  }
-  std::erase_if(shifts, [](const auto& entry) { return entry.second == 0; });
-  return shifts;
 }
 
 }  // namespace rankscope::diagnosis

@@ -1,11 +1,10 @@
-// A rank's step as a program, and the steps of a capture without marks.
+// A rank's step as a program.
 #include "diagnosis/timeline.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
 #include "diagnosis/step/playhead.hpp"
-#include "diagnosis/step_finding.hpp"
 
 namespace rankscope::diagnosis {
 namespace {
@@ -76,34 +75,6 @@ TEST(Timeline, PlayedUnchangedTakesAsLongAsRecorded) {
     const auto recorded = static_cast<double>(activity.window.end);
     RC_ASSERT(std::abs(lengthOf(activity, {}) - recorded) < 1e-5 * recorded);
   }));
-}
-
-TEST(Periods, EndWithTheOpsThatFollowTheLayersWhereverTheCaptureBegins) {
-  EXPECT_TRUE(rc::check([] {
-    const int layers = *rc::gen::inRange(4, 30);
-    const int period = layers + 2;
-    const int first = *rc::gen::inRange(0, period);
-    RankStep capture{.span = {first * kMs, (first + 5 * period) * kMs}, .groups = {"tp", "dp"}};
-    for (int op = first; op < first + 5 * period; ++op) {
-      const int place = op % period;
-      capture.ops.push_back({.span = {op * kMs + kMs / 2, (op + 1) * kMs},
-                             .group = static_cast<std::uint16_t>(place < layers ? 0 : 1),
-                             .kind = place == layers + 1 ? OpKind::AllGather : OpKind::AllReduce});
-    }
-    const std::vector<Ns> bounds = findPeriods(capture);
-    RC_ASSERT(bounds.size() >= 5U);
-    for (const Ns bound : bounds) RC_ASSERT(bound % (period * kMs) == 0);
-  }));
-}
-
-TEST(Steps, KeepTheirNumbersWhereTheirTimesAgreeThoughTheirOpsAreCountedApart) {
-  const auto capture = [](StepId first, Ns firstEnd) {
-    return std::vector<Landmark>{{1, 100, first, firstEnd},
-                                 {1, 101, first + 1, firstEnd + 250 * kMs}};
-  };
-  EXPECT_THAT(alignSteps({{0, capture(11, 0)}, {1, capture(12, 252 * kMs)}}), ::testing::IsEmpty());
-  EXPECT_THAT(alignSteps({{0, capture(11, 0)}, {1, capture(12, 2 * kMs)}}),
-              ::testing::ElementsAre(::testing::Pair(1, -1)));
 }
 
 }  // namespace
