@@ -69,7 +69,7 @@ TEST(Periods, OfAPipelineEndAfterItsCollectivesHoweverFewTheMicrobatches) {
 TEST(Periods, AreAlignedAcrossClocksByTheGroupThatEndsMostNearlyTogether) {
   constexpr Ns kEndsMs[] = {0, 341, 692, 1033, 1380, 1721};
   // Group 1 is left unevenly: on the second host, up to 9 ms late. Group 2 is left at once.
-  constexpr Ns kLateMs[] = {0, 9, 0, 9, 3, 0};
+  constexpr Ns kLateMs[] = {0, 2, 9, 0, 5, 0};
   const auto capture = [&](int first, Ns clockMs, bool leavesLate) {
     std::vector<Landmark> marks;
     for (const std::uint64_t group : {1, 2}) {

@@ -46,7 +46,9 @@ class PauseRule {
       return isCommon(outlier, all, accused) || isYoungCollection(outlier, all, accused);
     });
     for (const Outlier& outlier : outliers) {
-      if (pause_ == IdleCause::Unknown && mayBeWaiting(outlier.id, accused)) continue;
+      if (pause_ == IdleCause::Unknown &&
+          (mayBeWaiting(outlier.id, accused) || mayBePreemptions(outlier, accused)))
+        continue;
       if (!isAssorted() || !comesWithTheLane(outlier.id, accused))
         suspects.push_back(accuse(outlier, accused));
     }
@@ -152,6 +154,21 @@ class PauseRule {
     return 2 * accused.size() >= job_.peers.cohorts[job_.peers.of(rank).cohort].size() ||
            (peer &&
             job_.meanOf(rank, &RankMeasure::idle) <= job_.meanOf(*peer, &RankMeasure::idle));
+  }
+
+  /// Short silences come to every host, and are counted on some and not on others. They are a fault
+  /// only if the device idles for most of them beyond the idlest healthy one of its stage.
+  bool mayBePreemptions(const Outlier& outlier, const std::set<int>& accused) const {
+    if (whenStruck(outlier, outlier.excess) * job_.meanPeriod >=
+        static_cast<double>(rules_["silence"]["shortest_once_us"].duration()))
+      return false;
+    double idlest = 0;
+    for (const int other : job_.peers.cohorts[job_.peers.of(outlier.id).cohort]) {
+      if (!accused.contains(other))
+        idlest = std::max(idlest, job_.meanOf(other, &RankMeasure::idle));
+    }
+    return job_.meanOf(outlier.id, &RankMeasure::idle) - idlest <
+           meanOfKnown(outlier.excess) * job_.meanPeriod / 2;
   }
 
   /// The first rank of every team does some things for the others.
