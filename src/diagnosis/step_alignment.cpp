@@ -114,10 +114,13 @@ class StepAligner {
   std::map<int, StepId> shifts() && {
     for (const auto& entry : landmarks_) {
       if (!shifts_.contains(entry.first)) spread(entry.first, 0);
-      for (; !uncertain_.empty(); uncertain_.pop()) {
-        const auto [known, rank] = uncertain_.front();
-        if (!shifts_.contains(rank))
-          spread(rank, shifts_.at(known) + shiftAcrossClocks(sharedBy(rank, known)));
+      for (int previous = entry.first; !uncertain_.empty(); uncertain_.pop()) {
+        auto [known, rank] = uncertain_.front();
+        if (shifts_.contains(rank)) continue;
+        // A host's ranks come one after another.
+        if (std::ranges::any_of(sharedBy(rank, previous), endTogether)) known = previous;
+        spread(rank, shifts_.at(known) + shiftAcrossClocks(sharedBy(rank, known)));
+        previous = rank;
       }
     }
     std::erase_if(shifts_, [](const auto& entry) { return entry.second == 0; });

@@ -453,7 +453,7 @@ diagnosis:
     least_of_worst_step: 0.1  # a step that a fault costs less was not struck: the replay's error [simulated]
     proven_delay: 0.05  # of the step: a device or link proven to lose this much stands even if other work hides it
     jointly_within: 2  # ranks of one cause whose delays are within this factor get one price
-    unmatched_share: 0.05  # of the ops lack a counterpart: a note says that costs may be too low
+    unmatched_share: 0.05  # of the ops lack a counterpart: delays cannot be followed [simulated]
   imbalance:
     heavy_stage: 0.06  # more compute than a typical stage: beyond slow_device.pace.least,
     far_heavier_stage: 0.25  # or this much, even if moving its work would gain little [NVRx]

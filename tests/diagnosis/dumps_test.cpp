@@ -126,6 +126,8 @@ const Case kCases[] = {
     {"Allocator", "rank=6,cause=allocator"},
     {"Compilation", "rank=6,cause=compile"},
     {"Checkpoint", "rank=6,cause=checkpoint"},
+    {"CheckpointOfARankWithoutPeers", "rank=0,cause=checkpoint,step=14",
+     [](Scenario& s) { std::tie(s.tensor, s.data) = std::pair(1, 1); }},
     {"NoisyNeighbour", "rank=6,cause=neighbour", [](Scenario&) {}, 0.25},
     {"ThermalRamp", "rank=12,cause=thermal", [](Scenario& s) { s.steps = 3; }},
     {"LinkOfARing", "link=9-17,cause=bandwidth", asRings},
@@ -224,13 +226,20 @@ TEST(Simulated, RingsFarSlowerThanAnotherGroupsAreNotCalledHealthy) {
               HasSubstr("share their ports or a slow switch"));
 }
 
-TEST(Simulated, LookalikesOfAFaultAreNotAccused) {
+TEST(Simulated, FaultsAreToldFromTheirLookalikes) {
   const std::pair<const char*, std::uint64_t> jobs[] = {
       {"links within a host that a slow uplink holds back", 72923},
       {"one rank's stall in the first step, which is no warm-up", 70766},
       {"a starved process on a host that is a little slow", 90389},
       {"longer sequences, without shapes", 90768},
       {"one long allocation in ten steps, which delays nobody", 201796},
+      {"packed sequences whose attention is long on one rank in most steps", 301872},
+      {"devices of several stages that idle in turn, without host calls", 300108},
+      {"one of two hosts that is a little slower", 300999},
+      {"short silences of every host, without the framework's calls", 300237},
+      {"a compilation whose delay passes through ranks without a dump", 301969},
+      {"a pipeline with few microbatches and no step marks", 301535},
+      {"captures without step marks that begin apart on two clocks", 200806},
   };
   for (const auto& [what, seed] : jobs) {
     const TempDir dumps;

@@ -91,11 +91,22 @@ class PauseRule {
       const double pace = paces_.contains(rank) ? meanOfKnown(paces_.at(rank)) : 0;
       const bool isSlow = pace > std::log1p(job_.rules["slow_dispatch"]["pace"]["least"].number());
       for (double& value : own.values) value /= job_.meanPeriod * (isSlow ? std::exp(pace) : 1);
+      if (pause_ == IdleCause::HostCall && job_.peers.cohorts[role.cohort].size() == 1)
+        measureAgainstItself(own);
     }
     if (holdsStartUp(all)) {
       for (Series& own : all) own.values.front() = NAN;
     }
     return all;
+  }
+
+  /// A rank that is alone in its stage has only its other steps to show which calls belong there.
+  static void measureAgainstItself(Series& own) {
+    constexpr int kLoneRanks = -1;
+    double least = NAN;
+    for (const double value : own.values) least = std::fmin(least, value);
+    for (double& value : own.values) value -= least;
+    own.peers = kLoneRanks;
   }
 
   /// In a capture's first step, most ranks may still allocate, compile and fill their queues.
