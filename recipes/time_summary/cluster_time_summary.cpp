@@ -159,32 +159,34 @@ void noteGaps(Cluster& cluster) {
 constexpr Parts kOwnTimeParts =
     Part::StepTimes | Part::StepWindows | Part::CommOps | Part::Tasks | Part::WholeCapture;
 
-std::optional<StepRows> recountIfKernelsCommunicate(const RankProfile& rank,
-                                                    WorkerEmitter& /*out*/) {
-  if (std::ranges::all_of(classesOf(rank.kernels), isCompute)) return std::nullopt;
+bool hasKernelsThatCommunicate(const RankProfile& rank, WorkerEmitter& /*out*/) {
+  return !std::ranges::all_of(classesOf(rank.kernels), isCompute);
+}
+
+std::optional<StepRows> recountIfKernelsCommunicate(const RankProfile& rank, WorkerEmitter& out) {
+  if (!hasKernelsThatCommunicate(rank, out)) return std::nullopt;
   return ownTimes(rank, stepTimesByOwnWork(rank));
 }
 
+using Probe = Revisit<bool()>;
 using Recount = Revisit<std::optional<StepRows>()>;
 
 /// The times of the ranks whose kernels communicate. Kernels are dear to read, so the first and the
 /// last rank tell whether the job has such.
-std::map<int, StepRows> recountedTimes(const Recount& visit, Cluster& cluster) {
+std::map<int, StepRows> recountedTimes(const Probe& probe, const Recount& recount,
+                                       Cluster& cluster) {
   std::vector<int> ranks;
   for (const Message& summary : cluster.summaries()) ranks.push_back(summary.rank);
+  if (ranks.empty()) return {};
+  const std::vector<int> ends =
+      ranks.size() <= 2 ? ranks : std::vector{ranks.front(), ranks.back()};
+  if (std::ranges::none_of(probe.run(cluster, ends, Part::Kernels | Part::WholeCapture),
+                           [](const auto& reply) { return reply.second; }))
+    return {};
   std::map<int, StepRows> recounted;
-  const auto recount = [&](const std::vector<int>& chosen) {
-    if (chosen.empty()) return;
-    for (auto& [rank, rows] : visit.run(cluster, chosen, kOwnTimeParts | kOwnWorkParts)) {
-      if (rows) recounted[rank] = std::move(*rows);
-    }
-  };
-  if (ranks.size() <= 2) {
-    recount(ranks);
-    return recounted;
+  for (auto& [rank, rows] : recount.run(cluster, ranks, kOwnTimeParts | kOwnWorkParts)) {
+    if (rows) recounted[rank] = std::move(*rows);
   }
-  recount({ranks.front(), ranks.back()});
-  if (!recounted.empty()) recount({ranks.begin() + 1, ranks.end() - 1});
   return recounted;
 }
 
@@ -202,7 +204,7 @@ class ClusterTimeSummary final : public Analysis {
     std::map<RankStep, Times> rows;
     GroupSizes sizes;
     std::size_t ranksWithOps = 0;
-    const std::map<int, StepRows> recounted = recountedTimes(recount_, cluster);
+    const std::map<int, StepRows> recounted = recountedTimes(probe_, recount_, cluster);
     for (const Message& message : cluster.summaries()) {
       auto summary = message.as<RankSummary>();
       if (recounted.contains(message.rank)) summary.steps = recounted.at(message.rank);
@@ -268,6 +270,7 @@ class ClusterTimeSummary final : public Analysis {
       ops_, [this](const Received<RankOps>& ops, const GroupSizes& sizes, WorkerEmitter& /*out*/) {
         return split(ops, sizes);
       }};
+  Probe probe_{*this, hasKernelsThatCommunicate};
   Recount recount_{*this, recountIfKernelsCommunicate};
 };
 
