@@ -35,9 +35,6 @@ if [[ -n $(matching '\.js$') ]]; then
   node_modules/.bin/tsc
   each '\.js$' node_modules/.bin/eslint
 fi
-# A template is checked where it is instantiated. Most of the libraries' never are, and leaving them
-# unparsed saves a sixth of the time.
 each '\.cpp$' -n 1 -P "${JOBS:-$(nproc)}" clang-tidy -p build --quiet \
-  --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error \
-  --extra-arg=-fdelayed-template-parsing 2>&1 |
+  --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error 2>&1 |
   { grep -v ' warnings\? generated\.$' || true; }
