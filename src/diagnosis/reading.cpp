@@ -165,6 +165,28 @@ bool anyHasHost(const Job& job) {
                              [](const auto& entry) { return !entry.second.steps.empty(); });
 }
 
+/// The best lender has host calls, is healthy, does the same work and has the same place in its
+/// team.
+void chooseLenders(const std::set<int>& suspects, Job& job) {
+  job.lenders.clear();
+  for (const std::vector<int>& cohort : job.peers.cohorts) {
+    std::map<std::pair<int, bool>, int> withHost;
+    for (const int rank : cohort) {
+      if (job.hostOf(rank) != nullptr && job.lookalikes.contains(rank) && !suspects.contains(rank))
+        withHost.try_emplace({job.peers.of(rank).team, job.peers.of(rank).lane == 0}, rank);
+    }
+    for (const int rank : cohort) {
+      if (!job.lookalikes.contains(rank) || job.kernelsOf(rank) != nullptr) continue;
+      const Role& role = job.peers.of(rank);
+      int& lender = job.lenders[rank] = job.lookalikes.at(rank);
+      for (const int team : {job.peers.of(lender).team, role.team}) {
+        if (const auto found = withHost.find({team, role.lane == 0}); found != withHost.end())
+          lender = found->second;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void readKernels(Job& job) {
@@ -258,26 +280,7 @@ void readForPrices(Job& job, const std::set<int>& suspects, double excess) {
       job.read(sample);
     }
   }
-
-  // The best lender has host calls, is healthy, does the same work and has the same place in its
-  // team.
-  job.lenders.clear();
-  for (const std::vector<int>& cohort : job.peers.cohorts) {
-    std::map<std::pair<int, bool>, int> withHost;
-    for (const int rank : cohort) {
-      if (job.hostOf(rank) != nullptr && job.lookalikes.contains(rank) && !suspects.contains(rank))
-        withHost.try_emplace({job.peers.of(rank).team, job.peers.of(rank).lane == 0}, rank);
-    }
-    for (const int rank : cohort) {
-      if (!job.lookalikes.contains(rank) || job.kernelsOf(rank) != nullptr) continue;
-      const Role& role = job.peers.of(rank);
-      int& lender = job.lenders[rank] = job.lookalikes.at(rank);
-      for (const int team : {job.peers.of(lender).team, role.team}) {
-        if (const auto found = withHost.find({team, role.lane == 0}); found != withHost.end())
-          lender = found->second;
-      }
-    }
-  }
+  chooseLenders(suspects, job);
 }
 
 }  // namespace rankscope::diagnosis

@@ -63,7 +63,8 @@ TemporaryFolder::TemporaryFolder() {
 
   path_ = parent + "/rankscope-XXXXXX";
   if (mkdtemp(path_.data()) == nullptr) throwUnusable(parent);
-  if (const int failure = startRemover(path_, input.get(), remover_); failure != 0) {
+  if (const int failure = startRemover(path_, input.get(), remover_);
+      failure != 0 && failure != ENOENT) {
     rmdir(path_.c_str());
     errno = failure;
     throwUnusable(parent);
@@ -71,8 +72,10 @@ TemporaryFolder::TemporaryFolder() {
 }
 
 TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
   lifeline_.reset();
-  waitpid(remover_, nullptr, 0);
+  if (remover_ > 0) waitpid(remover_, nullptr, 0);
 }
 
 }  // namespace rankscope

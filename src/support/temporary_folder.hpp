@@ -11,8 +11,8 @@
 
 namespace rankscope {
 
-/// A child process removes it when this one lets go of a pipe. So it also goes if this one is
-/// killed, and a program that embeds the library keeps its own signal handlers.
+/// If this process is killed, a shell that waits on a pipe from it removes the folder, where the
+/// system has a shell. So a program that embeds the library keeps its own signal handlers.
 class TemporaryFolder {
  public:
   /// Throws `ResourceError`.

@@ -58,6 +58,8 @@ run_jobs() {
     expect_equal "the faulty host in .tar.$kind" "$(cat "../tmp/$kind"/*/faulty_hosts.txt)" node-001
   done
 
+  ! compgen -G '../tmp/rankscope-*' >/dev/null || fail "an unpacked archive was left behind"
+
   # This root has no locale to name its entries in.
   python3 -c 'import zipfile; zipfile.ZipFile("../tmp/names.zip", "w").writestr("\u4efb", "")'
   ! rankscope -d /tmp/names.zip -o /tmp/names 2>../tmp/refusal || fail "an entry was lost"
