@@ -81,7 +81,7 @@ run_on_this_system() {
   build_plugin c++ own.so
   in_two_processes "$program" -d ../data/job -o own -m all,long_kernels --plugin own.so >own.txt
   expect_equal "the faulty host under MPI" "$(cat own/*/faulty_hosts.txt)" node-001
-  expect_text own.txt LongKernels
+  expect_text own.txt "long_kernels: "
   cmake -S "$checkout/tests/package/consumer" -B consumer -G Ninja \
     -DCMAKE_PREFIX_PATH="$root$prefix" >/dev/null
   cmake --build consumer >/dev/null
